@@ -1,0 +1,28 @@
+# Linters run on all code. Type checks (warnings as errors, mypy) run on the source alone.
+# LINT_FILES narrows the run to some files.
+LINT_PACKAGES := clang-format clang-tidy flake8 mypy
+LINT_FILES ?= $(shell find cli db descriptors index tests docs -name '*.[ch]' -o -name '*.py')
+LINT_PYTHON := $(filter %.py,$(LINT_FILES))
+TIDY_FLAGS := $(LANGUAGE) -DSIMD_LEVEL=portable
+
+.PHONY: lint lint-format lint-tidy lint-python lint-warnings
+
+lint:
+	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+	@$(MAKE) lint-format lint-python lint-warnings lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(filter %.c %.h,$(LINT_FILES)) </dev/null
+
+lint-tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(filter %.c,$(LINT_FILES)))
+
+$(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(LINT_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+lint-python:
+	$(if $(LINT_PYTHON),$(PYTHON) -m flake8 $(LINT_PYTHON))
+
+lint-warnings:
+	@$(MAKE) --silent BUILD=$(BUILD)/strict WERROR=-Werror all

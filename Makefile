@@ -1,0 +1,81 @@
+# make          the library and the command, in build/
+# make demo     a sample collection, added and queried
+# make test     all tests
+# make lint     formatting, clang-tidy, flake8, mypy and strict warnings
+# make bench    the benchmarks
+#
+# BUILD=dir builds elsewhere. SANITIZE=address,undefined builds with sanitizers.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+OBJCOPY ?= objcopy
+VERSION := $(shell sed -n 's/^\#define PVDB_VERSION "\(.*\)"/\1/p' db/pivotdb.h)
+SONAME := libpivotdb.so.$(firstword $(subst ., ,$(VERSION)))
+MAKEFLAGS += -j$(shell nproc) --no-builtin-rules --no-print-directory
+
+include descriptors/simd/levels.mk
+
+# Debian packages that the library and the command need. Other parts add their own.
+PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg62-turbo-dev libexif-dev libxxhash-dev \
+	libjansson-dev libedit-dev libcsv-dev libqhull-dev libassimp-dev
+LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lm -pthread
+CLI_LIBS := -ledit -lcsv
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation -Wno-psabi
+# Descriptors are specified to the last bit, so floating-point operations are never fused.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -fPIC -fvisibility=hidden -pthread \
+	$(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
+
+# The object files of a list of sources. A *.simd.c file has one for each level.
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) $(foreach level,$(SIMD_LEVELS),\
+	$(patsubst %.simd.c,$(BUILD)/obj/%.$(level).o,$(filter %.simd.c,$1)))
+
+LIB_SOURCES := $(wildcard descriptors/*.c descriptors/*/*.c index/*.c db/*.c)
+LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
+CLI_OBJECTS := $(call objects,$(wildcard cli/*.c cli/*/*.c))
+
+.PHONY: all clean packages
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/pivotdb $(BUILD)/libpivotdb.a $(BUILD)/libpivotdb.so
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+define SIMD_RULE
+$$(BUILD)/obj/%.$1.o: %.simd.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -O3 -DSIMD_LEVEL=$1 $$(SIMD_FLAGS_$1)
+endef
+$(foreach level,$(SIMD_LEVELS),$(eval $(call SIMD_RULE,$(level))))
+
+# One object with the internal names made local, so that they cannot clash with an embedder's.
+$(BUILD)/libpivotdb.a: $(LIB_OBJECTS)
+	$(CC) -r -nostdlib -o $(BUILD)/obj/pivotdb.o $^
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/pivotdb.o
+	$(AR) rcs $@ $(BUILD)/obj/pivotdb.o
+
+$(BUILD)/libpivotdb.so: $(LIB_OBJECTS)
+	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIB_LIBS)
+	ln -sf libpivotdb.so $(BUILD)/$(SONAME)
+
+$(BUILD)/pivotdb: $(CLI_OBJECTS) $(BUILD)/libpivotdb.a
+	$(LINK) $^ $(CLI_LIBS) $(LIB_LIBS)
+
+packages:
+	@.ci/install-packages $(PACKAGES)
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk .ci/lint.mk
+include $(filter-out tests/tests.mk %/levels.mk,$(wildcard */*.mk */*/*.mk */*/*/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
