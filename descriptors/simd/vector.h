@@ -1,0 +1,127 @@
+/* The vector vocabulary of the *.simd.c files.
+ *
+ * Vectors are the compiler's own types, so arithmetic, shifts and comparisons are plain operators.
+ * The functions here are the operations that have no operator. The last branch of each is portable
+ * C and defines what the others must compute. */
+#ifndef PIVOTDB_VECTOR_H
+#define PIVOTDB_VECTOR_H
+
+#include "descriptors/simd/simd.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#if defined(SIMD_AVX512)
+#include <immintrin.h>
+#define VECTOR_BYTES 64
+#define X86(operation) _mm512_##operation
+typedef __m512i native;
+#elif defined(SIMD_AVX2)
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#define X86(operation) _mm256_##operation
+typedef __m256i native;
+#elif defined(SIMD_NEON)
+#include <arm_neon.h>
+#define VECTOR_BYTES 16
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+typedef uint8_t vu8 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t vi8 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t vi16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
+typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { LANES_16 = VECTOR_BYTES / 2, LANES_32 = VECTOR_BYTES / 4, LANES_64 = VECTOR_BYTES / 8 };
+
+/* Loads and stores need no alignment. Cast to and from the lane type that is wanted. */
+ALWAYS_INLINE vu8 vector_load(const void *from)
+{
+    vu8 value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE void vector_store(void *to, vu8 value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+/* Defines a lane-wise choice between two vectors, as one instruction where there is one. */
+#if defined(X86)
+#define DEFINE_CHOICE(name, type, x86, neon, keeps_a)                                              \
+    ALWAYS_INLINE type name(type a, type b)                                                        \
+    {                                                                                              \
+        return (type)X86(x86)((native)a, (native)b);                                               \
+    }
+#elif defined(SIMD_NEON)
+#define DEFINE_CHOICE(name, type, x86, neon, keeps_a)                                              \
+    ALWAYS_INLINE type name(type a, type b)                                                        \
+    {                                                                                              \
+        return neon(a, b);                                                                         \
+    }
+#else
+#define DEFINE_CHOICE(name, type, x86, neon, keeps_a)                                              \
+    ALWAYS_INLINE type name(type a, type b)                                                        \
+    {                                                                                              \
+        const type keep = (type)(keeps_a);                                                         \
+        return (a & keep) | (b & ~keep);                                                           \
+    }
+#endif
+DEFINE_CHOICE(vector_min_u8, vu8, min_epu8, vminq_u8, a < b)
+DEFINE_CHOICE(vector_max_u8, vu8, max_epu8, vmaxq_u8, a > b)
+DEFINE_CHOICE(vector_min_u16, vu16, min_epu16, vminq_u16, a < b)
+DEFINE_CHOICE(vector_max_u16, vu16, max_epu16, vmaxq_u16, a > b)
+DEFINE_CHOICE(vector_min_u32, vu32, min_epu32, vminq_u32, a < b)
+DEFINE_CHOICE(vector_max_u32, vu32, max_epu32, vmaxq_u32, a > b)
+
+/* Each 64-bit lane gets the sum of the absolute differences of its eight bytes. */
+ALWAYS_INLINE vu64 vector_sad(vu8 a, vu8 b)
+{
+#if defined(X86)
+    return (vu64)X86(sad_epu8)((native)a, (native)b);
+#elif defined(SIMD_NEON)
+    return vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vabdq_u8(a, b))));
+#else
+    const vu16 bytes = (vu16)(vector_max_u8(a, b) - vector_min_u8(a, b));
+    const vu32 pairs = (vu32)((bytes & 0xff) + (bytes >> 8));
+    const vu64 quads = (vu64)((pairs & 0xffff) + (pairs >> 16));
+    return (quads & 0xffffffff) + (quads >> 32);
+#endif
+}
+
+/* Each 32-bit lane of `sum` gains the products of its two 16-bit lanes of `a` and `b`. */
+ALWAYS_INLINE vi32 vector_dot_i16(vi32 sum, vi16 a, vi16 b)
+{
+#if defined(SIMD_AVX512)
+    return (vi32)_mm512_dpwssd_epi32((native)sum, (native)a, (native)b);
+#elif defined(SIMD_AVX2)
+    return sum + (vi32)_mm256_madd_epi16((native)a, (native)b);
+#elif defined(SIMD_NEON)
+    return sum + vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+#else
+    const vi32 low_a = (vi32)((vu32)a << 16) >> 16, low_b = (vi32)((vu32)b << 16) >> 16;
+    return sum + low_a * low_b + ((vi32)a >> 16) * ((vi32)b >> 16);
+#endif
+}
+
+ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)
+{
+#if defined(SIMD_AVX512)
+    return (uint64_t)_mm512_reduce_add_epi64((native)lanes);
+#else
+    uint64_t sum = 0;
+    for (size_t lane = 0; lane < LANES_64; lane++)
+        sum += lanes[lane];
+    return sum;
+#endif
+}
+
+#endif
