@@ -1,0 +1,494 @@
+/* pivotdb: an embeddable, persistent index that finds similar 3D objects, exactly.
+ *
+ * An object is a named set of views: photos, or renders of a mesh. Work goes in three steps:
+ *
+ *   1. pvdb_describe turns files or pixels into a description. It is the costly step, and it takes
+ *      no lock.
+ *   2. pvdb_object_add stores a description under a name, inside a write transaction.
+ *   3. pvdb_search finds the stored objects nearest to a description, inside a snapshot.
+ *
+ * pvdb_add_many does steps 1 and 2 for many objects, on all cores.
+ *
+ * Caveats
+ *   - A database is one file, beside a lock file "<path>-lock", on a local file system.
+ *   - End snapshots promptly. Space that was freed after a snapshot began is not reused until it
+ *     ends.
+ *   - A handle does not survive fork(). Calls in the child fail; open the database again there.
+ *
+ * Conventions
+ *   - The output comes first, and is NULL after a failure. pvdb_error_message says what failed.
+ *   - A zeroed options struct, or NULL in its place, means the defaults. Start from `= {0}`, which
+ *     also clears the reserved words into which the struct can grow.
+ *   - Inputs are borrowed for the length of the call. Each *_free function accepts NULL.
+ *   - Names, labels and tags are bytes. They need not be UTF-8, and they are ordered as by strcmp.
+ *   - A database handle and a description may be used by many threads at once, a transaction by one
+ *     at a time. Callbacks run on the calling thread.
+ *   - The library never prints, exits or installs a signal handler. */
+#ifndef PIVOTDB_H
+#define PIVOTDB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define PVDB_VERSION "0.1.0"
+
+/* Input past a limit is refused with PVDB_LIMIT. */
+enum {
+    PVDB_MAX_NAME = 4096,        /* bytes in the name of an object or a view */
+    PVDB_MAX_LABEL = 1024,       /* bytes in a label or a tag */
+    PVDB_MAX_TAGS = 1024,        /* tags of one object */
+    PVDB_MAX_METADATA = 1 << 24, /* bytes of JSON of one object */
+    PVDB_MAX_VIEWS = 4096,       /* views of one object or query */
+    PVDB_MAX_PIVOTS = 64,        /* pivots of one object */
+    PVDB_MAX_PIXELS = 1 << 28,   /* pixels in one image */
+    PVDB_MAX_FILE = INT32_MAX,   /* bytes in one file */
+    PVDB_MAX_TRIANGLES = 50000000
+};
+
+/* ---- Errors and long calls ---- */
+
+typedef int32_t pvdb_status;
+enum {
+    PVDB_OK,
+    PVDB_INVALID,      /* a wrong argument or option */
+    PVDB_BAD_INPUT,    /* a file that is cut short, malformed or not what it should be */
+    PVDB_UNSUPPORTED,  /* a format or feature that pivotdb does not have */
+    PVDB_LIMIT,        /* input past a stated limit */
+    PVDB_NOT_FOUND,    /* no such database, object or source */
+    PVDB_EXISTS,       /* the name or path is taken */
+    PVDB_INCOMPATIBLE, /* another format version, other descriptors or other framing */
+    PVDB_DAMAGED,      /* not a database, or one that is cut short or changed */
+    PVDB_BUSY,         /* in use elsewhere */
+    PVDB_SYSTEM,       /* the operating system refused: no such file, no permission, a full disk */
+    PVDB_NO_MEMORY,
+    PVDB_CANCELLED
+};
+
+/* One line on the calling thread's last failure. Valid until the thread's next call. */
+const char *pvdb_error_message(void);
+
+/* How a long call runs. */
+typedef struct {
+    uint32_t threads; /* 0 for one on each processor */
+    /* Called now and then. Return false to stop the call with PVDB_CANCELLED. */
+    bool (*progress)(void *context, uint64_t done, uint64_t total);
+    void *context;
+} pvdb_work;
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} pvdb_bytes;
+
+/* Frees bytes of which a function says that they are the caller's. */
+void pvdb_bytes_free(pvdb_bytes *bytes);
+
+/* ---- Databases ---- */
+
+typedef struct pvdb pvdb;
+
+typedef enum {
+    PVDB_FRAME_OBJECT, /* cut the object out of its background and scale it to a standard size */
+    PVDB_FRAME_NONE    /* describe the pixels as they are: reference MPEG-7 */
+} pvdb_frame;
+
+typedef enum {
+    PVDB_SELECT_PIVOT,  /* from each cluster of views, the one that gives the best bounds */
+    PVDB_SELECT_KMEANS, /* from each cluster of views, the one nearest its centre */
+    PVDB_SELECT_CSS     /* views whose outlines differ in curvature scale space */
+} pvdb_select;
+
+/* How objects are described. A database keeps the settings that it was created with. */
+typedef struct {
+    /* Names joined by commas. A list with no view descriptor gets "csd,scd,cld,ehd" as well, and
+     * one with no shape descriptor gets "depth". */
+    const char *descriptors;
+    pvdb_frame frame;
+    pvdb_select select;
+    uint32_t pivots; /* for each object; 0 for 5 */
+    bool no_sources; /* keep descriptors only, not the files or pixels that they came from */
+    uint64_t reserved[4];
+} pvdb_settings;
+
+typedef enum {
+    PVDB_OPEN_READ,   /* needs no permission to write */
+    PVDB_OPEN_WRITE,  /* an existing database */
+    PVDB_OPEN_CREATE, /* creates the database if there is none */
+    PVDB_OPEN_NEW     /* creates it, or fails with PVDB_EXISTS */
+} pvdb_open_mode;
+
+/* Takes the same time at any size. `settings` matter only if the database is created. */
+pvdb_status pvdb_open(pvdb **out, const char *path, pvdb_open_mode mode,
+                      const pvdb_settings *settings);
+
+/* The handle's transactions must have ended. Accepts NULL. */
+void pvdb_close(pvdb *db);
+
+/* ---- Transactions ---- */
+
+typedef struct pvdb_txn pvdb_txn;
+
+/* A snapshot of the last commit. It never waits for a writer, nor a writer for it. */
+pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db);
+
+/* Waits until no other thread or process is writing. The transaction sees its own changes, and
+ * belongs to the thread that began it. A change that is refused (PVDB_INVALID, PVDB_LIMIT,
+ * PVDB_NOT_FOUND, PVDB_EXISTS, PVDB_INCOMPATIBLE) leaves it as it was. After any other failure it
+ * can no longer commit. */
+pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db);
+
+/* Makes all changes durable, or none. Ends the transaction either way. */
+pvdb_status pvdb_txn_commit(pvdb_txn *txn);
+
+/* Ends a snapshot, or a write transaction without its changes. Accepts NULL. */
+void pvdb_txn_end(pvdb_txn *txn);
+
+typedef struct {
+    const char *name;
+    uint32_t version;     /* of the extractor that made the stored values */
+    bool shape;           /* it describes a whole mesh, not one view */
+    uint32_t scale_count; /* 1, or one for each level of a multiresolution descriptor */
+    const double *scales; /* what its distance is divided by */
+    const double *means;  /* its mean distance as pvdb_calibrate found it; 0 before that */
+} pvdb_descriptor_info;
+
+typedef struct {
+    uint32_t format;
+    pvdb_settings settings; /* with the defaults filled in */
+    const pvdb_descriptor_info *descriptors;
+    size_t descriptor_count;
+    /* Equal for two databases exactly when their distances can be compared. */
+    uint64_t fingerprint;
+    uint64_t photo_objects, mesh_objects, views, sources;
+    uint64_t file_bytes, used_bytes; /* the difference is free for later changes */
+} pvdb_info;
+
+pvdb_status pvdb_info_get(pvdb_info **out, pvdb_txn *txn);
+void pvdb_info_free(pvdb_info *info);
+
+/* ---- Descriptions ---- */
+
+typedef enum { PVDB_KIND_DEFAULT, PVDB_KIND_PHOTO, PVDB_KIND_MESH, PVDB_KIND_ANY } pvdb_kind;
+
+typedef struct {
+    const uint8_t *data; /* 8 bits a channel, top row first */
+    uint32_t width, height;
+    uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGB and alpha */
+    size_t stride;     /* bytes from one row to the next; 0 if the rows have no padding */
+} pvdb_pixels;
+
+typedef struct {
+    const float *positions;  /* x, y and z of each vertex */
+    const uint8_t *colours;  /* R, G and B of each vertex, or NULL */
+    const uint32_t *indices; /* three vertex numbers for each triangle */
+    uint32_t vertex_count, triangle_count;
+} pvdb_triangles;
+
+/* One picture or one mesh. Set one of the first four members. A file's content tells its format. */
+typedef struct {
+    const char *path;
+    pvdb_bytes bytes; /* a file's contents */
+    const pvdb_pixels *pixels;
+    const pvdb_triangles *triangles;
+    /* What the view is called; by default the last part of `path`. For a mesh in `bytes`, its
+     * extension hints at the format. */
+    const char *name;
+    /* A mesh at `path` may refer only to files below this folder; by default, its own. */
+    const char *root;
+} pvdb_input;
+
+/* The descriptors and pivots of one object or query. It never changes, and it belongs to no
+ * database: it serves any that has the same descriptors and framing. */
+typedef struct pvdb_description pvdb_description;
+
+/* Describes the pictures of one object, or one mesh, as `db` would store them. */
+pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *inputs, size_t count,
+                          const pvdb_work *work);
+
+/* The same without a database. */
+pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *settings,
+                               const pvdb_input *inputs, size_t count, const pvdb_work *work);
+
+/* The description of a stored object, without its sources. A search with it leaves that name out of
+ * the results. */
+pvdb_status pvdb_description_load(pvdb_description **out, pvdb_txn *txn, const char *name);
+
+/* The same for one view of a stored object, as a query of one picture that leaves nothing out. */
+pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, const char *name,
+                                       uint32_t view);
+
+void pvdb_description_free(pvdb_description *description);
+
+pvdb_kind pvdb_description_kind(const pvdb_description *description);
+uint32_t pvdb_description_views(const pvdb_description *description);
+
+/* The values of one view's descriptor, in the order of its specification. */
+enum { PVDB_MAX_VALUES = 1024 };
+pvdb_status pvdb_description_values(int32_t out[PVDB_MAX_VALUES], size_t *count,
+                                    const pvdb_description *description, uint32_t view,
+                                    const char *descriptor);
+
+/* A view as a PNG or JPEG file, valid as long as the description. PVDB_NOT_FOUND if it holds no
+ * sources. */
+pvdb_status pvdb_description_source(pvdb_bytes *out, const pvdb_description *description,
+                                    uint32_t view);
+
+/* A description as bytes, to send to another machine. They are the caller's. Decoding checks all
+ * that it reads, so the bytes need not be trusted. */
+pvdb_status pvdb_description_encode(pvdb_bytes *out, const pvdb_description *description,
+                                    bool with_sources);
+pvdb_status pvdb_description_decode(pvdb_description **out, pvdb_bytes encoded);
+
+/* ---- Changing objects ---- */
+
+typedef enum {
+    PVDB_ADD_NEW,     /* other content under a taken name is PVDB_EXISTS */
+    PVDB_ADD_REPLACE, /* the new views take the place of the old */
+    PVDB_ADD_APPEND   /* the views that the object does not have yet join it */
+} pvdb_add_mode;
+
+/* A member that is NULL keeps what the object has. "" and an empty list of tags clear it. */
+typedef struct {
+    const char *label;
+    const char *const *tags;
+    size_t tag_count;
+    const char *metadata; /* JSON */
+} pvdb_attributes;
+
+typedef struct {
+    pvdb_add_mode mode;
+    pvdb_attributes attributes;
+    uint64_t reserved[4];
+} pvdb_add_options;
+
+typedef enum {
+    PVDB_ADDED,
+    PVDB_REPLACED,
+    PVDB_APPENDED,
+    PVDB_UPDATED,  /* the same content, with a new label, tags or metadata */
+    PVDB_UNCHANGED /* all of it was there already */
+} pvdb_change;
+
+typedef struct {
+    pvdb_change change;
+    uint32_t views; /* how many were stored by this call */
+    /* Another object with the same content, or NULL. Valid until the transaction's next change. */
+    const char *same_as;
+} pvdb_outcome;
+
+/* `out` may be NULL. Repeating a call changes nothing. */
+pvdb_status pvdb_object_add(pvdb_outcome *out, pvdb_txn *txn, const char *name,
+                            const pvdb_description *description, const pvdb_add_options *options);
+
+/* Changes a label, tags or metadata alone. */
+pvdb_status pvdb_object_update(pvdb_txn *txn, const char *name, const pvdb_attributes *attributes);
+
+pvdb_status pvdb_object_remove(pvdb_txn *txn, const char *name);
+
+typedef struct {
+    const char *name;
+    const pvdb_input *inputs;
+    size_t input_count;
+    pvdb_add_options options;
+} pvdb_addition;
+
+typedef struct {
+    pvdb_work work; /* progress counts inputs; `work.context` is also passed to `report` */
+    /* Called for each addition, in order, once it is durable or has failed. `outcome` is NULL and
+     * `message` is set if it failed. */
+    void (*report)(void *context, size_t index, const pvdb_outcome *outcome, pvdb_status status,
+                   const char *message);
+    bool dry_run; /* report what would happen, and change nothing */
+    uint64_t reserved[4];
+} pvdb_bulk_options;
+
+/* Describes and adds many objects, in bounded memory, committing as it goes. Content that is
+ * already stored under its name is not described again. A bad input fails its own object only: the
+ * call goes on, and in the end returns the first such failure. It stops at once if the database
+ * itself fails or the call is cancelled; what was reported as durable stays. */
+pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count,
+                          const pvdb_bulk_options *options);
+
+/* ---- Reading objects ---- */
+
+typedef struct {
+    uint8_t bytes[16];
+} pvdb_content_id;
+
+typedef struct {
+    const char *name;
+    int32_t pivot; /* its place among the pivots, from 0; -1 if it is none */
+} pvdb_view;
+
+/* In the units of the mesh's file. */
+typedef struct {
+    const char *file_name;
+    double extent[3]; /* of the bounding box along the file's axes */
+    double area;
+    double radius;     /* root mean square distance of the surface from its centroid */
+    double handedness; /* negated by mirroring; 0 for a shape that is its own mirror image */
+    uint32_t vertex_count, triangle_count;
+} pvdb_mesh;
+
+typedef struct {
+    const char *name;
+    const char *label; /* NULL if it has none */
+    const char *const *tags;
+    size_t tag_count;
+    const char *metadata; /* NULL if it has none */
+    pvdb_kind kind;
+    pvdb_content_id content; /* equal for objects that were made from the same bytes */
+    const pvdb_view *views;
+    uint32_t view_count, pivot_count;
+    const pvdb_mesh *mesh; /* NULL for photos */
+} pvdb_object;
+
+pvdb_status pvdb_object_get(pvdb_object **out, pvdb_txn *txn, const char *name);
+void pvdb_object_free(pvdb_object *object);
+
+/* Visits in order the objects whose names start with `prefix` (NULL for all), until `visit` returns
+ * false. An object is valid during its visit. */
+pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
+                             bool (*visit)(void *context, const pvdb_object *object),
+                             void *context);
+
+/* The file that a view was made from (a PNG for raw pixels, a JPEG for a render), or with
+ * PVDB_SOURCE_MESH the mesh's file. Valid until the transaction ends or changes. */
+#define PVDB_SOURCE_MESH UINT32_MAX
+pvdb_status pvdb_object_source(pvdb_bytes *out, pvdb_txn *txn, const char *name, uint32_t view);
+
+/* The mean of the pivots' lower bound over all pairs of the object's views, as a share of their
+ * mean distance: 1 if the bound is always exact. */
+pvdb_status pvdb_object_pruning_power(double *out, pvdb_txn *txn, const char *name);
+
+/* ---- Searching ---- */
+
+/* How an object's distance follows from each view's distance to the nearest on the other side. */
+typedef enum {
+    PVDB_MEASURE_DEFAULT,   /* Hausdorff for a stored object or a mesh, the mean for pictures */
+    PVDB_MEASURE_HAUSDORFF, /* the greatest, in both directions */
+    PVDB_MEASURE_DIRECTED,  /* the greatest over the query's views */
+    PVDB_MEASURE_MEAN       /* the mean over the query's views */
+} pvdb_measure;
+
+/* Weights for each query from its purity under each descriptor: the largest number of its nearest
+ * `adaptive_depth` objects that share a label. */
+typedef enum {
+    PVDB_ADAPTIVE_NONE,
+    PVDB_ADAPTIVE_PURITY,     /* purity - 1 */
+    PVDB_ADAPTIVE_PURITY_STAR /* purity to the power `adaptive_power` */
+} pvdb_adaptive;
+
+/* Ways to switch off pruning, for measurements. The answer is the same. */
+enum {
+    PVDB_NO_SKETCHES = 1,
+    PVDB_NO_PIVOTS = 2,
+    PVDB_SCAN = 4 /* compute every distance: the oracle */
+};
+
+typedef struct {
+    uint64_t k; /* 0 for 10, or with a radius for everything within it */
+    bool has_radius;
+    double radius; /* inclusive */
+    pvdb_measure measure;
+    /* As "csd=1,ehd=2". Descriptors left out weigh 0, and the weights are scaled to sum to 1. By
+     * default all shape descriptors weigh the same between meshes, and otherwise all view
+     * descriptors do. */
+    const char *weights;
+    /* Compare the selected views alone: those of the stored objects, and those of the query if it
+     * is a stored object or a mesh. */
+    bool pivots_only;
+    bool by_view; /* rank stored views, each by its distance to the query's nearest view */
+
+    pvdb_kind kind;          /* by default the query's own */
+    const char *label;       /* only objects with this label */
+    const char *const *tags; /* only objects with all of these tags */
+    size_t tag_count;
+    bool labelled_only;
+
+    pvdb_adaptive adaptive;
+    double adaptive_power;   /* 0 for the default */
+    uint32_t adaptive_depth; /* 0 for the default */
+    bool rerank;             /* refine the ranking from neighbourhoods in the collection */
+
+    bool brief; /* skip the best view and the distance per descriptor */
+    uint32_t pruning;
+    pvdb_work work;
+    uint64_t reserved[8];
+} pvdb_query_options;
+
+typedef struct {
+    const char *name;
+    const char *label; /* NULL if it has none */
+    pvdb_kind kind;
+    double distance;
+    /* The closest pair of views. `view_name` is NULL if the search was brief. */
+    uint32_t view, query_view;
+    const char *view_name;
+    /* For each of the results' descriptors, in its own units: the distance between that pair of
+     * views, or between the shapes. NULL if the search was brief. */
+    const double *descriptor_distances;
+} pvdb_match;
+
+typedef struct {
+    uint64_t objects;   /* in the collection that was searched */
+    uint64_t sketched;  /* objects that their summary did not rule out */
+    uint64_t compared;  /* objects that their sketches did not rule out */
+    uint64_t distances; /* full distances computed, those to pivots included */
+    double milliseconds;
+} pvdb_stats;
+
+typedef struct {
+    const pvdb_match *matches; /* nearest first; ties go by name */
+    size_t count;
+    pvdb_measure measure;
+    const char *const *descriptors; /* those with a weight */
+    const double *weights;
+    size_t descriptor_count;
+    pvdb_stats stats;
+} pvdb_results;
+
+/* The answer is exact: it does not depend on pruning, threads, instruction set or the order in
+ * which objects were added. The results outlive the transaction. */
+pvdb_status pvdb_search(pvdb_results **out, pvdb_txn *txn, const pvdb_description *query,
+                        const pvdb_query_options *options);
+
+/* Gives out[i] what pvdb_search gives for queries[i], sharing passes over the index among them. */
+pvdb_status pvdb_search_batch(pvdb_results **out, pvdb_txn *txn,
+                              const pvdb_description *const *queries, size_t count,
+                              const pvdb_query_options *options);
+
+void pvdb_results_free(pvdb_results *results);
+
+/* ---- Utilities ---- */
+
+/* What a file is meant to be, from its first bytes and its name. `format` may be NULL; it is set to
+ * the name of an image format, also of one that pivotdb cannot decode. */
+typedef enum { PVDB_FILE_OTHER, PVDB_FILE_IMAGE, PVDB_FILE_MESH } pvdb_file_type;
+pvdb_status pvdb_file_identify(pvdb_file_type *out, const char **format, const char *path);
+
+/* A PNG or JPEG of the picture in `file` that fits in `side` by `side` pixels; the caller's. */
+pvdb_status pvdb_thumbnail(pvdb_bytes *out, pvdb_bytes file, uint32_t side);
+
+/* Sets the program that reads mesh files in a process of its own; NULL restores the default. */
+pvdb_status pvdb_set_worker(const char *path);
+
+/* The kernel level in use: "portable", "avx2", "avx512" or "neon". It starts as the processor's
+ * best, or as the one in the environment variable PIVOTDB_SIMD. */
+const char *pvdb_simd_level(void);
+pvdb_status pvdb_set_simd_level(const char *level);
+
+/* PVDB_VERSION of the library that is running. */
+const char *pvdb_version(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

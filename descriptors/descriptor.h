@@ -1,0 +1,112 @@
+/* The table of descriptors: all that the index and the database know about any of them.
+ *
+ * A *view* descriptor describes one picture. A *shape* descriptor describes a whole mesh. Either is
+ * a fixed number of bytes, the stored form, with an integer distance. The query's side of a
+ * comparison is expanded once into a *probe*, the form that compares fastest.
+ *
+ * Stored forms and sketches are read straight from the database, so they have no alignment, and
+ * damage must not make a function read outside them. Probes are aligned to PROBE_ALIGNMENT. */
+#ifndef PIVOTDB_DESCRIPTOR_H
+#define PIVOTDB_DESCRIPTOR_H
+
+#include "descriptors/image/image.h"
+#include "descriptors/mesh/model.h"
+
+enum {
+    DESCRIPTOR_MAX = 16,      /* rows in the table */
+    DESCRIPTOR_MAX_PARTS = 6, /* distances of one descriptor that are weighted separately */
+    DISTANCE_MAX = UINT16_MAX,
+    PROBE_ALIGNMENT = 64,
+    WORD_BYTES = 8, /* sketches and summaries come in words: what one SAD lane covers */
+    WORD_LANES = 8  /* words in the widest vector */
+};
+
+/* The same words of many items, word by word: word w of item i starts at
+ * data + (w * count + i) * WORD_BYTES. WORD_LANES more words are readable after the last. */
+typedef struct {
+    const uint8_t *data;
+    size_t count;
+} word_columns;
+
+typedef struct {
+    uint32_t value_count; /* the values as the descriptor's specification lists them */
+    void (*values)(int32_t *out, const uint8_t *stored);
+
+    /* The distances from one stored view to `count` probes that lie `stride` bytes apart. They
+     * obey the triangle inequality exactly and are at most DISTANCE_MAX. */
+    void (*distances)(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                      size_t count);
+
+    /* A sketch is a few words whose byte differences bound the distance from below:
+     *     distance >= sum over words w of sketch_gains[w] * SAD(word w) - sketch_slack */
+    uint32_t sketch_words;
+    const uint16_t *sketch_gains;
+    uint32_t sketch_slack;
+    void (*sketch)(uint8_t *out, const uint8_t *stored);
+
+    /* `view` is RGB and at least 8 pixels each way. */
+    status (*extract)(uint8_t *stored, const image *view);
+} view_methods;
+
+typedef struct {
+    /* The distance in one part, at most DISTANCE_MAX. If it is above `limit`, any value above
+     * `limit` that does not exceed it may be returned. With a limit of UINT32_MAX no bound is used,
+     * which is what a scan asks for. It is symmetric but need not be a metric. */
+    uint32_t (*distance)(const uint8_t *probe, const uint8_t *stored, uint32_t part,
+                         uint32_t limit);
+
+    /* Two optional lower bounds, for descriptors of one part. Summaries are scanned for every
+     * object; `out` has room for the count rounded up to WORD_LANES. The larger sketch is read
+     * only for the objects that remain, and its bound may stop early once it is above `limit`. */
+    uint32_t summary_words;
+    void (*summarise)(uint8_t *out, const uint8_t *stored);
+    void (*summary_bounds)(uint32_t *out, const uint8_t *probe, word_columns summaries);
+    uint32_t sketch_size;
+    void (*sketch)(uint8_t *out, const uint8_t *stored);
+    uint32_t (*sketch_bound)(const uint8_t *probe, const uint8_t *sketch, uint32_t limit);
+
+    status (*extract)(uint8_t *stored, model *subject);
+} shape_methods;
+
+typedef struct {
+    const char *name;
+    uint32_t version; /* raised whenever the stored form, its sketch or its distance changes */
+    uint32_t size;    /* of the stored form */
+    uint32_t probe_size;
+    void (*prepare)(uint8_t *probe, const uint8_t *stored);
+
+    uint32_t parts; /* 1, or the levels of a multiresolution descriptor */
+    double unit;    /* one step of the integer distance, in the units that users see */
+    double scales[DESCRIPTOR_MAX_PARTS]; /* a new database's deviation of each part, likewise */
+
+    const view_methods *view; /* one of these two is NULL */
+    const shape_methods *shape;
+} descriptor;
+
+/* A descriptor's id is its row. Ids are never stored; names are. */
+extern const descriptor *const descriptors[];
+extern const uint32_t descriptor_count;
+
+/* Bit `id` is set for each member. */
+typedef uint32_t descriptor_set;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `id` is being declared */
+#define FOR_EACH_DESCRIPTOR(id, set)                                                               \
+    for (uint32_t rest_##id = (set), id = 0;                                                       \
+         rest_##id && ((id) = (uint32_t)__builtin_ctz(rest_##id), true);                           \
+         rest_##id &= rest_##id - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The id of the descriptor whose name is the first `length` bytes of `name`. */
+status descriptor_find(uint32_t *id, const char *name, size_t length);
+
+/* The members that describe views, and those that describe shapes. */
+descriptor_set descriptors_of_views(descriptor_set set);
+descriptor_set descriptors_of_shapes(descriptor_set set);
+
+/* Describes one view by each view descriptor in the set, into stored[id]. Descriptors that can
+ * share a pass over the pixels do. */
+status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], descriptor_set set,
+                                const image *view);
+
+#endif

@@ -1,0 +1,53 @@
+/* Pictures in memory: decoding them, framing the object in them, and encoding them. */
+#ifndef PIVOTDB_IMAGE_H
+#define PIVOTDB_IMAGE_H
+
+#include "descriptors/base/bytes.h"
+
+enum {
+    IMAGE_MAX_PIXELS = 1 << 28,
+    IMAGE_FRAME_SIDE = 128,
+    IMAGE_SLACK = 64 /* readable bytes after the pixels of an owned image, for vector loads */
+};
+
+/* Upright 8-bit pixels, row after row without padding. */
+typedef struct {
+    uint8_t *pixels;
+    uint32_t width, height;
+    uint32_t channels; /* 3 for RGB, 4 for RGB and alpha */
+} image;
+
+/* Pixels that belong to the caller. */
+typedef struct {
+    const uint8_t *pixels;
+    uint32_t width, height;
+    uint32_t channels; /* 1 for grey, 2 for grey and alpha, 3 for RGB, 4 for RGB and alpha */
+    size_t stride;     /* bytes from one row to the next; 0 if the rows have no padding */
+} raster;
+
+typedef enum { FRAMING_OBJECT, FRAMING_NONE } framing;
+
+/* The pixels are not cleared. */
+status image_create(image *out, uint32_t width, uint32_t height, uint32_t channels);
+void image_free(image *picture);
+
+/* The name of the image format that a file with these first bytes has, also of one that cannot be
+ * decoded ("WebP"), or NULL. */
+const char *image_format(span head);
+
+/* Decodes a PNG or JPEG file and turns it upright. With `least_side` > 0, a large picture may come
+ * out reduced, though never to a shorter side below that. */
+status image_decode(image *out, span file, uint32_t least_side);
+status image_from_raster(image *out, const raster *source);
+
+/* The RGB picture that the descriptors see, from a file or from raw pixels. */
+status image_view_of_file(image *out, span file, framing frame);
+status image_view_of_raster(image *out, const raster *source, framing frame);
+
+/* These append to `out`. */
+status image_encode_png(buffer *out, const image *picture);
+status image_encode_jpeg(buffer *out, const image *picture);
+/* A PNG or JPEG of the picture in `file` that fits in a square of `side` pixels. */
+status image_thumbnail(buffer *out, span file, uint32_t side);
+
+#endif

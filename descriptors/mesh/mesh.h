@@ -1,0 +1,33 @@
+/* Triangle meshes in memory. A `mesh` is always valid: its indices are in range, its coordinates
+ * are finite and its surface has an area. */
+#ifndef PIVOTDB_MESH_H
+#define PIVOTDB_MESH_H
+
+#include "descriptors/base/bytes.h"
+
+enum { MESH_MAX_VERTICES = 150000000, MESH_MAX_TRIANGLES = 50000000 };
+
+typedef struct {
+    float *positions;    /* x, y and z of each vertex, in the file's units */
+    uint8_t *colours;    /* R, G and B of each vertex, or NULL */
+    uint32_t *triangles; /* three vertex numbers each, in any winding */
+    uint32_t vertex_count, triangle_count;
+} mesh;
+
+/* The same arrays in the caller's memory, not yet checked. */
+typedef struct {
+    const float *positions;
+    const uint8_t *colours;
+    const uint32_t *triangles;
+    uint32_t vertex_count, triangle_count;
+} mesh_arrays;
+
+/* Checks and copies the arrays. */
+status mesh_from_arrays(mesh *out, const mesh_arrays *arrays);
+void mesh_free(mesh *shape);
+
+/* The form in which a mesh is stored. Encoding appends to `out`; decoding checks everything. */
+status mesh_encode(buffer *out, const mesh *shape);
+status mesh_decode(mesh *out, span encoded);
+
+#endif

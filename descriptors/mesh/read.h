@@ -1,0 +1,25 @@
+/* Mesh files to triangles. Any thread may call these. Whatever a file holds, the calling process
+ * neither crashes nor hangs. */
+#ifndef PIVOTDB_MESH_READ_H
+#define PIVOTDB_MESH_READ_H
+
+#include "descriptors/mesh/mesh.h"
+
+typedef struct {
+    span bytes;
+    const char *name; /* its extension hints at the format; may be NULL */
+    /* Where the file lies, or NULL if it came from memory and so can refer to no other file. */
+    const char *path;
+    /* The files that it refers to must lie below this folder; NULL for the folder of `path`. */
+    const char *root;
+} mesh_file;
+
+/* Whether a file of this name (may be NULL) with these first bytes is meant to be a mesh. */
+bool mesh_recognise(const char *name, span head);
+
+status mesh_read(mesh *out, const mesh_file *file);
+
+/* Sets the program that is spawned to run Assimp; NULL restores the default. */
+status mesh_set_worker(const char *path);
+
+#endif
