@@ -37,6 +37,12 @@ void buffer_put_text(buffer *out, const char *text)
     buffer_put(out, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
+void buffer_put_sized(buffer *out, span bytes)
+{
+    buffer_put_u32(out, (uint32_t)bytes.size);
+    buffer_put(out, bytes.data, bytes.size);
+}
+
 void buffer_free(buffer *out)
 {
     free(out->data);
@@ -104,4 +110,11 @@ const char *reader_text(reader *in)
     const size_t length = in->rest.size ? strnlen((const char *)in->rest.data, in->rest.size) : 0;
     const uint8_t *const taken = reader_take(in, length + 1);
     return taken ? (const char *)taken : "";
+}
+
+span reader_sized(reader *in)
+{
+    const size_t size = reader_u32(in);
+    const uint8_t *const taken = reader_take(in, size);
+    return (span){taken, taken ? size : 0};
 }

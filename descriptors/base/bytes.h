@@ -23,6 +23,21 @@ typedef struct {
     size_t size;
 } span;
 
+static inline bool span_equal(span a, span b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* For free(), and for libraries that take a plain pointer to what they only read. */
+static inline void *unconst(const void *pointer)
+{
+    const union {
+        const void *given;
+        void *plain;
+    } same = {pointer};
+    return same.plain;
+}
+
 /* Starts zeroed. */
 typedef struct {
     uint8_t *data;
@@ -35,7 +50,17 @@ uint8_t *buffer_extend(buffer *out, size_t size);
 void buffer_put(buffer *out, const void *data, size_t size);
 /* A string with its terminator. NULL is written as the empty string. */
 void buffer_put_text(buffer *out, const char *text);
+/* A uint32_t size, then the bytes. */
+void buffer_put_sized(buffer *out, span bytes);
 void buffer_free(buffer *out);
+
+/* Takes the contents, and leaves the buffer empty. */
+static inline buffer buffer_move(buffer *from)
+{
+    const buffer taken = *from;
+    *from = (buffer){0};
+    return taken;
+}
 
 /* Replaces the contents with those of a regular file of at most `limit` bytes. The message names
  * the cause but not the path. */
@@ -62,6 +87,8 @@ const uint8_t *reader_take(reader *in, size_t size);
 void reader_copy(reader *in, void *out, size_t size);
 /* The next string, in place, or "" if it has no terminator. */
 const char *reader_text(reader *in);
+/* What buffer_put_sized wrote, in place, or an empty span. */
+span reader_sized(reader *in);
 
 /* Defines load_u16, buffer_put_u16 and reader_u16, and the same for the other number types. */
 #define DEFINE_NUMBER_ACCESS(suffix, type)                                                         \

@@ -112,6 +112,40 @@ ALWAYS_INLINE vi32 vector_dot_i16(vi32 sum, vi16 a, vi16 b)
 #endif
 }
 
+/* The least of the even 32-bit lanes, and above it the least of the odd ones. */
+ALWAYS_INLINE uint64_t vector_least_halves(vu32 lanes)
+{
+#define FOLD(...)                                                                                  \
+    lanes = vector_min_u32(lanes,                                                                  \
+                           (vu32)__builtin_shufflevector((vu64)lanes, (vu64)lanes, __VA_ARGS__))
+#if VECTOR_BYTES == 64
+    FOLD(4, 5, 6, 7, 0, 1, 2, 3);
+    FOLD(2, 3, 0, 1, 6, 7, 4, 5);
+    FOLD(1, 0, 3, 2, 5, 4, 7, 6);
+#elif VECTOR_BYTES == 32
+    FOLD(2, 3, 0, 1);
+    FOLD(1, 0, 3, 2);
+#else
+    FOLD(1, 0);
+#endif
+#undef FOLD
+    return ((vu64)lanes)[0];
+}
+
+/* Bit i is set if lane i is at most `limit`. */
+ALWAYS_INLINE uint32_t vector_at_most_u32(vu32 lanes, uint32_t limit)
+{
+    const vu32 limits = (vu32){0} + limit;
+#if defined(SIMD_AVX512)
+    return _mm512_cmple_epu32_mask((native)lanes, (native)limits);
+#elif defined(SIMD_AVX2)
+    return (uint32_t)_mm256_movemask_ps((__m256)(lanes <= limits));
+#else
+    const vu32 bits = (vu32)(lanes <= limits) & (vu32){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
 ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)
 {
 #if defined(SIMD_AVX512)
