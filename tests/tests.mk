@@ -22,7 +22,7 @@ check-cli: all
 $(BUILD)/tests/unit/%.run: $(BUILD)/tests/unit/%
 	$<
 
-$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-format-truncation -Wno-psabi
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-format-truncation -Wno-psabi
 
 $(BUILD)/obj/internal.a: $(LIB_OBJECTS)
 $(BUILD)/obj/support.a: $(call objects,$(wildcard tests/support/*.c))
