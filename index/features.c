@@ -1,0 +1,129 @@
+/* The layout of an object's descriptors, and the record of its views:
+ *
+ *     u16 views, u16 pivots, u16 numbers[views], stored forms[views],
+ *     u16 distances[view descriptors][pivots][views]
+ *
+ * The distances are kept for each descriptor, so that they serve any weights and scales. */
+#include "index/features.h"
+
+#include "index/probes.h"
+
+void layout_init(layout *out, descriptor_set set)
+{
+    *out = (layout){.views = descriptors_of_views(set), .shapes = descriptors_of_shapes(set)};
+    FOR_EACH_DESCRIPTOR (id, out->views) {
+        out->offset[id] = out->view_size;
+        out->word[id] = out->view_words;
+        out->view_size += descriptors[id]->size;
+        out->view_words += descriptors[id]->view->sketch_words;
+    }
+    FOR_EACH_DESCRIPTOR (id, out->shapes) {
+        out->offset[id] = out->shape_size;
+        out->word[id] = out->summary_words;
+        out->shape_sketch[id] = out->shape_sketch_size;
+        out->shape_size += descriptors[id]->size;
+        out->summary_words += descriptors[id]->shape->summary_words;
+        out->shape_sketch_size += descriptors[id]->shape->sketch_size;
+    }
+}
+
+void layout_copy(uint8_t *to, const layout *target, const uint8_t *from, const layout *source,
+                 descriptor_set members)
+{
+    FOR_EACH_DESCRIPTOR (id, members & (source->views | source->shapes))
+        memcpy(to + target->offset[id], from + source->offset[id], descriptors[id]->size);
+}
+
+/* The pivots, then the other views in their own order. */
+static void arrange(uint16_t *numbers, uint32_t count, const pivot_set *pivots)
+{
+    bool is_pivot[MAX_VIEWS];
+    memset(is_pivot, 0, count);
+    uint32_t place = 0;
+    for (; place < pivots->count; place++) {
+        numbers[place] = pivots->numbers[place];
+        is_pivot[numbers[place]] = true;
+    }
+    for (uint32_t number = 0; number < count; number++)
+        if (!is_pivot[number])
+            numbers[place++] = (uint16_t)number;
+}
+
+status features_write_views(buffer *out, view_list views, const pivot_set *pivots)
+{
+    const size_t view_size = views.layout->view_size;
+    uint16_t numbers[MAX_VIEWS];
+    arrange(numbers, views.count, pivots);
+    buffer_put_u16(out, (uint16_t)views.count);
+    buffer_put_u16(out, (uint16_t)pivots->count);
+    buffer_put(out, numbers, views.count * sizeof *numbers);
+    const size_t first_view = out->size;
+    for (uint32_t place = 0; place < views.count; place++)
+        buffer_put(out, views.stored + numbers[place] * view_size, view_size);
+    TRY(buffer_status(out));
+
+    probes prepared;
+    const view_list placed = {views.layout, out->data + first_view, views.count};
+    TRY(probes_prepare(&prepared, placed, views.layout->views));
+    FOR_EACH_DESCRIPTOR (id, views.layout->views) {
+        for (uint32_t pivot = 0; pivot < pivots->count; pivot++) {
+            uint32_t distances[MAX_VIEWS];
+            const uint8_t *const view = views.stored + pivots->numbers[pivot] * view_size;
+            probes_measure(distances, &prepared, id, view + views.layout->offset[id], 0,
+                           views.count);
+            for (uint32_t place = 0; place < views.count; place++)
+                buffer_put_u16(out, (uint16_t)distances[place]);
+        }
+    }
+    probes_free(&prepared);
+    return buffer_status(out);
+}
+
+status features_read_views(features *out, span record)
+{
+    reader in = {.rest = record};
+    out->record = record;
+    const size_t views = out->view_count = reader_u16(&in);
+    const size_t pivots = out->pivot_count = reader_u16(&in);
+    const size_t members = (size_t)__builtin_popcount(out->layout->views);
+    out->numbers = reader_take(&in, 2 * views);
+    out->views = reader_take(&in, views * out->layout->view_size);
+    out->pivot_distances = reader_take(&in, 2 * members * pivots * views);
+    if (in.failed || in.rest.size || views > MAX_VIEWS || !pivots ||
+        pivots > MIN(views, MAX_PIVOTS))
+        return FAIL(STATUS_DAMAGED, "the descriptors of its views are damaged");
+    return STATUS_OK;
+}
+
+status features_read_shape(features *out, span record)
+{
+    out->shape = record.data;
+    if (record.size != out->layout->shape_size)
+        return FAIL(STATUS_DAMAGED, "the descriptors of its shape are damaged");
+    return STATUS_OK;
+}
+
+status features_check_numbers(const features *object)
+{
+    bool seen[MAX_VIEWS];
+    memset(seen, 0, object->view_count);
+    for (uint32_t place = 0; place < object->view_count; place++) {
+        const uint32_t number = features_number(object, place);
+        if (number >= object->view_count || seen[number])
+            return FAIL(STATUS_DAMAGED, "the order of its views is damaged");
+        seen[number] = true;
+    }
+    return STATUS_OK;
+}
+
+status features_list_views(buffer *out, const features *object, const layout *target)
+{
+    TRY(features_check_numbers(object));
+    uint8_t *const list = buffer_extend(out, (size_t)object->view_count * target->view_size);
+    if (!list)
+        return FAIL_MEMORY();
+    for (uint32_t place = 0; place < object->view_count; place++)
+        layout_copy(list + (size_t)features_number(object, place) * target->view_size, target,
+                    features_view(object, place), object->layout, target->views);
+    return STATUS_OK;
+}

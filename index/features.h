@@ -1,0 +1,91 @@
+/* What the index knows of one object: its descriptors, its pivots, and each view's distance to
+ * each pivot. The bytes are the same in memory and in the database, so they are used in place.
+ *
+ * Views lie in *places*, the pivots first. Comparing the pivots alone is thus comparing a prefix.
+ * Users know a view by its *number*, the position at which they gave it. */
+#ifndef PIVOTDB_FEATURES_H
+#define PIVOTDB_FEATURES_H
+
+#include "descriptors/descriptor.h"
+
+enum { MAX_VIEWS = 4096, MAX_PIVOTS = 64, MAX_SKETCH_WORDS = 64 };
+
+/* Where each descriptor of a set has its bytes. Members follow one another in the order of the
+ * descriptor table, those of views and those of shapes apart. */
+typedef struct {
+    descriptor_set views, shapes;
+    uint32_t view_size, shape_size;     /* of the stored forms together */
+    uint32_t view_words, summary_words; /* of a view's sketch, and of a shape's summary */
+    uint32_t shape_sketch_size;
+    uint32_t offset[DESCRIPTOR_MAX];       /* of its stored form, within a view or the shape */
+    uint32_t word[DESCRIPTOR_MAX];         /* its first, within a view's sketch or the summary */
+    uint32_t shape_sketch[DESCRIPTOR_MAX]; /* the offset of a shape descriptor's sketch */
+} layout;
+
+void layout_init(layout *out, descriptor_set set);
+
+typedef struct {
+    const layout *layout;
+    uint32_t view_count, pivot_count;
+    const uint8_t *numbers;         /* a uint16_t for each place */
+    const uint8_t *views;           /* the stored forms of each place */
+    const uint8_t *pivot_distances; /* a uint16_t for each descriptor, pivot and place */
+    span record;                    /* all of the above, as it is stored */
+    const uint8_t *shape;           /* the stored forms of a mesh */
+} features;
+
+typedef struct {
+    uint16_t numbers[MAX_PIVOTS];
+    uint32_t count;
+} pivot_set;
+
+/* Stored forms in the order of their numbers, before there are pivots. */
+typedef struct {
+    const layout *layout;
+    const uint8_t *stored;
+    uint32_t count;
+} view_list;
+
+/* Appends the record of the views with these pivots. */
+status features_write_views(buffer *out, view_list views, const pivot_set *pivots);
+
+/* Points `out`, whose layout is set, at a record. Each checks the record's size and no more. */
+status features_read_views(features *out, span record);
+status features_read_shape(features *out, span record);
+
+/* Checks what reading does not: that the numbers are those from 0 up, each once. */
+status features_check_numbers(const features *object);
+
+/* Copies the stored forms that two layouts have in common. */
+void layout_copy(uint8_t *to, const layout *target, const uint8_t *from, const layout *source,
+                 descriptor_set members);
+
+/* Appends the object's views in the order of their numbers, as a view_list of `target` has them. */
+status features_list_views(buffer *out, const features *object, const layout *target);
+
+static inline uint32_t features_number(const features *object, uint32_t place)
+{
+    return load_u16(object->numbers + 2 * (size_t)place);
+}
+
+static inline uint32_t features_place(const features *object, uint32_t number)
+{
+    uint32_t place = 0;
+    while (place + 1 < object->view_count && features_number(object, place) != number)
+        place++;
+    return place;
+}
+
+static inline const uint8_t *features_view(const features *object, uint32_t place)
+{
+    return object->views + (size_t)place * object->layout->view_size;
+}
+
+/* The distances from one pivot to all places, in one view descriptor. */
+static inline const uint8_t *features_pivot_row(const features *object, uint32_t id, uint32_t pivot)
+{
+    const size_t rank = (size_t)__builtin_popcount(object->layout->views & ((1U << id) - 1));
+    return object->pivot_distances + 2 * (rank * object->pivot_count + pivot) * object->view_count;
+}
+
+#endif
