@@ -1,0 +1,193 @@
+/* Making rows, and turning rows into blocks and back.
+ *
+ *   row:    u64 id, u64 signature, u32 extent (its own views, and pivots), summary, shape sketch,
+ *           view sketches
+ *   block:  u32 objects, u32 views, u32 extents[objects + 1], u64 signatures[objects],
+ *           u64 ids[objects], summaries by word, shape sketches, view sketches, padding
+ *
+ * The padding lets a kernel load a whole vector at the last word. */
+#include "index/block.h"
+
+enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
+enum { PADDING = WORD_LANES * WORD_BYTES };
+
+static size_t summary_size(const layout *shape)
+{
+    return ((size_t)SUMMARY_SHAPE * shape->view_words + shape->summary_words) * WORD_BYTES;
+}
+
+static size_t view_sketch_size(const layout *shape)
+{
+    return (size_t)shape->view_words * WORD_BYTES;
+}
+
+static size_t row_size(const layout *shape, size_t views)
+{
+    return ROW_SUMMARY + summary_size(shape) + shape->shape_sketch_size +
+           views * view_sketch_size(shape);
+}
+
+static uint32_t row_views(const uint8_t *row)
+{
+    return load_u32(row + ROW_EXTENT) >> 8;
+}
+
+#define FOR_EACH_ROW(row, rows, shape)                                                             \
+    for (size_t at_##row = 0; at_##row < (rows).size && ((row) = (rows).data + at_##row);          \
+         at_##row += row_size(shape, row_views(row)))
+
+/* Copies words that lie `from_step` words apart to places `to_step` words apart. */
+static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
+                       size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += WORD_BYTES)
+        memcpy(to + offset * to_step, from + offset * from_step, WORD_BYTES);
+}
+
+void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members)
+{
+    FOR_EACH_DESCRIPTOR (id, members & shape->views)
+        descriptors[id]->view->sketch(out + shape->word[id] * WORD_BYTES,
+                                      stored + shape->offset[id]);
+}
+
+static void sketch_views(uint8_t *summary, uint8_t *sketches, const features *object)
+{
+    const size_t size = view_sketch_size(object->layout);
+    uint8_t *const low = summary + SUMMARY_LOW * size, *const high = summary + SUMMARY_HIGH * size;
+    memset(low, UINT8_MAX, size);
+    memset(high, 0, size);
+    for (uint32_t place = 0; place < object->view_count; place++) {
+        uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES] = {0};
+        view_sketch(sketch, features_view(object, place), object->layout, object->layout->views);
+        copy_words(sketches + place * WORD_BYTES, object->view_count, sketch, 1, size);
+        if (place == 0)
+            memcpy(summary + SUMMARY_LEAD * size, sketch, size);
+        for (size_t at = 0; at < size; at++) {
+            low[at] = MIN(low[at], sketch[at]);
+            high[at] = MAX(high[at], sketch[at]);
+        }
+    }
+}
+
+static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *object)
+{
+    const layout *const shape = object->layout;
+    FOR_EACH_DESCRIPTOR (id, shape->shapes) {
+        const shape_methods *const methods = descriptors[id]->shape;
+        const uint8_t *const stored = object->shape + shape->offset[id];
+        if (methods->summary_words)
+            methods->summarise(summary + shape->word[id] * WORD_BYTES, stored);
+        if (methods->sketch_size)
+            methods->sketch(sketch + shape->shape_sketch[id], stored);
+    }
+}
+
+status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature)
+{
+    const layout *const shape = object->layout;
+    buffer_put_u64(rows, id);
+    buffer_put_u64(rows, signature);
+    buffer_put_u32(rows, object->view_count << 8 | object->pivot_count);
+    uint8_t *const summary = buffer_extend(rows, row_size(shape, object->view_count) - ROW_SUMMARY);
+    if (!summary)
+        return FAIL_MEMORY();
+    uint8_t *const shape_sketch = summary + summary_size(shape);
+    sketch_views(summary, shape_sketch + shape->shape_sketch_size, object);
+    sketch_shape(summary + SUMMARY_SHAPE * view_sketch_size(shape), shape_sketch, object);
+    return STATUS_OK;
+}
+
+span block_row_find(span rows, const layout *shape, uint64_t id)
+{
+    const uint8_t *row;
+    FOR_EACH_ROW (row, rows, shape)
+        if (load_u64(row + ROW_ID) == id)
+            return (span){row, row_size(shape, row_views(row))};
+    return (span){0};
+}
+
+void block_row_sign(uint8_t *row, uint64_t signature)
+{
+    memcpy(row + ROW_SIGNATURE, &signature, sizeof signature);
+}
+
+uint32_t block_row_count(span rows, const layout *shape)
+{
+    uint32_t count = 0;
+    const uint8_t *row;
+    FOR_EACH_ROW (row, rows, shape)
+        count++;
+    return count;
+}
+
+status block_pack(buffer *out, span rows, const layout *shape)
+{
+    const uint32_t count = block_row_count(rows, shape);
+    const size_t summary = summary_size(shape);
+    const uint8_t *row;
+    uint32_t views = 0;
+    FOR_EACH_ROW (row, rows, shape)
+        views += row_views(row);
+    buffer_put_u32(out, count);
+    buffer_put_u32(out, views);
+    views = 0;
+    FOR_EACH_ROW (row, rows, shape) {
+        buffer_put_u32(out, views << 8 | row[ROW_EXTENT]);
+        views += row_views(row);
+    }
+    buffer_put_u32(out, views << 8);
+    FOR_EACH_ROW (row, rows, shape)
+        buffer_put(out, row + ROW_SIGNATURE, sizeof(uint64_t));
+    FOR_EACH_ROW (row, rows, shape)
+        buffer_put(out, row + ROW_ID, sizeof(uint64_t));
+    uint8_t *column = buffer_extend(out, count * summary);
+    if (!column)
+        return FAIL_MEMORY();
+    FOR_EACH_ROW (row, rows, shape) {
+        copy_words(column, count, row + ROW_SUMMARY, 1, summary);
+        column += WORD_BYTES;
+    }
+    FOR_EACH_ROW (row, rows, shape)
+        buffer_put(out, row + ROW_SUMMARY + summary, shape->shape_sketch_size);
+    FOR_EACH_ROW (row, rows, shape)
+        buffer_put(out, row + row_size(shape, 0), row_views(row) * view_sketch_size(shape));
+    buffer_put(out, (const uint8_t[PADDING]){0}, PADDING);
+    return buffer_status(out);
+}
+
+status block_read(block *out, const layout *shape, span bytes)
+{
+    reader in = {.rest = bytes};
+    out->layout = shape;
+    const size_t count = out->count = reader_u32(&in);
+    out->view_count = reader_u32(&in);
+    out->extents = reader_take(&in, (count + 1) * sizeof(uint32_t));
+    out->signatures = reader_take(&in, count * sizeof(uint64_t));
+    out->ids = reader_take(&in, count * sizeof(uint64_t));
+    out->summaries = reader_take(&in, count * summary_size(shape));
+    out->shape_sketches = reader_take(&in, count * shape->shape_sketch_size);
+    out->view_sketches = reader_take(&in, out->view_count * view_sketch_size(shape));
+    if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS)
+        return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
+    return STATUS_OK;
+}
+
+status block_unpack(buffer *out, const block *from)
+{
+    const layout *const shape = from->layout;
+    for (uint32_t slot = 0; slot < from->count; slot++) {
+        view_sketches views;
+        TRY(block_views(&views, from, slot));
+        buffer_put_u64(out, block_id(from, slot));
+        buffer_put_u64(out, block_signature(from, slot));
+        buffer_put_u32(out, (uint32_t)views.sketches.count << 8 | views.pivot_count);
+        uint8_t *const summary = buffer_extend(out, summary_size(shape));
+        if (summary)
+            copy_words(summary, 1, from->summaries + slot * WORD_BYTES, from->count,
+                       summary_size(shape));
+        buffer_put(out, block_shape_sketch(from, slot), shape->shape_sketch_size);
+        buffer_put(out, views.sketches.data, views.sketches.count * view_sketch_size(shape));
+    }
+    return buffer_status(out);
+}

@@ -1,0 +1,93 @@
+/* Blocks: what a search reads of many objects before it touches any object's own record.
+ *
+ * For each object a block has
+ *   - a summary, laid out word by word across the objects, so that one vector covers eight of them:
+ *     the sketch of its first pivot (the *lead*), the *box* around the sketches of all its views,
+ *     and the summaries of its shape;
+ *   - the sketches of its shape and of its views, in one piece each.
+ *
+ * A block is searched in place. To change it, it is unpacked into *rows*, one self-contained run of
+ * bytes for each object, and packed again. */
+#ifndef PIVOTDB_BLOCK_H
+#define PIVOTDB_BLOCK_H
+
+#include "index/features.h"
+
+enum { BLOCK_MAX_OBJECTS = 1024 };
+
+typedef struct {
+    const layout *layout;
+    uint32_t count, view_count;
+    const uint8_t *extents;    /* a uint32_t for each object and one more: see block_extent */
+    const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
+    const uint8_t *ids;        /* a uint64_t for each object */
+    const uint8_t *summaries, *shape_sketches, *view_sketches;
+} block;
+
+/* The parts of a summary. The first three have layout->view_words words each. */
+typedef enum { SUMMARY_LEAD, SUMMARY_LOW, SUMMARY_HIGH, SUMMARY_SHAPE } summary_part;
+
+/* Checks the block's size against its counts. */
+status block_read(block *out, const layout *shape, span bytes);
+
+static inline word_columns block_summaries(const block *from, summary_part part, uint32_t word)
+{
+    const size_t first = (size_t)part * from->layout->view_words + word;
+    return (word_columns){from->summaries + first * from->count * WORD_BYTES, from->count};
+}
+
+static inline uint64_t block_id(const block *from, uint32_t slot)
+{
+    return load_u64(from->ids + sizeof(uint64_t) * slot);
+}
+
+static inline uint64_t block_signature(const block *from, uint32_t slot)
+{
+    return load_u64(from->signatures + sizeof(uint64_t) * slot);
+}
+
+static inline const uint8_t *block_shape_sketch(const block *from, uint32_t slot)
+{
+    return from->shape_sketches + (size_t)slot * from->layout->shape_sketch_size;
+}
+
+typedef struct {
+    word_columns sketches; /* one item for each place */
+    uint32_t pivot_count;
+} view_sketches;
+
+/* An extent holds the number of views before the object's, above the 8 bits of its pivot count. */
+static inline uint32_t block_extent(const block *from, uint32_t slot)
+{
+    return load_u32(from->extents + sizeof(uint32_t) * slot);
+}
+
+static inline status block_views(view_sketches *out, const block *from, uint32_t slot)
+{
+    const uint32_t first = block_extent(from, slot) >> 8, end = block_extent(from, slot + 1) >> 8;
+    const uint32_t pivots = block_extent(from, slot) & 0xff;
+    if (end > from->view_count || end <= first || end - first > MAX_VIEWS ||
+        pivots - 1 >= end - first)
+        return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
+    const size_t offset = (size_t)first * from->layout->view_words * WORD_BYTES;
+    *out = (view_sketches){{from->view_sketches + offset, end - first}, pivots};
+    return STATUS_OK;
+}
+
+/* Appends an object's row. */
+status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature);
+
+/* The object's row among `rows`, or an empty span. */
+span block_row_find(span rows, const layout *shape, uint64_t id);
+void block_row_sign(uint8_t *row, uint64_t signature);
+uint32_t block_row_count(span rows, const layout *shape);
+
+/* These append to `out`. A block is at most BLOCK_OVERHEAD bytes larger than its rows. */
+enum { BLOCK_OVERHEAD = 12 + WORD_LANES * WORD_BYTES };
+status block_pack(buffer *out, span rows, const layout *shape);
+status block_unpack(buffer *out, const block *from);
+
+/* The sketch of one view, layout->view_words long. */
+void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members);
+
+#endif

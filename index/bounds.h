@@ -1,0 +1,56 @@
+/* The kernels that bound view distances from below, by sketches and by pivots. */
+#ifndef PIVOTDB_BOUNDS_H
+#define PIVOTDB_BOUNDS_H
+
+#include "descriptors/simd/simd.h"
+#include "index/features.h"
+#include "index/metric.h"
+
+/* The sketches of a query's views, cut down to the words that have a weight. The bound on a
+ * distance is (sum of weight * SAD over the words, << shift) - slack, or 0 if that is negative. */
+typedef struct {
+    uint32_t word_count, view_count;
+    uint32_t positions[MAX_SKETCH_WORDS]; /* of each word in a stored sketch */
+    uint32_t weights[MAX_SKETCH_WORDS];   /* below 2^15 */
+    uint32_t shift, slack;
+    uint64_t *words; /* by word, then view */
+} query_sketches;
+
+/* Bounds on a table of view distances. Rows are `stride` apart: the columns rounded up to
+ * WORD_LANES, which is also the room that the columns' minima have. */
+typedef struct {
+    line_minima minima;
+    uint32_t *entries;
+    size_t stride;
+} bound_table;
+
+/* Outputs have room for their count rounded up to WORD_LANES. */
+struct bound_kernels {
+    /* For each lead, a bound on its distance to the nearest view of the query. That is one of the
+     * minima of which the Hausdorff distance is the greatest. */
+    void (*leads)(uint32_t *out, const query_sketches *query, word_columns leads);
+
+    /* For each box, a bound on the measure from the query to whatever views lie inside it. */
+    void (*boxes)(uint32_t *out, const query_sketches *query, word_columns low, word_columns high,
+                  measure kind);
+
+    /* A bound on the measure between the query and the first `count` views. It may be a weaker one
+     * once it is above `limit`. */
+    uint32_t (*views)(const query_sketches *query, word_columns views, uint32_t count, measure kind,
+                      uint32_t limit);
+
+    /* Fills the table, whose counts are set. */
+    void (*table)(bound_table *out, const query_sketches *query, word_columns views);
+
+    /* Adds factor * max |measured[p] - stored[p][v]| to out[v], for the first `count` places v:
+     * the L-infinity bound of one descriptor, for a view at `measured` from the pivots p. */
+    void (*pivots)(uint32_t *out, uint32_t count, const uint32_t *measured, const features *object,
+                   const term *one);
+
+    /* Writes the positions of the bounds from `low` to `high`, inclusive, and returns how many. */
+    uint32_t (*band)(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,
+                     uint32_t high);
+};
+SIMD_DECLARE(bound_kernels)
+
+#endif
