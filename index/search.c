@@ -1,0 +1,91 @@
+/* Cutting searches into tasks, each a stripe of blocks for a group of queries, and running them on
+ * threads. The stripes of one query share its ranking, and so its radius. */
+#include "index/search.h"
+
+#include "descriptors/base/parallel.h"
+#include "index/stripe.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_GROUP = 8,
+    /* Blocks times queries in one task. It caps a task's memory at a few megabytes of bounds. */
+    TASK_BLOCKS = 1 << 14,
+    /* The blocks that repay starting a thread, when bounds settle most objects and when not. */
+    THREAD_BLOCKS = 128,
+    THREAD_BLOCKS_UNPRUNED = 2,
+    /* Blocks in one task of a scan, which can only be cancelled between tasks. */
+    SCAN_BLOCKS = 64
+};
+
+typedef struct {
+    search *const *searches;
+    size_t search_count, group_size, stripe_count, task_count;
+    const collection *objects;
+    const search_work *work;
+    stripe_memory *memories; /* one for each thread */
+} schedule;
+
+static size_t divide_up(size_t total, size_t part)
+{
+    return (total + part - 1) / part;
+}
+
+static bool has_summaries(const query *asker)
+{
+    bool all = asker->use_sketches && !asker->scan;
+    for (uint32_t index = asker->distance.view_terms; index < asker->distance.count; index++)
+        all &= descriptors[asker->distance.terms[index].id]->shape->summary_words > 0;
+    return all;
+}
+
+/* Returns the number of threads to use. */
+static uint32_t divide(schedule *plan)
+{
+    const query *const asker = &plan->searches[0]->asker;
+    const size_t blocks = plan->objects->block_count;
+    const size_t worth = has_summaries(asker) ? THREAD_BLOCKS : THREAD_BLOCKS_UNPRUNED;
+    const size_t useful = MAX(plan->search_count * blocks / worth, plan->search_count / MAX_GROUP);
+    const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
+    plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
+    const size_t groups = divide_up(plan->search_count, plan->group_size);
+    const size_t needed =
+        divide_up(blocks, asker->scan ? SCAN_BLOCKS : TASK_BLOCKS / plan->group_size);
+    plan->stripe_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
+    plan->task_count = groups * plan->stripe_count;
+    return (uint32_t)threads;
+}
+
+static status run_task(void *context, size_t task, uint32_t worker)
+{
+    const schedule *const plan = context;
+    const search_work *const work = plan->work;
+    if (worker == 0 && work->progress && !work->progress(work->context, task, plan->task_count))
+        return FAIL(STATUS_CANCELLED, "the search was cancelled");
+    const size_t first_search = task / plan->stripe_count * plan->group_size;
+    const size_t index = task % plan->stripe_count;
+    const size_t first_block = plan->objects->block_count * index / plan->stripe_count;
+    collection stripe = *plan->objects;
+    stripe.blocks += first_block;
+    stripe.block_count = stripe.block_count * (index + 1) / plan->stripe_count - first_block;
+    return stripe_search(plan->searches + first_search,
+                         MIN(plan->group_size, plan->search_count - first_search), &stripe,
+                         &plan->memories[worker]);
+}
+
+status search_run(search *const *searches, size_t count, const collection *objects,
+                  const search_work *work)
+{
+    if (count == 0 || objects->block_count == 0)
+        return STATUS_OK;
+    schedule plan = {.searches = searches, .search_count = count, .objects = objects, .work = work};
+    const uint32_t threads = divide(&plan);
+    plan.memories = calloc(threads, sizeof *plan.memories);
+    if (!plan.memories)
+        return FAIL_MEMORY();
+    const status result = parallel_for(plan.task_count, threads, run_task, &plan);
+    for (uint32_t worker = 0; worker < threads; worker++)
+        stripe_memory_free(&plan.memories[worker]);
+    free(plan.memories);
+    return result;
+}

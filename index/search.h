@@ -1,0 +1,63 @@
+/* Exact k-nearest and radius search over a collection of blocks.
+ *
+ * Every object meets up to three tests, each a tighter and dearer lower bound than the one before:
+ * its summary, its sketches, and its full descriptors under its pivots. It drops out as soon as a
+ * bound exceeds the radius, the distance of the k-th nearest so far. No bound exceeds the distance,
+ * so the answer is the scan's. */
+#ifndef PIVOTDB_SEARCH_H
+#define PIVOTDB_SEARCH_H
+
+#include "index/query.h"
+#include "index/ranking.h"
+
+typedef struct {
+    span bytes;
+    const layout *layout;
+} stored_block;
+
+/* Where the objects are. The functions are called from several threads at once, and what they
+ * return stays valid until the search's hits are done with. */
+typedef struct {
+    const stored_block *blocks;
+    size_t block_count;
+    void *context;
+    /* Fill in part of `out`, whose layout is set. */
+    status (*read_views)(void *context, features *out, uint64_t id);
+    status (*read_shape)(void *context, features *out, uint64_t id);
+    /* Gives a hit its name and label, unless the object does not pass the filter after all. */
+    status (*admit)(void *context, hit *found);
+    /* The filter passes only objects whose signature, under the mask, is the value. */
+    uint64_t signature_mask, signature_value;
+} collection;
+
+typedef struct {
+    atomic_ullong objects, sketched, compared, distances;
+} search_counts;
+
+static inline void search_counts_add(search_counts *total, const search_counts *part)
+{
+    total->objects += part->objects;
+    total->sketched += part->sketched;
+    total->compared += part->compared;
+    total->distances += part->distances;
+}
+
+typedef struct {
+    query asker;
+    ranking found;
+    uint64_t excluded; /* an id to leave out, or 0 */
+    search_counts counts;
+} search;
+
+typedef struct {
+    uint32_t threads;
+    /* Called on the calling thread; false cancels. May be NULL. */
+    bool (*progress)(void *context, uint64_t done, uint64_t total);
+    void *context;
+} search_work;
+
+/* Runs prepared searches, whose hits are then in their rankings. */
+status search_run(search *const *searches, size_t count, const collection *objects,
+                  const search_work *work);
+
+#endif
