@@ -47,7 +47,7 @@ enum {
     PVDB_MAX_VIEWS = 4096,       /* views of one object or query */
     PVDB_MAX_PIVOTS = 64,        /* pivots of one object */
     PVDB_MAX_PIXELS = 1 << 28,   /* pixels in one image */
-    PVDB_MAX_FILE = INT32_MAX,   /* bytes in one file */
+    PVDB_MAX_FILE = 2000000000,  /* bytes in one file */
     PVDB_MAX_TRIANGLES = 50000000
 };
 
@@ -228,11 +228,11 @@ void pvdb_description_free(pvdb_description *description);
 pvdb_kind pvdb_description_kind(const pvdb_description *description);
 uint32_t pvdb_description_views(const pvdb_description *description);
 
-/* The values of one view's descriptor, in the order of its specification. */
+/* One view's values of the descriptor with this name, in the order of its specification. */
 enum { PVDB_MAX_VALUES = 1024 };
 pvdb_status pvdb_description_values(int32_t out[PVDB_MAX_VALUES], size_t *count,
                                     const pvdb_description *description, uint32_t view,
-                                    const char *descriptor);
+                                    const char *name);
 
 /* A view as a PNG or JPEG file, valid as long as the description. PVDB_NOT_FOUND if it holds no
  * sources. */
@@ -287,7 +287,7 @@ pvdb_status pvdb_object_add(pvdb_outcome *out, pvdb_txn *txn, const char *name,
                             const pvdb_description *description, const pvdb_add_options *options);
 
 /* Changes a label, tags or metadata alone. */
-pvdb_status pvdb_object_update(pvdb_txn *txn, const char *name, const pvdb_attributes *attributes);
+pvdb_status pvdb_object_update(pvdb_txn *txn, const char *name, const pvdb_attributes *changes);
 
 pvdb_status pvdb_object_remove(pvdb_txn *txn, const char *name);
 
@@ -447,7 +447,7 @@ typedef struct {
 typedef struct {
     const pvdb_match *matches; /* nearest first; ties go by name */
     size_t count;
-    pvdb_measure measure;
+    pvdb_measure measure;           /* PVDB_MEASURE_DEFAULT if views were ranked */
     const char *const *descriptors; /* those with a weight */
     const double *weights;
     size_t descriptor_count;
@@ -456,7 +456,7 @@ typedef struct {
 
 /* The answer is exact: it does not depend on pruning, threads, instruction set or the order in
  * which objects were added. The results outlive the transaction. */
-pvdb_status pvdb_search(pvdb_results **out, pvdb_txn *txn, const pvdb_description *query,
+pvdb_status pvdb_search(pvdb_results **out, pvdb_txn *txn, const pvdb_description *description,
                         const pvdb_query_options *options);
 
 /* Gives out[i] what pvdb_search gives for queries[i], sharing passes over the index among them. */

@@ -1,0 +1,169 @@
+/* Placing rows in blocks. */
+#include "db/blocks.h"
+
+#include "db/table.h"
+
+enum {
+    PAGE_SIZE = 4096,
+    PAGE_HEADER = 16,
+    /* The rows of a full block: with them it fills 16 of LMDB's pages. */
+    BLOCK_CAPACITY = 16 * PAGE_SIZE - PAGE_HEADER - CHECKSUM_SIZE - BLOCK_OVERHEAD,
+    /* A block with fewer rows than this is listed as having room. */
+    BLOCK_ROOMY = BLOCK_CAPACITY / 8 * 7
+};
+
+static const layout *layout_of(const pvdb_txn *txn, uint64_t key)
+{
+    return schema_layout(&txn->schema, block_key_kind(key));
+}
+
+static status write_open_block(pvdb_txn *txn, buffer *packed)
+{
+    const open_block *const open = &txn->open;
+    const span key = id_key(&open->key);
+    if (open->rows.size == 0) {
+        TRY(table_delete(txn, TABLE_BLOCKS, key));
+    } else {
+        TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
+        TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
+    }
+    if (open->rows.size > 0 && open->rows.size < BLOCK_ROOMY)
+        return table_put(txn, TABLE_ROOM, key, (span){0});
+    return table_delete(txn, TABLE_ROOM, key);
+}
+
+status blocks_flush(pvdb_txn *txn)
+{
+    if (!txn->open.changed)
+        return STATUS_OK;
+    buffer packed = {0};
+    const status result = write_open_block(txn, &packed);
+    buffer_free(&packed);
+    txn->open.changed = false;
+    return txn_note(txn, result);
+}
+
+static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
+{
+    if (txn->open.key == key)
+        return STATUS_OK;
+    TRY(blocks_flush(txn));
+    txn->open.key = key;
+    txn->open.rows.size = 0;
+    if (fresh)
+        return STATUS_OK;
+    span bytes;
+    block stored;
+    TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    TRY(block_read(&stored, layout_of(txn, key), bytes));
+    return block_unpack(&txn->open.rows, &stored);
+}
+
+static bool open_block_takes(const pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    return txn->open.key && block_key_kind(txn->open.key) == kind &&
+           txn->open.rows.size + row.size <= BLOCK_CAPACITY;
+}
+
+static status take_key(void *context, span key, span value)
+{
+    (void)value;
+    memcpy(context, key.data, MIN(key.size, sizeof(uint64_t)));
+    return TABLE_STOP;
+}
+
+/* The open block, else the first that has room, else a new one. A row that is larger than a block
+ * gets one to itself. */
+static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    if (open_block_takes(txn, kind, row))
+        return STATUS_OK;
+    TRY(blocks_flush(txn));
+    const uint64_t first = kind == PVDB_KIND_MESH ? BLOCK_OF_MESHES : 0;
+    uint64_t roomy = 0;
+    TRY(table_walk(txn, TABLE_ROOM, id_key(&first), take_key, &roomy));
+    if (roomy && block_key_kind(roomy) == kind)
+        TRY(turn_to(txn, roomy, false));
+    if (open_block_takes(txn, kind, row))
+        return STATUS_OK;
+    return turn_to(txn, first | ++txn->totals.last_block, true);
+}
+
+status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    TRY(make_room(txn, kind, row));
+    *key = txn->open.key;
+    txn->open.changed = true;
+    buffer_put(&txn->open.rows, row.data, row.size);
+    return buffer_status(&txn->open.rows);
+}
+
+/* Opens the block and gives the object's row in it, to be changed. */
+static status edit_row(uint8_t **row, size_t *size, pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    TRY(turn_to(txn, key, false));
+    buffer *const rows = &txn->open.rows;
+    const span found = block_row_find(buffer_span(rows), layout_of(txn, key), id);
+    if (!found.data)
+        return table_damaged(txn, TABLE_BLOCKS);
+    *row = rows->data + (found.data - rows->data);
+    *size = found.size;
+    txn->open.changed = true;
+    return STATUS_OK;
+}
+
+status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    uint8_t *row;
+    size_t size;
+    TRY(edit_row(&row, &size, txn, key, id));
+    buffer *const rows = &txn->open.rows;
+    rows->size -= size;
+    memmove(row, row + size, (size_t)(rows->data + rows->size - row));
+    return STATUS_OK;
+}
+
+status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature)
+{
+    uint8_t *row;
+    size_t size;
+    TRY(edit_row(&row, &size, txn, key, id));
+    block_row_sign(row, signature);
+    return STATUS_OK;
+}
+
+static status list_block(void *context, span key, span value)
+{
+    pvdb_txn *const txn = context;
+    if (key.size != sizeof(uint64_t))
+        return table_damaged(txn, TABLE_BLOCKS);
+    const stored_block found = {value, layout_of(txn, load_u64(key.data))};
+    buffer_put(&txn->block_list, &found, sizeof found);
+    return buffer_status(&txn->block_list);
+}
+
+status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
+{
+    TRY(blocks_flush(txn));
+    if (txn->block_list.size == 0) {
+        const status result = table_walk(txn, TABLE_BLOCKS, (span){0}, list_block, txn);
+        if (result != STATUS_OK) {
+            buffer_free(&txn->block_list);
+            return result;
+        }
+    }
+    const stored_block *const all = (const stored_block *)txn->block_list.data;
+    const size_t count = txn->block_list.size / sizeof *all;
+    size_t photos = 0;
+    for (size_t end = count; photos < end;) {
+        const size_t middle = photos + (end - photos) / 2;
+        if (all[middle].layout == &txn->schema.photos)
+            photos = middle + 1;
+        else
+            end = middle;
+    }
+    const size_t first = kind == PVDB_KIND_MESH ? photos : 0;
+    out->block_count = (kind == PVDB_KIND_PHOTO ? photos : count) - first;
+    out->blocks = out->block_count ? all + first : NULL;
+    return STATUS_OK;
+}

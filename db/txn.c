@@ -1,0 +1,166 @@
+/* Beginning, committing and ending transactions. */
+#include "db/txn.h"
+
+#include "db/blocks.h"
+#include "db/table.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const span schema_key = {(const uint8_t *)"schema", 6};
+static const span totals_key = {(const uint8_t *)"totals", 6};
+
+static status check_process(const environment *shared)
+{
+    if (shared->process != getpid())
+        return FAIL(STATUS_INVALID, "%s: the handle was opened before a fork; open it again",
+                    shared->path);
+    return STATUS_OK;
+}
+
+status txn_check_readable(const pvdb_txn *txn)
+{
+    TRY(check_process(txn->shared));
+    if (txn->failure != STATUS_OK)
+        return FAIL(txn->failure, "%s: a change in this transaction has failed, so it can only end",
+                    txn->shared->path);
+    return STATUS_OK;
+}
+
+status txn_check_writable(const pvdb_txn *txn)
+{
+    TRY(txn_check_readable(txn));
+    if (!txn->writing)
+        return FAIL(STATUS_INVALID, "a snapshot cannot change the database");
+    if (txn->shared->writer != gettid())
+        return FAIL(STATUS_INVALID, "a write transaction belongs to the thread that began it");
+    return STATUS_OK;
+}
+
+static status begin_lmdb(pvdb_txn *txn)
+{
+    environment *const shared = txn->shared;
+    const unsigned flags = txn->writing ? 0 : MDB_RDONLY;
+    int code = mdb_txn_begin(shared->lmdb, NULL, flags, &txn->lmdb);
+    /* A killed reader holds its slot, and keeps pages from being reused, until this clears it. */
+    if (code == MDB_READERS_FULL || (code == MDB_SUCCESS && txn->writing))
+        mdb_reader_check(shared->lmdb, NULL);
+    if (code == MDB_READERS_FULL)
+        code = mdb_txn_begin(shared->lmdb, NULL, flags, &txn->lmdb);
+    if (code == MDB_SUCCESS && txn->writing)
+        shared->writer = gettid();
+    return lmdb_status(code, shared);
+}
+
+static status read_meta(pvdb_txn *txn)
+{
+    span record;
+    TRY(table_require(&record, txn, TABLE_META, schema_key));
+    const status result = schema_read(&txn->schema, record);
+    if (result != STATUS_OK)
+        return FAIL_WITHIN(result, "%s", txn->shared->path);
+    TRY(table_require(&record, txn, TABLE_META, totals_key));
+    if (record.size != sizeof txn->totals)
+        return table_damaged(txn, TABLE_META);
+    memcpy(&txn->totals, record.data, record.size);
+    return STATUS_OK;
+}
+
+static status begin(pvdb_txn **out, environment *shared, bool writing)
+{
+    *out = NULL;
+    TRY(check_process(shared));
+    if (writing && shared->writer == gettid())
+        return FAIL(STATUS_BUSY, "%s: this thread has a write transaction open already",
+                    shared->path);
+    pvdb_txn *const txn = calloc(1, sizeof *txn);
+    if (!txn)
+        return FAIL_MEMORY();
+    txn->shared = shared;
+    txn->writing = writing;
+    status result = begin_lmdb(txn);
+    if (result == STATUS_OK)
+        result = read_meta(txn);
+    if (result == STATUS_OK)
+        *out = txn;
+    else
+        pvdb_txn_end(txn);
+    return result;
+}
+
+pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db)
+{
+    return begin(out, db->shared, false);
+}
+
+pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db)
+{
+    *out = NULL;
+    if (!db->writable)
+        return FAIL(STATUS_INVALID, "%s: the database was opened for reading", db->shared->path);
+    return begin(out, db->shared, true);
+}
+
+status txn_write_schema(pvdb_txn *txn)
+{
+    buffer record = {0};
+    schema_write(&record, &txn->schema);
+    status result = buffer_status(&record);
+    if (result == STATUS_OK)
+        result = table_put(txn, TABLE_META, schema_key, buffer_span(&record));
+    buffer_free(&record);
+    return result;
+}
+
+/* Totals that have not changed are not written, so that a commit of nothing touches no disk. */
+static status commit(pvdb_txn *txn)
+{
+    TRY(blocks_flush(txn));
+    const span now = {(const uint8_t *)&txn->totals, sizeof txn->totals};
+    span before;
+    TRY(table_get(&before, txn, TABLE_META, totals_key));
+    if (!span_equal(before, now))
+        TRY(table_put(txn, TABLE_META, totals_key, now));
+    MDB_txn *const lmdb = txn->lmdb;
+    txn->lmdb = NULL;
+    txn->shared->writer = 0;
+    const status result = lmdb_status(mdb_txn_commit(lmdb), txn->shared);
+    return result == STATUS_OK ? result : FAIL_WITHIN(result, "cannot commit");
+}
+
+pvdb_status pvdb_txn_commit(pvdb_txn *txn)
+{
+    status result = txn->writing ? txn_check_writable(txn) : STATUS_OK;
+    if (result == STATUS_OK && txn->writing)
+        result = commit(txn);
+    pvdb_txn_end(txn);
+    return result;
+}
+
+void pvdb_txn_end(pvdb_txn *txn)
+{
+    if (!txn)
+        return;
+    /* After a fork, the reader slot or the writer's lock is still the parent's. */
+    if (txn->lmdb && txn->shared->process == getpid()) {
+        if (txn->writing)
+            txn->shared->writer = 0;
+        mdb_txn_abort(txn->lmdb);
+    }
+    buffer_free(&txn->open.rows);
+    buffer_free(&txn->block_list);
+    buffer_free(&txn->same_as);
+    free(txn);
+}
+
+status txn_initialise(environment *fresh, const recipe *settings)
+{
+    pvdb_txn txn = {.shared = fresh, .writing = true};
+    schema_init(&txn.schema, settings);
+    TRY(begin_lmdb(&txn));
+    status result = txn_write_schema(&txn);
+    if (result == STATUS_OK)
+        result = commit(&txn);
+    mdb_txn_abort(txn.lmdb);
+    return result;
+}
