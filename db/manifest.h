@@ -1,0 +1,49 @@
+/* A manifest lists what an object was made from: a content id and a name for each source.
+ *
+ * The views come first. A mesh's views are its renders, and after them come its triangles and, if
+ * it was read from one, its file. */
+#ifndef PIVOTDB_MANIFEST_H
+#define PIVOTDB_MANIFEST_H
+
+#include "db/pivotdb.h"
+#include "descriptors/mesh/model.h"
+
+typedef struct {
+    pvdb_content_id id;
+    const char *name;
+} manifest_entry;
+
+typedef struct {
+    pvdb_kind kind;
+    uint32_t view_count, source_count;
+    model_facts facts;
+    span entries;
+    span bytes; /* the whole of it */
+} manifest;
+
+pvdb_content_id content_id_of(span bytes);
+
+static inline span content_key(const pvdb_content_id *id)
+{
+    return (span){id->bytes, sizeof id->bytes};
+}
+
+/* Writes the counts, and with `facts` makes it a mesh's. Each entry is then put in turn. */
+void manifest_begin(buffer *out, uint32_t view_count, uint32_t source_count,
+                    const model_facts *facts);
+void manifest_put(buffer *out, const manifest_entry *entry);
+
+/* Takes constant time, since the entries are only checked as they are read. */
+status manifest_read(manifest *out, span bytes);
+
+/* Reads every entry, for bytes that no checksum vouches for. */
+status manifest_check(const manifest *from);
+
+/* The next entry from a reader of `entries`. */
+manifest_entry manifest_next(reader *in);
+manifest_entry manifest_at(const manifest *from, uint32_t index);
+
+/* Identifies the object's content, whatever the order and the names of its pictures. */
+pvdb_content_id manifest_content(const manifest *from);
+
+#endif
