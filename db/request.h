@@ -1,0 +1,41 @@
+/* A request: one query and its options, turned into a search of the index. */
+#ifndef PIVOTDB_REQUEST_H
+#define PIVOTDB_REQUEST_H
+
+#include "db/description.h"
+#include "index/search.h"
+
+typedef struct {
+    const pvdb_description *description;
+    pvdb_kind kind; /* of the objects that are searched */
+    part_values weights;
+    search run;
+} request;
+
+status request_check_options(const pvdb_query_options *options);
+
+/* Settles the kind and the weights, and checks that both sides have the descriptors. The request
+ * must be freed whatever this returns. */
+status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
+                    const pvdb_query_options *options);
+
+/* Searches with each request's weights as they now are. The hits are then in its ranking. */
+status request_run(request *requests, size_t count, pvdb_txn *txn,
+                   const pvdb_query_options *options);
+
+void request_free(request *self);
+
+/* Changes the request's weights by the purity of each of its terms. */
+status request_adapt(request *self, pvdb_txn *txn, const pvdb_query_options *options);
+
+/* The results for hits whose distances are `distances`, or their own if that is NULL. */
+typedef struct {
+    const hit *hits;
+    const double *distances;
+    size_t count;
+} answer;
+
+status results_create(pvdb_results **out, request *asked, const pvdb_txn *txn, answer found,
+                      bool brief);
+
+#endif
