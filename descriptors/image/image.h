@@ -31,6 +31,11 @@ typedef enum { FRAMING_OBJECT, FRAMING_NONE } framing;
 status image_create(image *out, uint32_t width, uint32_t height, uint32_t channels);
 void image_free(image *picture);
 
+static inline uint8_t *image_row(const image *picture, size_t y)
+{
+    return picture->pixels + y * picture->width * picture->channels;
+}
+
 /* The name of the image format that a file with these first bytes has, also of one that cannot be
  * decoded ("WebP"), or NULL. */
 const char *image_format(span head);
