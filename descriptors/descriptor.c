@@ -1,11 +1,13 @@
 /* The table of descriptors. A new descriptor is one file and one row here. */
 #include "descriptors/descriptor.h"
 
+#include "descriptors/depth/depth.h"
+
 #include <stdio.h>
 #include <strings.h>
 
 const descriptor *const descriptors[] = {
-    NULL,
+    &depth_descriptor,
 };
 const uint32_t descriptor_count = COUNT_OF(descriptors);
 _Static_assert(COUNT_OF(descriptors) <= DESCRIPTOR_MAX, "raise DESCRIPTOR_MAX");

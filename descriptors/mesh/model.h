@@ -4,7 +4,7 @@
 #define PIVOTDB_MODEL_H
 
 #include "descriptors/image/image.h"
-#include "descriptors/mesh/mesh.h"
+#include "descriptors/mesh/pose.h"
 
 enum { MODEL_VIEW_COUNT = 12 };
 
@@ -26,6 +26,17 @@ status model_create(model **out, const mesh *shape);
 void model_free(model *subject);
 
 const model_facts *model_measure(const model *subject);
+const surface *model_surface(const model *subject);
+const pose *model_pose(const model *subject);
+
+/* Work that several descriptors share. The address of this struct identifies it. */
+typedef struct {
+    status (*make)(void **out, model *subject);
+    void (*release)(void *made);
+} model_product;
+
+/* Makes the product at the first call. It belongs to the model. */
+status model_share(const void **out, model *subject, const model_product *product);
 
 /* Shaded RGB renders on black, IMAGE_FRAME_SIDE square, from viewpoints spread over the sphere. */
 status model_render_views(image out[MODEL_VIEW_COUNT], model *subject);

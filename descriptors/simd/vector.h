@@ -82,6 +82,38 @@ DEFINE_CHOICE(vector_max_u16, vu16, max_epu16, vmaxq_u16, a > b)
 DEFINE_CHOICE(vector_min_u32, vu32, min_epu32, vminq_u32, a < b)
 DEFINE_CHOICE(vector_max_u32, vu32, max_epu32, vmaxq_u32, a > b)
 
+/* For numbers only: the levels differ on NaN and on the sign of zero. */
+ALWAYS_INLINE vf32 vector_min_f32(vf32 a, vf32 b)
+{
+#if defined(X86)
+    return X86(min_ps)(a, b);
+#elif defined(SIMD_NEON)
+    return vminq_f32(a, b);
+#else
+    return (vf32)(((vi32)a & (a < b)) | ((vi32)b & ~(a < b)));
+#endif
+}
+
+ALWAYS_INLINE vf32 vector_max_f32(vf32 a, vf32 b)
+{
+#if defined(X86)
+    return X86(max_ps)(a, b);
+#else
+    return -vector_min_f32(-a, -b);
+#endif
+}
+
+ALWAYS_INLINE vf32 vector_sqrt_f32(vf32 lanes)
+{
+#if defined(X86)
+    return X86(sqrt_ps)(lanes);
+#else
+    for (size_t lane = 0; lane < LANES_32; lane++)
+        lanes[lane] = __builtin_sqrtf(lanes[lane]);
+    return lanes;
+#endif
+}
+
 /* Each 64-bit lane gets the sum of the absolute differences of its eight bytes. */
 ALWAYS_INLINE vu64 vector_sad(vu8 a, vu8 b)
 {
