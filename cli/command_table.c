@@ -1,0 +1,17 @@
+/* The commands, in the order in which --help lists them. */
+#include "cli/command.h"
+
+// clang-format off
+#define COMMANDS(ROW) \
+    ROW(create) \
+    ROW(list) \
+    ROW(remove) \
+    ROW(info)
+// clang-format on
+
+#define DECLARE(name) extern const command name##_command;
+#define POINT_TO(name) &name##_command,
+
+COMMANDS(DECLARE)
+
+const command *const commands[] = {COMMANDS(POINT_TO) NULL};

@@ -1,0 +1,27 @@
+/* The pivotdb command. */
+#include "cli/command.h"
+#include "cli/help.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+
+static void *allocate_json(size_t size)
+{
+    return allocated(malloc(size));
+}
+
+int main(int argc, const char **argv)
+{
+    /* Text is UTF-8, and numbers have a decimal point, whatever the user's locale. */
+    if (!setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "");
+    json_set_alloc_funcs(allocate_json, free);
+    /* A write past the limit on file size then fails like one to a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        help_overview(stderr, false);
+        return EXIT_USAGE;
+    }
+    return (int)command_run((text_list){argv + 1, (size_t)argc - 1}, NULL);
+}
