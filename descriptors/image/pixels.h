@@ -31,9 +31,14 @@ typedef struct {
 } filter;
 
 struct pixel_kernels {
-    /* marks[i] = 1 if pixel i is outside the box, else 0. */
-    void (*mark_outside)(uint8_t *marks, const uint8_t *pixels, size_t count,
-                         const colour_box *box);
+    /* marks[i] = 1 if pixel i is outside the box, else 0. Returns their sum. */
+    size_t (*mark_outside)(uint8_t *marks, const uint8_t *pixels, size_t count,
+                           const colour_box *box);
+    /* Paints the pixels whose mark is 0. */
+    void (*paint_unmarked)(uint8_t *pixels, const uint8_t *marks, size_t count, colour paint);
+    /* Keeps a mark only if those of its four neighbours are set, which must all be readable.
+     * Returns how many are kept. */
+    size_t (*erode)(uint8_t *out, const uint8_t *marks, size_t count, size_t width);
     /* Lays RGBA pixels over a colour, giving RGB. */
     void (*flatten)(uint8_t *out, const uint8_t *pixels, size_t count, colour under);
     /* Output row `y` of a vertical filter, from rows of `size` bytes that are `stride` apart. These

@@ -2,8 +2,19 @@
 #include "descriptors/image/pixels.h"
 #include "descriptors/simd/vector.h"
 
-static void mark_outside(uint8_t *restrict marks, const uint8_t *restrict pixels, size_t count,
-                         const colour_box *given)
+static size_t count_marks(const uint8_t *marks, size_t count)
+{
+    vu64 sums = {0};
+    size_t at = 0, rest = 0;
+    for (; at + VECTOR_BYTES <= count; at += VECTOR_BYTES)
+        sums += vector_sad(vector_load(marks + at), (vu8){0});
+    for (; at < count; at++)
+        rest += marks[at];
+    return vector_sum_u64(sums) + rest;
+}
+
+static size_t mark_outside(uint8_t *restrict marks, const uint8_t *restrict pixels, size_t count,
+                           const colour_box *given)
 {
     /* Modulo 2^16, low <= v <= high is the one comparison v - low <= high - low. */
     const colour_box box = *given;
@@ -25,6 +36,28 @@ static void mark_outside(uint8_t *restrict marks, const uint8_t *restrict pixels
         }
         marks[at] = outside;
     }
+    return count_marks(marks, count);
+}
+
+static void paint_unmarked(uint8_t *restrict pixels, const uint8_t *restrict marks, size_t count,
+                           colour paint)
+{
+    for (size_t at = 0; at < count; at++) {
+        const uint8_t keep = (uint8_t)-marks[at];
+        for (size_t channel = 0; channel < 3; channel++)
+            pixels[3 * at + channel] =
+                (uint8_t)((pixels[3 * at + channel] & keep) | (paint.rgb[channel] & ~keep));
+    }
+}
+
+static size_t erode(uint8_t *restrict out, const uint8_t *restrict marks, size_t count,
+                    size_t width)
+{
+    for (size_t at = 0; at < count; at++) {
+        const uint8_t *const mark = marks + at;
+        out[at] = *(mark - width) & mark[-1] & mark[0] & mark[1] & mark[width];
+    }
+    return count_marks(out, count);
 }
 
 static void flatten(uint8_t *restrict out, const uint8_t *restrict pixels, size_t count,
@@ -115,6 +148,8 @@ static void mix_columns(uint8_t *restrict out, const uint8_t *row, const filter 
 }
 
 const struct pixel_kernels SIMD_NAME(pixel_kernels) = {.mark_outside = mark_outside,
+                                                       .paint_unmarked = paint_unmarked,
+                                                       .erode = erode,
                                                        .flatten = flatten,
                                                        .mix_rows = mix_rows,
                                                        .mix_columns = mix_columns};

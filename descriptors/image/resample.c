@@ -46,6 +46,11 @@ rectangle rectangle_fit(rectangle shape, uint32_t side)
     return (rectangle){0, 0, MAX(width, 1), MAX(height, 1)};
 }
 
+rectangle rectangle_shrink(rectangle shape, uint32_t side)
+{
+    return rectangle_fit(shape, MIN(side, MAX(shape.width, shape.height)));
+}
+
 status image_draw(image *target, rectangle place, const image *source, rectangle part)
 {
     const size_t part_size = 3 * (size_t)part.width, place_size = 3 * (size_t)place.width;
@@ -82,12 +87,4 @@ status image_resize(image *picture, uint32_t width, uint32_t height)
     if (result == STATUS_OK)
         *picture = resized;
     return result;
-}
-
-status image_shrink(image *picture, uint32_t side)
-{
-    if (picture->width <= side && picture->height <= side)
-        return STATUS_OK;
-    const rectangle fitted = rectangle_fit(image_bounds(picture), side);
-    return image_resize(picture, fitted.width, fitted.height);
 }

@@ -15,14 +15,13 @@ static inline rectangle image_bounds(const image *picture)
 
 /* A rectangle of the same proportions whose longer side is `side`, at the origin. */
 rectangle rectangle_fit(rectangle shape, uint32_t side);
+/* The same, but never larger than `shape`. */
+rectangle rectangle_shrink(rectangle shape, uint32_t side);
 
 /* Draws `part` of `source` over `place` in `target`. Nothing outside either counts or changes. */
 status image_draw(image *target, rectangle place, const image *source, rectangle part);
 
 /* Replaces a picture by one of this size. */
 status image_resize(image *picture, uint32_t width, uint32_t height);
-
-/* Reduces a picture, if need be, to fit in a square of `side` pixels. */
-status image_shrink(image *picture, uint32_t side);
 
 #endif

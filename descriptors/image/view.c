@@ -1,8 +1,12 @@
 /* From a decoded picture to the view that the descriptors see, or to a thumbnail. */
+#include "descriptors/image/mask.h"
 #include "descriptors/image/pixels.h"
-#include "descriptors/image/resample.h"
 
-enum { LEAST_VIEW_SIDE = 8 };
+#include <stdlib.h>
+
+enum { LEAST_VIEW_SIDE = 8, WORKING_SIDE = 2048 };
+#define OBJECT_SIDE (uint32_t)124
+#define VIEW_BACKGROUND ((colour){{(uint8_t)48, (uint8_t)48, (uint8_t)64}})
 
 static status flatten(image *picture, colour under)
 {
@@ -16,13 +20,86 @@ static status flatten(image *picture, colour under)
     return STATUS_OK;
 }
 
+/* Takes up to `depth` pixels off the object's rim, where its colour is mixed with the background's,
+ * and stops before thin parts would be lost. */
+static status trim_rim(mask *object, uint32_t depth)
+{
+    const size_t width = object->width, count = width * object->height;
+    uint8_t *const padded = calloc(count + 2 * width, 1);
+    if (!padded)
+        return FAIL_MEMORY();
+    for (uint32_t step = 0; step < depth; step++) {
+        memcpy(padded + width, object->marks, count);
+        if (4 * pixel_kernels()->erode(object->marks, padded + width, count, width) <
+            3 * object->area) {
+            memcpy(object->marks, padded + width, count);
+            break;
+        }
+    }
+    free(padded);
+    return STATUS_OK;
+}
+
+static status centre_object(image *picture, rectangle bounds)
+{
+    image view;
+    TRY(image_create(&view, IMAGE_FRAME_SIDE, IMAGE_FRAME_SIDE, 3));
+    for (size_t x = 0; x < view.width; x++)
+        memcpy(view.pixels + 3 * x, VIEW_BACKGROUND.rgb, 3);
+    for (size_t y = 1; y < view.height; y++)
+        memcpy(image_row(&view, y), view.pixels, 3 * (size_t)view.width);
+    rectangle place = rectangle_fit(bounds, OBJECT_SIDE);
+    place.left = (view.width - place.width) / 2;
+    place.top = (view.height - place.height) / 2;
+    const status result = image_draw(&view, place, picture, bounds);
+    image_free(picture);
+    *picture = view;
+    return result;
+}
+
+static status find_object(mask *out, image *picture)
+{
+    const rectangle size = rectangle_shrink(image_bounds(picture), WORKING_SIDE);
+    if (picture->channels == 4)
+        TRY(mask_from_alpha(out, picture, size.width, size.height));
+    TRY(flatten(picture, VIEW_BACKGROUND));
+    TRY(image_resize(picture, size.width, size.height));
+    if (out->area > 0)
+        return STATUS_OK;
+    mask_free(out);
+    TRY(mask_from_colours(out, picture));
+    const uint32_t depth =
+        (uint32_t)(1 * MAX(out->bounds.width, out->bounds.height) / IMAGE_FRAME_SIDE + 0.5);
+    return depth ? trim_rim(out, depth) : STATUS_OK;
+}
+
+static status frame_object(image *picture)
+{
+    mask object = {0};
+    status result = find_object(&object, picture);
+    if (result == STATUS_OK && object.area > 0) {
+        const uint32_t top = object.bounds.top;
+        pixel_kernels()->paint_unmarked(image_row(picture, top), mask_row(&object, top),
+                                        (size_t)object.width * object.bounds.height,
+                                        VIEW_BACKGROUND);
+        result = centre_object(picture, object.bounds);
+    } else if (result == STATUS_OK) {
+        result = image_resize(picture, IMAGE_FRAME_SIDE, IMAGE_FRAME_SIDE);
+    }
+    mask_free(&object);
+    return result;
+}
+
+static status keep_as_is(image *picture)
+{
+    TRY(flatten(picture, VIEW_BACKGROUND));
+    return image_resize(picture, MAX(picture->width, LEAST_VIEW_SIDE),
+                        MAX(picture->height, LEAST_VIEW_SIDE));
+}
+
 static status make_view(image *picture, framing frame)
 {
-    status result = flatten(picture, (colour){{64, 64, 64}});
-    if (result == STATUS_OK)
-        result = frame == FRAMING_NONE ? image_resize(picture, MAX(picture->width, LEAST_VIEW_SIDE),
-                                                      MAX(picture->height, LEAST_VIEW_SIDE))
-                                       : image_resize(picture, IMAGE_FRAME_SIDE, IMAGE_FRAME_SIDE);
+    const status result = frame == FRAMING_NONE ? keep_as_is(picture) : frame_object(picture);
     if (result != STATUS_OK)
         image_free(picture);
     return result;
@@ -47,8 +124,9 @@ status image_thumbnail(buffer *out, span file, uint32_t side)
     image picture;
     TRY(image_decode(&picture, file, side));
     status result = flatten(&picture, (colour){{160, 160, 160}});
+    const rectangle size = rectangle_shrink(image_bounds(&picture), side);
     if (result == STATUS_OK)
-        result = image_shrink(&picture, side);
+        result = image_resize(&picture, size.width, size.height);
     if (result == STATUS_OK)
         result = image_encode_jpeg(out, &picture);
     image_free(&picture);
