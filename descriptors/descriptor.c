@@ -1,6 +1,8 @@
 /* The table of descriptors. A new descriptor is one file and one row here. */
 #include "descriptors/descriptor.h"
 
+#include "descriptors/mpeg7/mpeg7.h"
+
 #include "descriptors/depth/depth.h"
 
 #include <stdio.h>
@@ -42,7 +44,9 @@ descriptor_set descriptors_of_shapes(descriptor_set set)
 status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], descriptor_set set,
                                 const image *view)
 {
-    FOR_EACH_DESCRIPTOR (id, descriptors_of_views(set))
+    if (set & MPEG7_SET)
+        TRY(mpeg7_extract(stored, set & MPEG7_SET, view));
+    FOR_EACH_DESCRIPTOR (id, descriptors_of_views(set & ~(descriptor_set)MPEG7_SET))
         TRY(descriptors[id]->view->extract(stored[id], view));
     return STATUS_OK;
 }

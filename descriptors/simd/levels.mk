@@ -7,4 +7,4 @@ SIMD_FLAGS_portable :=
 SIMD_FLAGS_neon := -DSIMD_NEON
 SIMD_FLAGS_avx2 := -DSIMD_AVX2 -mavx2 -mbmi -mbmi2
 SIMD_FLAGS_avx512 := -DSIMD_AVX512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2 \
-	-mavx512vnni -mbmi -mbmi2 -mprefer-vector-width=512
+	-mavx512vnni -mavx512vpopcntdq -mbmi -mbmi2 -mprefer-vector-width=512

@@ -22,7 +22,8 @@ bool simd_level_supported(uint32_t level)
     const bool avx512 =
         avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-        __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vnni");
+        __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vnni") &&
+        __builtin_cpu_supports("avx512vpopcntdq");
     return level <= (uint32_t)avx2 + avx512;
 #else
     return level < SIMD_LEVEL_COUNT;

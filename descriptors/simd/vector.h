@@ -6,6 +6,7 @@
 #ifndef PIVOTDB_VECTOR_H
 #define PIVOTDB_VECTOR_H
 
+#include "descriptors/base/bytes.h"
 #include "descriptors/simd/simd.h"
 
 #include <stddef.h>
@@ -37,7 +38,9 @@ typedef int16_t vi16 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { LANES_16 = VECTOR_BYTES / 2, LANES_32 = VECTOR_BYTES / 4, LANES_64 = VECTOR_BYTES / 8 };
 
@@ -187,6 +190,117 @@ ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)
     for (size_t lane = 0; lane < LANES_64; lane++)
         sum += lanes[lane];
     return sum;
+#endif
+}
+
+/* Each lane is that of `chosen` where the comparison `where` held, and otherwise that of `other`.
+ */
+ALWAYS_INLINE vi32 vector_select_i32(vi32 where, vi32 chosen, vi32 other)
+{
+    return (chosen & where) | (other & ~where);
+}
+
+ALWAYS_INLINE bool vector_any(vu64 lanes)
+{
+#if defined(SIMD_AVX512)
+    return _mm512_test_epi64_mask((native)lanes, (native)lanes) != 0;
+#elif defined(SIMD_AVX2)
+    return !_mm256_testz_si256((native)lanes, (native)lanes);
+#else
+    return (lanes[0] | lanes[1]) != 0;
+#endif
+}
+
+/* The number of set bits in each 64-bit lane. */
+ALWAYS_INLINE vu64 vector_count_bits(vu64 lanes)
+{
+#if defined(SIMD_AVX512)
+    return (vu64)_mm512_popcnt_epi64((native)lanes);
+#elif defined(SIMD_NEON)
+    return vector_sad(vcntq_u8((vu8)lanes), (vu8){0});
+#else
+    lanes -= lanes >> 1 & 0x5555555555555555;
+    lanes = (lanes & 0x3333333333333333) + (lanes >> 2 & 0x3333333333333333);
+    return vector_sad((vu8)((lanes + (lanes >> 4)) & 0x0f0f0f0f0f0f0f0f), (vu8){0});
+#endif
+}
+
+ALWAYS_INLINE vf32 vector_root_f32(vf32 lanes)
+{
+#if defined(X86)
+    return X86(sqrt_ps)(lanes);
+#else
+    for (size_t lane = 0; lane < LANES_32; lane++)
+        lanes[lane] = __builtin_sqrtf(lanes[lane]);
+    return lanes;
+#endif
+}
+
+/* Lane i starts with bytes 3i to 3i + 2; its top byte is arbitrary. Reads VECTOR_BYTES bytes. */
+ALWAYS_INLINE vu32 vector_load_triples(const uint8_t *from)
+{
+#define FOUR(at) at, at + 1, at + 2, at + 2
+#define SIXTEEN(at) FOUR(at), FOUR(at + 3), FOUR(at + 6), FOUR(at + 9)
+#if defined(SIMD_AVX512)
+    const vu8 bytes = vector_load(from);
+    return (vu32)__builtin_shufflevector(bytes, bytes, SIXTEEN(0), SIXTEEN(12), SIXTEEN(24),
+                                         SIXTEEN(36));
+#elif defined(SIMD_AVX2)
+    const vu8 bytes = (vu8)_mm256_loadu2_m128i((const void *)(from + 12), (const void *)from);
+    return (vu32)__builtin_shufflevector(bytes, bytes, SIXTEEN(0), SIXTEEN(16));
+#elif defined(SIMD_NEON)
+    return (vu32)vqtbl1q_u8(vector_load(from), (vu8){SIXTEEN(0)});
+#else
+    return (vu32){load_u32(from), load_u32(from + 3), load_u32(from + 6), load_u32(from + 9)};
+#endif
+#undef SIXTEEN
+#undef FOUR
+}
+
+/* Stores LANES_32 bytes: the lowest of each lane. */
+ALWAYS_INLINE void vector_store_low_bytes(uint8_t *to, vi32 lanes)
+{
+#if defined(SIMD_AVX512)
+    _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8((native)lanes));
+#elif defined(SIMD_AVX2)
+    const vu32 halves = (vu32)_mm256_shuffle_epi8((native)lanes, _mm256_set1_epi32(0x0c080400));
+    _mm_storeu_si64(to, (__m128i)__builtin_shufflevector(halves, halves, 0, 4, 0, 4));
+#else
+    for (size_t lane = 0; lane < LANES_32; lane++)
+        to[lane] = (uint8_t)lanes[lane];
+#endif
+}
+
+/* A segment is 16 bytes: the widest unit that every level shuffles in one instruction. */
+typedef uint16_t segment __attribute__((vector_size(16)));
+enum { SEGMENTS = VECTOR_BYTES / sizeof(segment) };
+
+/* Lane i is table[indices[i]]. The indices are below 8. */
+ALWAYS_INLINE segment segment_lookup(segment table, segment indices)
+{
+#if defined(X86)
+    return (segment)_mm_shuffle_epi8((__m128i)table, (__m128i)(indices * 0x202 + 0x100));
+#elif defined(SIMD_NEON)
+    return (segment)vqtbl1q_u8((vu8)table, (vu8)(indices * 0x202 + 0x100));
+#else
+    segment found = {0};
+    for (size_t lane = 0; lane < 8; lane++)
+        found[lane] = table[indices[lane]];
+    return found;
+#endif
+}
+
+/* The first SEGMENTS of `parts`, joined without a trip through memory. */
+ALWAYS_INLINE vu8 vector_of_segments(const segment *parts)
+{
+#if defined(SIMD_AVX512)
+    const __m256i low = _mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
+    const __m256i high = _mm256_set_m128i((__m128i)parts[3], (__m128i)parts[2]);
+    return (vu8)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+#elif defined(SIMD_AVX2)
+    return (vu8)_mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
+#else
+    return (vu8)parts[0];
 #endif
 }
 

@@ -1,0 +1,206 @@
+/* One stored view against many probes. The stored form is expanded once, into registers, and probes
+ * are taken several at a time so that they share the cost of adding up lanes.
+ *
+ * Each distance is a norm of the difference of two probes, rounded up, or a sum of such. Rounding
+ * up keeps the triangle inequality, since ceil(a + b) <= ceil(a) + ceil(b). */
+#include "descriptors/mpeg7/distances.h"
+
+#include "descriptors/simd/vector.h"
+
+#define VECTORS(size) (((size) + VECTOR_BYTES - 1) / VECTOR_BYTES)
+
+ALWAYS_INLINE vu64 byte_differences(const vu8 *view, size_t vectors, const uint8_t *probe)
+{
+    vu64 sums = {0};
+    for (size_t i = 0; i < vectors; i++)
+        sums += vector_sad(view[i], vector_load(probe + i * VECTOR_BYTES));
+    return sums;
+}
+
+/* No total passes 16 bits, so four travel in one lane. */
+ALWAYS_INLINE void byte_distances(uint32_t *out, const vu8 *view, size_t vectors,
+                                  const uint8_t *probes, size_t stride, size_t count)
+{
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        vu64 packed = {0};
+        for (size_t turn = 0; turn < 4; turn++)
+            packed |= byte_differences(view, vectors, probes + (i + turn) * stride) << 16 * turn;
+        const uint64_t totals = vector_sum_u64(packed);
+        for (size_t turn = 0; turn < 4; turn++)
+            out[i + turn] = (uint16_t)(totals >> 16 * turn);
+    }
+    for (; i < count; i++)
+        out[i] = (uint32_t)vector_sum_u64(byte_differences(view, vectors, probes + i * stride));
+}
+
+static void csd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                size_t count)
+{
+    vu8 view[VECTORS(CSD_SIZE)];
+    for (size_t i = 0; i < COUNT_OF(view); i++)
+        view[i] = vector_load(stored + i * VECTOR_BYTES);
+    byte_distances(out, view, COUNT_OF(view), probes, stride, count);
+}
+
+static void scd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                size_t count)
+{
+    vu8 view[VECTORS(SCD_SIZE)];
+    for (size_t i = 0; i < VECTORS(SCD_VALUES); i++)
+        view[i] = vector_load(stored + i * VECTOR_BYTES);
+    view[VECTORS(SCD_VALUES)] = (vu8)(vu32){load_u32(stored + SCD_VALUES)};
+    byte_distances(out, view, COUNT_OF(view), probes, stride, count);
+}
+
+ALWAYS_INLINE segment segment_load(const uint8_t *from)
+{
+    segment value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE vu8 repeated(segment part)
+{
+    return vector_of_segments((const segment[]){part, part, part, part});
+}
+
+/* The mask keeps the distance of a damaged record in range. */
+ALWAYS_INLINE segment cld_expand(const uint8_t *stored)
+{
+    typedef uint64_t halves __attribute__((vector_size(sizeof(segment))));
+    const uint64_t luma = load_u64(stored) << 16 >> 16, chroma = load_u64(stored + 4) >> 16;
+    return (segment)(halves){luma, (chroma & 0xffffff) | chroma >> 24 << 32} &
+           CLD_CODE_MASK * 0x101;
+}
+
+static void cld_prepare(uint8_t *probe, const uint8_t *stored)
+{
+    const segment codes = cld_expand(stored);
+    memcpy(probe, &codes, sizeof codes);
+}
+
+/* Each segment is one pair of views. Its two 64-bit lanes get the parts of their distance. */
+ALWAYS_INLINE vu64 cld_parts(vu8 view, vu8 probes)
+{
+    /* The weights are 2 2 2 1 1 1 for Y, 2 1 1 for Cb and 4 2 2 for Cr. */
+    const vi16 even_weights = (vi16)repeated((segment){2, 2, 1, 0, 2, 1, 4, 2});
+    const vi16 odd_weights = (vi16)repeated((segment){2, 1, 1, 0, 1, 0, 2, 0});
+    const vu64 second_of_luma = (vu64)repeated((segment){0, 0, UINT16_MAX, UINT16_MAX});
+
+    const vi16 bytes = (vi16)(vector_max_u8(view, probes) - vector_min_u8(view, probes));
+    const vi16 even = bytes & 0xff, odd = bytes >> 8;
+    const vu64 sums = (vu64)vector_dot_i16(vector_dot_i16((vi32){0}, even, even * even_weights),
+                                           odd, odd * odd_weights);
+    const vu64 by_channel = (sums & ~second_of_luma) + ((sums & second_of_luma) >> 32);
+    const vi32 squares = (vi32)by_channel * (CLD_STEPS * CLD_STEPS);
+    vi32 roots =
+        __builtin_convertvector(vector_root_f32(__builtin_convertvector(squares, vf32)), vi32);
+    roots -= vector_dot_i16((vi32){0}, (vi16)roots, (vi16)roots) < squares;
+    return ((vu64)roots & UINT32_MAX) + ((vu64)roots >> 32);
+}
+
+ALWAYS_INLINE void cld_batch(uint32_t *out, vu8 view, const uint8_t *probes, size_t stride,
+                             size_t count)
+{
+    segment batch[SEGMENTS];
+    for (size_t i = 0; i < SEGMENTS; i++)
+        batch[i] = segment_load(probes + MIN(i, count - 1) * stride);
+    const vu64 parts = cld_parts(view, vector_of_segments(batch));
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint32_t)(parts[2 * i] + parts[2 * i + 1]);
+}
+
+static void cld(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                size_t count)
+{
+    const vu8 view = repeated(cld_expand(stored));
+    size_t i = 0;
+    for (; i + SEGMENTS <= count; i += SEGMENTS)
+        cld_batch(out + i, view, probes + i * stride, stride, SEGMENTS);
+    if (i < count)
+        cld_batch(out + i, view, probes + i * stride, stride, count - i);
+}
+
+#define SHARE(millionths) (((millionths) * (int64_t)EHD_WHOLE + 500000) / 1000000)
+#define PICK __builtin_shufflevector
+
+enum { EHD_VECTORS = VECTORS(EHD_PROBE_SIZE), TYPE_SEGMENTS = EHD_BINS / 8 };
+
+ALWAYS_INLINE void ehd_expand_type(segment out[TYPE_SEGMENTS], const uint8_t *stored, segment table)
+{
+    typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+    const segment codes = __builtin_convertvector((eight_bytes)load_u64(stored), segment);
+    const segment top = out[0] = segment_lookup(table, codes % EHD_CODES);
+    const segment bottom = out[1] = segment_lookup(table, (codes >> 4) % EHD_CODES);
+
+    /* The sums of the left and right half of each row give the rows and the quadrants. */
+    const segment halves =
+        PICK(top, bottom, 0, 2, 4, 6, 8, 10, 12, 14) + PICK(top, bottom, 1, 3, 5, 7, 9, 11, 13, 15);
+    const segment means = out[2] = (PICK(halves, halves, 0, 2, 4, 6, 0, 1, 4, 5) +
+                                    PICK(halves, halves, 1, 3, 5, 7, 2, 3, 6, 7)) >>
+                                   2;
+
+    /* Four terms for each of: the columns, the centre, and the mean of the rows three times. */
+    const segment folded = top + bottom, middle = PICK(top, bottom, 4, 5, 6, 7, 8, 9, 10, 11);
+    const segment terms = PICK(middle, means, 1, 2, 5, 6, 8, 9, 10, 11);
+    const segment pairs = terms + PICK(terms, terms, 1, 0, 3, 2, 5, 4, 7, 6);
+    const segment sums = PICK(folded, pairs, 0, 1, 2, 3, 8, 12, 12, 12) +
+                         PICK(folded, pairs, 4, 5, 6, 7, 10, 14, 14, 14);
+    out[3] = (sums >> 2) * (segment){1, 1, 1, 1, 1, 2, 2, 1};
+}
+
+ALWAYS_INLINE void ehd_expand(vu16 view[EHD_VECTORS], const uint8_t *stored)
+{
+    static const segment shares[EDGE_TYPES] = EHD_REPRESENTATIVES(SHARE);
+    for (size_t type = 0; type < EDGE_TYPES; type++) {
+        segment parts[TYPE_SEGMENTS];
+        ehd_expand_type(parts, stored + type * SUB_IMAGES / 2, shares[type]);
+        for (size_t i = 0; i < TYPE_SEGMENTS; i += SEGMENTS)
+            *view++ = (vu16)vector_of_segments(parts + i);
+    }
+}
+
+static void ehd_prepare(uint8_t *probe, const uint8_t *stored)
+{
+    vu16 view[EHD_VECTORS];
+    ehd_expand(view, stored);
+    memcpy(probe, view, sizeof view);
+}
+
+/* In the low halves of the lanes. */
+ALWAYS_INLINE vu64 share_differences(const vu16 view[EHD_VECTORS], const uint8_t *probe)
+{
+    vi32 sums = {0};
+    for (size_t i = 0; i < EHD_VECTORS; i++) {
+        const vu16 other = (vu16)vector_load(probe + i * VECTOR_BYTES);
+        const vu16 difference = vector_max_u16(view[i], other) - vector_min_u16(view[i], other);
+        sums = vector_dot_i16(sums, (vi16)difference, (vi16){0} + 1);
+    }
+    return ((vu64)sums & UINT32_MAX) + ((vu64)sums >> 32);
+}
+
+ALWAYS_INLINE uint32_t ehd_steps(uint64_t shares)
+{
+    return ((uint32_t)shares + EHD_STEP_SHARES - 1) / EHD_STEP_SHARES;
+}
+
+static void ehd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                size_t count)
+{
+    vu16 view[EHD_VECTORS];
+    ehd_expand(view, stored);
+    size_t i = 0;
+    for (; i + 2 <= count; i += 2) {
+        const uint64_t totals =
+            vector_sum_u64(share_differences(view, probes + i * stride) |
+                           share_differences(view, probes + (i + 1) * stride) << 32);
+        out[i] = ehd_steps(totals);
+        out[i + 1] = ehd_steps(totals >> 32);
+    }
+    if (i < count)
+        out[i] = ehd_steps(vector_sum_u64(share_differences(view, probes + i * stride)));
+}
+
+const struct mpeg7_distances SIMD_NAME(mpeg7_distances) = {
+    csd, scd, cld, ehd, .cld_prepare = cld_prepare, .ehd_prepare = ehd_prepare};
