@@ -1,15 +1,14 @@
 /* The table of descriptors. A new descriptor is one file and one row here. */
 #include "descriptors/descriptor.h"
 
-#include "descriptors/mpeg7/mpeg7.h"
-
 #include "descriptors/depth/depth.h"
+#include "descriptors/mpeg7/mpeg7.h"
 
 #include <stdio.h>
 #include <strings.h>
 
 const descriptor *const descriptors[] = {
-    &depth_descriptor,
+    &csd_descriptor, &scd_descriptor, &cld_descriptor, &ehd_descriptor, &depth_descriptor,
 };
 const uint32_t descriptor_count = COUNT_OF(descriptors);
 _Static_assert(COUNT_OF(descriptors) <= DESCRIPTOR_MAX, "raise DESCRIPTOR_MAX");

@@ -11,8 +11,9 @@ static uint8_t quantise(double share, size_t type)
 {
     static const double representatives[EDGE_TYPES][EHD_CODES] = EHD_REPRESENTATIVES(FRACTION);
     uint8_t code = 0;
-    for (size_t i = 1; i < EHD_CODES; i++)
-        code += (uint8_t)((representatives[type][i - 1] + representatives[type][i]) / 2 < share);
+    const double *const row = representatives[type];
+    while (code + 1 < EHD_CODES && (row[code] + row[code + 1]) / 2 < share)
+        code++;
     return code;
 }
 
