@@ -26,6 +26,10 @@ typedef struct {
 status mesh_from_arrays(mesh *out, const mesh_arrays *arrays);
 void mesh_free(mesh *shape);
 
+/* For code that fills a mesh itself: the limits above, and what makes a mesh valid. */
+status mesh_check_counts(uint64_t vertex_count, uint64_t triangle_count);
+status mesh_check(const mesh *shape);
+
 /* The form in which a mesh is stored. Encoding appends to `out`; decoding checks everything. */
 status mesh_encode(buffer *out, const mesh *shape);
 status mesh_decode(mesh *out, span encoded);

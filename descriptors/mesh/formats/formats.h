@@ -1,0 +1,13 @@
+/* The formats that are read without Assimp; docs/mesh-files.md says why. Each reader takes time and
+ * memory in proportion to the bytes that are there, whatever the header claims. */
+#ifndef PIVOTDB_MESH_FORMATS_H
+#define PIVOTDB_MESH_FORMATS_H
+
+#include "descriptors/mesh/formats/soup.h"
+
+/* Whether a file starts as one of this format does. */
+bool off_detect(span head);
+
+status off_read(soup *out, span bytes);
+
+#endif
