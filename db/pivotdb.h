@@ -466,6 +466,74 @@ pvdb_status pvdb_search_batch(pvdb_results **out, pvdb_txn *txn,
 
 void pvdb_results_free(pvdb_results *results);
 
+/* ---- Upkeep ---- */
+
+/* Sets each descriptor's scale to the deviation of its distances in the collection, and notes their
+ * mean. The pairs are sampled by name, so the order in which objects were added does not matter. A
+ * descriptor with nothing to measure keeps its scale; if all do, the call fails. Distances and
+ * radii from before and after do not compare. */
+pvdb_status pvdb_calibrate(pvdb_txn *txn, const pvdb_work *work);
+
+/* Sets the scales and means of the descriptors listed, which the database must have in the same
+ * version. Pass those of another database's pvdb_info to give shards the same distances. */
+pvdb_status pvdb_scales_set(pvdb_txn *txn, const pvdb_descriptor_info *list, size_t count);
+
+/* Told of one piece of damage. `object` is the name of the object affected, or NULL. */
+typedef void pvdb_damage_report(void *context, const char *object, const char *message);
+
+typedef struct {
+    pvdb_work work; /* progress counts objects; `work.context` is also passed to `dropped` */
+    /* Remove the objects that have damage beyond repair, instead of failing at the first that
+     * cannot be indexed. */
+    bool drop_damaged;
+    pvdb_damage_report *dropped; /* called for each of them, before the commit */
+    uint64_t reserved[4];
+} pvdb_reindex_options;
+
+/* Builds all that can be derived anew from what is stored, in one transaction of its own: to change
+ * the settings, to renew values from older extractors, or to repair damage. `settings` replaces all
+ * of the database's but `no_sources`, so start from those of pvdb_info; NULL keeps them. Values and
+ * scales of descriptors that stay are kept. Fails with PVDB_INCOMPATIBLE if it needs sources and
+ * the database has none. */
+pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
+                         const pvdb_reindex_options *options);
+
+typedef struct {
+    pvdb_work work; /* progress counts objects; `work.context` is also passed to `report` */
+    pvdb_damage_report *report;
+    uint64_t reserved[4];
+} pvdb_check_options;
+
+typedef struct {
+    uint64_t objects, views, sources; /* that were checked */
+    uint64_t problems;
+    bool outdated; /* the descriptors are another version's, so only their checksums were tested */
+} pvdb_check_summary;
+
+/* Tests every checksum and reference of one snapshot, and computes every stored bound again. Fails
+ * with PVDB_DAMAGED if there was anything to report; `out` is filled either way, and may be NULL.
+ * The reading is done by a forked child, which damage to LMDB's own pages may crash in the caller's
+ * place. Use it before opening a file that you do not trust. */
+pvdb_status pvdb_check(pvdb_check_summary *out, const char *path,
+                       const pvdb_check_options *options);
+
+/* Copies the last commit, without free space, to a new database. Writers need not stop. The copy
+ * appears at `path` whole or not at all, and never in place of another file. */
+pvdb_status pvdb_backup(pvdb *db, const char *path);
+
+/* Gives a database's free space back to the file system. Fails with PVDB_BUSY if any process, this
+ * one included, has it open. Those that open it meanwhile wait. */
+pvdb_status pvdb_compact(const char *path);
+
+/* Writes all that the transaction sees to a file descriptor, which may be a pipe, in the portable
+ * form of docs/format.md. Equal contents give equal bytes. */
+pvdb_status pvdb_export(pvdb_txn *txn, int output, const pvdb_work *work);
+
+/* Makes a new database, as pvdb_backup does, from an export that it reads to the end. The bytes
+ * need not be trusted. Descriptors from other versions of their extractors are renewed on the way.
+ */
+pvdb_status pvdb_import(const char *path, int input, const pvdb_work *work);
+
 /* ---- Utilities ---- */
 
 /* What a file is meant to be, from its first bytes and its name. `format` may be NULL; it is set to
