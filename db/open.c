@@ -69,7 +69,7 @@ static status attach(pvdb *db, const char *path, pvdb_open_mode mode, const pvdb
         return FAIL_ERRNO(db->shared->write_error, "cannot write to %s", path);
     /* A first snapshot finds out whether the settings can be read. */
     pvdb_txn *txn;
-    TRY(pvdb_read_begin(&txn, db));
+    TRY(txn_begin(&txn, db, TXN_SALVAGE));
     pvdb_txn_end(txn);
     return STATUS_OK;
 }

@@ -23,6 +23,11 @@ void schema_write(buffer *out, const schema *from)
     }
 }
 
+bool schema_accepts(double scale, double mean)
+{
+    return scale > 1e-12 && scale < 1e12 && isfinite(mean);
+}
+
 status schema_read(schema *out, span record)
 {
     reader in = {.rest = record};
@@ -33,7 +38,7 @@ status schema_read(schema *out, span record)
         for (uint32_t part = 0; part < descriptors[id]->parts; part++) {
             const double scale = out->scales.of[id][part] = reader_f64(&in);
             const double mean = out->means.of[id][part] = reader_f64(&in);
-            in.failed |= !(scale > 1e-12 && scale < 1e12) || !isfinite(mean);
+            in.failed |= !schema_accepts(scale, mean);
         }
     }
     return in.failed || in.rest.size ? FAIL(STATUS_DAMAGED, "the scales are damaged") : STATUS_OK;

@@ -15,6 +15,7 @@ typedef struct {
 void schema_init(schema *out, const recipe *from);
 void schema_write(buffer *out, const schema *from);
 status schema_read(schema *out, span record);
+bool schema_accepts(double scale, double mean);
 
 static inline const layout *schema_layout(const schema *from, pvdb_kind kind)
 {

@@ -50,6 +50,20 @@ status sources_retain(pvdb_txn *txn, const manifest_entry *entry, const buffer *
     return table_put(txn, TABLE_REFERENCES, key, id_key(&count));
 }
 
+status sources_claim(pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes)
+{
+    if (!txn->schema.recipe.keep_sources)
+        return STATUS_OK;
+    const span key = content_key(&entry->id);
+    span stored;
+    if (bytes && (table_get(&stored, txn, TABLE_SOURCES, key) != STATUS_OK || !stored.data))
+        TRY(table_put(txn, TABLE_SOURCES, key, buffer_span(bytes)));
+    uint64_t count;
+    TRY(count_references(&count, txn, key));
+    count++;
+    return table_put(txn, TABLE_REFERENCES, key, id_key(&count));
+}
+
 static status release(pvdb_txn *txn, span key)
 {
     uint64_t count;

@@ -17,4 +17,7 @@ status sources_check(const pvdb_txn *txn, const manifest_entry *entry, const buf
 status sources_retain(pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes);
 status sources_release_all(pvdb_txn *txn, const manifest *from);
 
+/* Retaining while the counts are rebuilt: the source is stored already, unless `bytes` has it. */
+status sources_claim(pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes);
+
 #endif

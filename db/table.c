@@ -88,6 +88,12 @@ status table_delete(pvdb_txn *txn, table which, span key)
     return lmdb_status(code == MDB_NOTFOUND ? MDB_SUCCESS : code, txn->shared);
 }
 
+status table_clear(pvdb_txn *txn, table which)
+{
+    txn->block_list.size = 0;
+    return lmdb_status(mdb_drop(txn->lmdb, txn->shared->tables[which], 0), txn->shared);
+}
+
 status table_count(uint64_t *out, const pvdb_txn *txn, table which)
 {
     MDB_stat facts;

@@ -30,6 +30,8 @@ status table_append(pvdb_txn *txn, table which, span key, span value);
 /* A record that is not there is no failure. */
 status table_delete(pvdb_txn *txn, table which, span key);
 
+status table_clear(pvdb_txn *txn, table which);
+
 status table_count(uint64_t *out, const pvdb_txn *txn, table which);
 
 /* Return TABLE_STOP to end the walk early without failure. */

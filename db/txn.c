@@ -52,13 +52,17 @@ static status begin_lmdb(pvdb_txn *txn)
     return lmdb_status(code, shared);
 }
 
-static status read_meta(pvdb_txn *txn)
+static status read_schema(pvdb_txn *txn)
 {
     span record;
     TRY(table_require(&record, txn, TABLE_META, schema_key));
     const status result = schema_read(&txn->schema, record);
-    if (result != STATUS_OK)
-        return FAIL_WITHIN(result, "%s", txn->shared->path);
+    return result == STATUS_OK ? result : FAIL_WITHIN(result, "%s", txn->shared->path);
+}
+
+static status read_totals(pvdb_txn *txn)
+{
+    span record;
     TRY(table_require(&record, txn, TABLE_META, totals_key));
     if (record.size != sizeof txn->totals)
         return table_damaged(txn, TABLE_META);
@@ -66,9 +70,13 @@ static status read_meta(pvdb_txn *txn)
     return STATUS_OK;
 }
 
-static status begin(pvdb_txn **out, environment *shared, bool writing)
+status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags)
 {
+    environment *const shared = db->shared;
+    const bool writing = flags & TXN_WRITE;
     *out = NULL;
+    if (writing && !db->writable)
+        return FAIL(STATUS_INVALID, "%s: the database was opened for reading", shared->path);
     TRY(check_process(shared));
     if (writing && shared->writer == gettid())
         return FAIL(STATUS_BUSY, "%s: this thread has a write transaction open already",
@@ -80,7 +88,10 @@ static status begin(pvdb_txn **out, environment *shared, bool writing)
     txn->writing = writing;
     status result = begin_lmdb(txn);
     if (result == STATUS_OK)
-        result = read_meta(txn);
+        result = read_schema(txn);
+    if (result == STATUS_OK && read_totals(txn) != STATUS_OK && !(flags & TXN_SALVAGE))
+        result = FAIL(STATUS_DAMAGED, "%s: the totals are damaged; `pivotdb reindex` repairs them",
+                      shared->path);
     if (result == STATUS_OK)
         *out = txn;
     else
@@ -90,15 +101,12 @@ static status begin(pvdb_txn **out, environment *shared, bool writing)
 
 pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db)
 {
-    return begin(out, db->shared, false);
+    return txn_begin(out, db, 0);
 }
 
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db)
 {
-    *out = NULL;
-    if (!db->writable)
-        return FAIL(STATUS_INVALID, "%s: the database was opened for reading", db->shared->path);
-    return begin(out, db->shared, true);
+    return txn_begin(out, db, TXN_WRITE);
 }
 
 status txn_write_schema(pvdb_txn *txn)
@@ -118,8 +126,7 @@ static status commit(pvdb_txn *txn)
     TRY(blocks_flush(txn));
     const span now = {(const uint8_t *)&txn->totals, sizeof txn->totals};
     span before;
-    TRY(table_get(&before, txn, TABLE_META, totals_key));
-    if (!span_equal(before, now))
+    if (table_get(&before, txn, TABLE_META, totals_key) != STATUS_OK || !span_equal(before, now))
         TRY(table_put(txn, TABLE_META, totals_key, now));
     MDB_txn *const lmdb = txn->lmdb;
     txn->lmdb = NULL;

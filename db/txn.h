@@ -24,6 +24,10 @@ struct pvdb_txn {
     buffer same_as;    /* what the last outcome points to */
 };
 
+/* TXN_SALVAGE takes damaged totals for zero, where others fail. */
+enum { TXN_WRITE = 1, TXN_SALVAGE = 2 };
+status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags);
+
 /* Gives a new file its schema. */
 status txn_initialise(environment *fresh, const recipe *settings);
 

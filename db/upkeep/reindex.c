@@ -1,0 +1,80 @@
+/* Reindexing: one write transaction empties every table but `meta` and `sources`, and fills them
+ * again from a snapshot of the commit that it started from. Readers go on as before, and see the
+ * new index all at once. Nothing derived is trusted, so this is also the repair. */
+#include "db/table.h"
+#include "db/upkeep/rebuild.h"
+#include "db/upkeep/salvage.h"
+#include "db/upkeep/work.h"
+
+static span intact_or_empty(const pvdb_txn *txn, table which, uint64_t id)
+{
+    span bytes;
+    return table_get(&bytes, txn, which, id_key(&id)) == STATUS_OK ? bytes : (span){0};
+}
+
+static status take_object(void *context, span key, span value)
+{
+    rebuild *const self = context;
+    stored_object old;
+    char room[SALVAGED_NAME_SIZE];
+    const status result = salvage_record(&old.object, room, self->from, key, value);
+    if (result != STATUS_OK)
+        return rebuild_give_up(self, old.object.name, result);
+    old.views = intact_or_empty(self->from, TABLE_VIEWS, old.object.id);
+    old.shape = intact_or_empty(self->from, TABLE_SHAPES, old.object.id);
+    TRY(rebuild_add(self, &old));
+    return rebuild_is_full(self) ? rebuild_flush(self) : STATUS_OK;
+}
+
+static status choose_recipe(recipe *out, const recipe *before, const pvdb_settings *wanted)
+{
+    pvdb_settings settings;
+    char names[RECIPE_NAMES_SIZE];
+    recipe_to_settings(&settings, names, before);
+    if (wanted)
+        settings = *wanted;
+    settings.no_sources = !before->keep_sources;
+    return recipe_from_settings(out, &settings);
+}
+
+static status refill(rebuild *self, const pvdb_settings *settings)
+{
+    pvdb_txn *const to = self->to;
+    const totals before = to->totals;
+    recipe after;
+    self->before = self->from->schema.recipe;
+    TRY(choose_recipe(&after, &self->before, settings));
+    rebuild_schema(&to->schema, &self->from->schema, &after);
+    TRY(txn_write_schema(to));
+    for (table which = TABLE_META; which < TABLE_COUNT; which++)
+        if (which != TABLE_META && which != TABLE_SOURCES)
+            TRY(table_clear(to, which));
+    to->totals = (totals){.last_block = before.last_block};
+    TRY(table_count(&self->total, self->from, TABLE_OBJECTS));
+    TRY(table_walk(self->from, TABLE_OBJECTS, (span){0}, take_object, self));
+    TRY(rebuild_flush(self));
+    to->totals.last_id = MAX(to->totals.last_id, before.last_id);
+    TRY(rebuild_sweep(self));
+    return work_report(&self->options.work, self->total, self->total, self->activity);
+}
+
+pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
+                         const pvdb_reindex_options *options)
+{
+    rebuild self = {.activity = "reindexing"};
+    if (options)
+        self.options = *options;
+    self.options.work.threads = work_threads(&self.options.work);
+    pvdb_txn *from;
+    TRY(txn_begin(&self.to, db, TXN_WRITE | TXN_SALVAGE));
+    status result = txn_begin(&from, db, TXN_SALVAGE);
+    self.from = from;
+    if (result == STATUS_OK)
+        result = refill(&self, settings);
+    rebuild_free(&self);
+    pvdb_txn_end(from);
+    if (result == STATUS_OK)
+        return pvdb_txn_commit(self.to);
+    pvdb_txn_end(self.to);
+    return result;
+}

@@ -1,0 +1,206 @@
+/* Renewing one object: its shape, its views, then its pivots. */
+#include "db/upkeep/renew.h"
+
+#include "db/input.h"
+#include "db/sources.h"
+
+typedef struct {
+    pvdb_description *out;
+    const manifest *listed;
+    const pvdb_txn *from;
+    features old;
+    descriptor_set kept;
+    buffer views;    /* the stored forms of the result */
+    buffer pictures; /* a span for each view, once they are needed */
+    mesh triangles;  /* likewise */
+} renewal;
+
+/* Another version may have had another size, and then nothing beside it can be found either. */
+static descriptor_set readable(const recipe *before, descriptor_set neighbours)
+{
+    FOR_EACH_DESCRIPTOR (id, neighbours)
+        if (before->versions[id] != descriptors[id]->version)
+            return 0;
+    return neighbours;
+}
+
+descriptor_set renew_keeps(const recipe *before, const recipe *after)
+{
+    descriptor_set kept = readable(before, descriptors_of_shapes(before->members));
+    if (before->frame == after->frame && before->picture_version == after->picture_version)
+        kept |= readable(before, descriptors_of_views(before->members));
+    return kept & after->members;
+}
+
+static status get_source(span *out, const renewal *self, const manifest_entry *entry,
+                         descriptor_set wanted)
+{
+    if (!self->out->recipe.keep_sources)
+        return FAIL(wanted & ~self->kept ? STATUS_INCOMPATIBLE : STATUS_DAMAGED,
+                    "its values of %s must be computed from its sources, and the database keeps "
+                    "none; add the objects to a new database",
+                    descriptors[__builtin_ctz(wanted)]->name);
+    const status result = sources_get(out, self->from, entry);
+    return result == STATUS_OK ? result : FAIL_WITHIN(result, "source '%s'", entry->name);
+}
+
+static status load_triangles(renewal *self, descriptor_set wanted)
+{
+    if (self->triangles.positions)
+        return STATUS_OK;
+    const manifest_entry entry = manifest_at(self->listed, self->listed->view_count);
+    span encoded;
+    TRY(get_source(&encoded, self, &entry, wanted));
+    return mesh_decode(&self->triangles, encoded);
+}
+
+static status load_pictures(renewal *self, descriptor_set wanted)
+{
+    reader in = {.rest = self->listed->entries};
+    for (uint32_t view = 0; view < self->listed->view_count; view++) {
+        const manifest_entry entry = manifest_next(&in);
+        span picture;
+        TRY(get_source(&picture, self, &entry, wanted));
+        buffer_put(&self->pictures, &picture, sizeof picture);
+    }
+    return buffer_status(&self->pictures);
+}
+
+static status renew_shape(renewal *self, span record)
+{
+    const layout *const target = &self->out->layout;
+    uint8_t *const stored = buffer_extend(&self->out->shape_bytes, target->shape_size);
+    if (!stored)
+        return FAIL_MEMORY();
+    descriptor_set kept = self->kept & target->shapes;
+    if (features_read_shape(&self->old, record) != STATUS_OK)
+        kept = 0;
+    layout_copy(stored, target, self->old.shape, self->old.layout, kept);
+    const descriptor_set missing = target->shapes & ~kept;
+    if (!missing)
+        return STATUS_OK;
+    model *subject;
+    TRY(load_triangles(self, missing));
+    TRY(model_create(&subject, &self->triangles));
+    status result = STATUS_OK;
+    FOR_EACH_DESCRIPTOR (id, missing)
+        if (result == STATUS_OK)
+            result = descriptors[id]->shape->extract(stored + target->offset[id], subject);
+    model_free(subject);
+    return result;
+}
+
+/* Takes the views and the renders of `fresh`, and lists the mesh's own sources after them. */
+static status adopt_renders(renewal *self, pvdb_description *fresh)
+{
+    pvdb_description *const out = self->out;
+    const uint32_t views = fresh->manifest.view_count;
+    const uint32_t own = self->listed->source_count - self->listed->view_count;
+    TRY(description_hold_sources(out, views + own));
+    manifest_begin(&out->manifest_bytes, views, views + own, &fresh->manifest.facts);
+    for (uint32_t index = 0; index < views + own; index++) {
+        const manifest_entry entry =
+            index < views ? manifest_at(&fresh->manifest, index)
+                          : manifest_at(self->listed, self->listed->view_count + index - views);
+        manifest_put(&out->manifest_bytes, &entry);
+        if (index < views)
+            out->sources[index] = buffer_move(&fresh->sources[index]);
+    }
+    out->view_bytes = buffer_move(&fresh->view_bytes);
+    return description_seal(out);
+}
+
+/* The stored renders are JPEG files, so the descriptors need the mesh rendered again. */
+static status render_again(renewal *self, descriptor_set wanted)
+{
+    TRY(load_triangles(self, wanted));
+    const mesh *const own = &self->triangles;
+    const pvdb_triangles triangles = {own->positions, own->colours, own->triangles,
+                                      own->vertex_count, own->triangle_count};
+    recipe how = self->out->recipe;
+    how.members = self->out->layout.views;
+    pvdb_description *fresh;
+    TRY(describe(&fresh, &(describe_request){.how = &how,
+                                             .inputs = &(pvdb_input){.triangles = &triangles},
+                                             .count = 1,
+                                             .work.threads = 1}));
+    const status result = adopt_renders(self, fresh);
+    pvdb_description_free(fresh);
+    return result;
+}
+
+static status extract_views(renewal *self, descriptor_set missing)
+{
+    layout partial = self->out->layout;
+    partial.views = missing;
+    for (size_t number = 0; number < self->listed->view_count; number++) {
+        image view;
+        TRY(image_view_of_file(&view, ((const span *)self->pictures.data)[number],
+                               self->out->recipe.frame));
+        TRY(describe_view(self->views.data + number * partial.view_size, &partial, &view));
+    }
+    return STATUS_OK;
+}
+
+/* The distances to the pivots are computed again: search relies on them, and they cost little. */
+static status keep_pivots(renewal *self)
+{
+    pivot_set pivots = {.count = self->old.pivot_count};
+    memcpy(pivots.numbers, self->old.numbers, pivots.count * sizeof *pivots.numbers);
+    const view_list views = {&self->out->layout, self->views.data, self->old.view_count};
+    TRY(features_write_views(&self->out->view_bytes, views, &pivots));
+    return description_seal(self->out);
+}
+
+static bool read_old_views(renewal *self, span record)
+{
+    return features_read_views(&self->old, record) == STATUS_OK &&
+           self->old.view_count == self->listed->view_count &&
+           features_check_numbers(&self->old) == STATUS_OK;
+}
+
+static status renew_views(renewal *self, span record, bool same_selection)
+{
+    const layout *const target = &self->out->layout;
+    const bool keeping = self->kept & target->views && read_old_views(self, record);
+    const descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
+    if (missing && self->listed->kind == PVDB_KIND_MESH)
+        return render_again(self, missing);
+    buffer_put(&self->out->manifest_bytes, self->listed->bytes.data, self->listed->bytes.size);
+    if (keeping)
+        TRY(features_list_views(&self->views, &self->old, target));
+    else if (!buffer_extend(&self->views, (size_t)self->listed->view_count * target->view_size))
+        return FAIL_MEMORY();
+    if (!missing && same_selection)
+        return keep_pivots(self);
+    if (missing || self->out->recipe.select == SELECT_CSS)
+        TRY(load_pictures(self, missing ? missing : target->views));
+    if (missing)
+        TRY(extract_views(self, missing));
+    return description_select(self->out, buffer_span(&self->views),
+                              (const span *)self->pictures.data);
+}
+
+status renew(pvdb_description **out, const stored_object *old, const recipe *before,
+             const recipe *after, const pvdb_txn *from)
+{
+    const manifest *const listed = &old->object.manifest;
+    layout source;
+    recipe_layout(&source, before, listed->kind);
+    TRY(description_start(out, after, listed->kind));
+    renewal self = {.out = *out,
+                    .listed = listed,
+                    .from = from,
+                    .old.layout = &source,
+                    .kept = renew_keeps(before, after)};
+    const bool same_selection = before->select == after->select &&
+                                before->pivots == after->pivots &&
+                                source.views == self.out->layout.views;
+    status result = listed->kind == PVDB_KIND_MESH ? renew_shape(&self, old->shape) : STATUS_OK;
+    if (result == STATUS_OK)
+        result = renew_views(&self, old->views, same_selection);
+    buffer_free(&self.views);
+    buffer_free(&self.pictures);
+    mesh_free(&self.triangles);
+    return description_deliver(out, result);
+}

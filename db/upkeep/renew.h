@@ -1,0 +1,20 @@
+/* Describing a stored object under another recipe, keeping whatever values still hold. */
+#ifndef PIVOTDB_UPKEEP_RENEW_H
+#define PIVOTDB_UPKEEP_RENEW_H
+
+#include "db/description.h"
+
+/* An object as its old recipe left it. */
+typedef struct {
+    record object;
+    span views, shape; /* their records; empty if they are lost */
+} stored_object;
+
+/* The descriptors whose values, made by `before`, can be read and are those of `after`. */
+descriptor_set renew_keeps(const recipe *before, const recipe *after);
+
+/* Sources come from `from`. The result holds sources only if they are new: a mesh's renders. */
+status renew(pvdb_description **out, const stored_object *old, const recipe *before,
+             const recipe *after, const pvdb_txn *from);
+
+#endif

@@ -1,0 +1,41 @@
+/* Naming a damaged record by the table `names`. */
+#include "db/upkeep/salvage.h"
+
+#include "db/catalogue.h"
+#include "db/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    span id;
+    char *name;
+} name_search;
+
+static status match_id(void *context, span key, span value)
+{
+    const name_search *const wanted = context;
+    if (!span_equal(value, wanted->id))
+        return STATUS_OK;
+    snprintf(wanted->name, SALVAGED_NAME_SIZE, "%.*s", (int)key.size, key.data);
+    return TABLE_STOP;
+}
+
+status salvage_record(record *out, char room[SALVAGED_NAME_SIZE], const pvdb_txn *txn, span key,
+                      span value)
+{
+    const uint64_t id = reader_u64(&(reader){.rest = key});
+    if (record_read(out, id, value) == STATUS_OK && key.size == sizeof id &&
+        table_verify(txn, TABLE_OBJECTS, key, value) == STATUS_OK)
+        return manifest_check(&out->manifest);
+    /* The damage has usually spared the name, which saves a walk over all of them. */
+    uint64_t named;
+    if (catalogue_find_id(&named, txn, out->name) != STATUS_OK || named != id) {
+        *room = '\0';
+        table_walk(txn, TABLE_NAMES, (span){0}, match_id, &(name_search){key, room});
+        out->name = *room ? room : NULL;
+    }
+    return out->name
+               ? FAIL(STATUS_DAMAGED, "its record is damaged")
+               : FAIL(STATUS_DAMAGED, "the record of object number %" PRIu64 " is damaged", id);
+}
