@@ -66,14 +66,14 @@ static status load_pictures(renewal *self, descriptor_set wanted)
     return buffer_status(&self->pictures);
 }
 
-static status renew_shape(renewal *self, span record)
+static status renew_shape(renewal *self, span bytes)
 {
     const layout *const target = &self->out->layout;
     uint8_t *const stored = buffer_extend(&self->out->shape_bytes, target->shape_size);
     if (!stored)
         return FAIL_MEMORY();
     descriptor_set kept = self->kept & target->shapes;
-    if (features_read_shape(&self->old, record) != STATUS_OK)
+    if (features_read_shape(&self->old, bytes) != STATUS_OK)
         kept = 0;
     layout_copy(stored, target, self->old.shape, self->old.layout, kept);
     const descriptor_set missing = target->shapes & ~kept;
@@ -152,17 +152,17 @@ static status keep_pivots(renewal *self)
     return description_seal(self->out);
 }
 
-static bool read_old_views(renewal *self, span record)
+static bool read_old_views(renewal *self, span bytes)
 {
-    return features_read_views(&self->old, record) == STATUS_OK &&
+    return features_read_views(&self->old, bytes) == STATUS_OK &&
            self->old.view_count == self->listed->view_count &&
            features_check_numbers(&self->old) == STATUS_OK;
 }
 
-static status renew_views(renewal *self, span record, bool same_selection)
+static status renew_views(renewal *self, span bytes, bool same_selection)
 {
     const layout *const target = &self->out->layout;
-    const bool keeping = self->kept & target->views && read_old_views(self, record);
+    const bool keeping = self->kept & target->views && read_old_views(self, bytes);
     const descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
     if (missing && self->listed->kind == PVDB_KIND_MESH)
         return render_again(self, missing);
