@@ -2,13 +2,15 @@
 #include "descriptors/descriptor.h"
 
 #include "descriptors/depth/depth.h"
+#include "descriptors/gradient/gradient.h"
 #include "descriptors/mpeg7/mpeg7.h"
 
 #include <stdio.h>
 #include <strings.h>
 
 const descriptor *const descriptors[] = {
-    &csd_descriptor, &scd_descriptor, &cld_descriptor, &ehd_descriptor, &depth_descriptor,
+    &csd_descriptor, &scd_descriptor,   &cld_descriptor,
+    &ehd_descriptor, &depth_descriptor, &gradient_descriptor,
 };
 const uint32_t descriptor_count = COUNT_OF(descriptors);
 _Static_assert(COUNT_OF(descriptors) <= DESCRIPTOR_MAX, "raise DESCRIPTOR_MAX");

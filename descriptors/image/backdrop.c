@@ -37,7 +37,7 @@ static uint8_t ranked(const uint8_t values[SAMPLES], uint32_t rank)
     for (uint8_t bit = 128; bit; bit >>= 1) {
         uint8_t below = 0;
         for (size_t at = 0; at < SAMPLES; at++)
-            below += values[at] < (uint8_t)(value | bit);
+            below = (uint8_t)(below + (values[at] < (uint8_t)(value | bit)));
         if (below < rank)
             value |= bit;
     }

@@ -170,7 +170,7 @@ static void trim_output(j_compress_ptr codec)
     ((buffer *)codec->client_data)->size -= codec->dest->free_in_buffer;
 }
 
-static status write_guarded(jpeg_writer *job, const image *picture)
+static status write_guarded(jpeg_writer *job, const image *picture, int32_t quality)
 {
     job->codec.err = guard_errors(&job->guard);
     if (setjmp(job->guard.escape))
@@ -183,7 +183,7 @@ static status write_guarded(jpeg_writer *job, const image *picture)
     codec->input_components = (int)picture->channels;
     codec->in_color_space = picture->channels == 4 ? JCS_EXT_RGBX : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, QUALITY, TRUE);
+    jpeg_set_quality(codec, quality, TRUE);
     jpeg_start_compress(codec, TRUE);
     while (codec->next_scanline < picture->height)
         jpeg_write_scanlines(codec, &(JSAMPROW){image_row(picture, codec->next_scanline)}, 1);
@@ -191,16 +191,21 @@ static status write_guarded(jpeg_writer *job, const image *picture)
     return STATUS_OK;
 }
 
-status image_encode_jpeg(buffer *out, const image *picture)
+status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality)
 {
     jpeg_writer job = {.destination = {.init_destination = grow_output,
                                        .empty_output_buffer = on_output_full,
                                        .term_destination = trim_output},
                        .codec.client_data = out};
     const size_t start = out->size;
-    const status result = write_guarded(&job, picture);
+    const status result = write_guarded(&job, picture, quality);
     jpeg_destroy_compress(&job.codec);
     if (result != STATUS_OK)
         out->size = start;
     return result;
+}
+
+status image_encode_jpeg(buffer *out, const image *picture)
+{
+    return codec_encode_jpeg(out, picture, QUALITY);
 }

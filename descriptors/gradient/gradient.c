@@ -1,0 +1,93 @@
+/* The stored form is the histograms of image/gradient.h as bytes, and the distance is their L1
+ * distance. The bytes are square roots of shares, so that a few strong edges do not decide. */
+#include "descriptors/gradient/gradient.h"
+
+#include "descriptors/image/gradient.h"
+#include "descriptors/image/resample.h"
+
+enum {
+    GAIN = 1024, /* the byte that a share of 1 would have */
+    /* A word of the sketch has each direction's mean over the cells of one quadrant. */
+    QUADRANTS = 4,
+    QUADRANT_CELLS = GRADIENT_GRID * GRADIENT_GRID / QUADRANTS,
+    SKETCH_BYTES = QUADRANTS * GRADIENT_BINS
+};
+_Static_assert(SKETCH_BYTES == QUADRANTS * WORD_BYTES, "a quadrant fills one word");
+
+static void describe_square(uint8_t *stored, const image *square)
+{
+    uint8_t grey[GRADIENT_SIDE * GRADIENT_SIDE];
+    float histograms[GRADIENT_VALUES];
+    gradient_view_kernels()->luma(grey, square->pixels, sizeof grey);
+    gradient_kernels()->histograms(histograms, grey);
+    gradient_kernels()->quantise(stored, histograms, GAIN);
+}
+
+static status extract(uint8_t *stored, const image *view)
+{
+    if (view->width == GRADIENT_SIDE && view->height == GRADIENT_SIDE) {
+        describe_square(stored, view);
+        return STATUS_OK;
+    }
+    image square;
+    TRY(image_create(&square, GRADIENT_SIDE, GRADIENT_SIDE, 3));
+    const status result = image_draw(&square, image_bounds(&square), view, image_bounds(view));
+    if (result == STATUS_OK)
+        describe_square(stored, &square);
+    image_free(&square);
+    return result;
+}
+
+static void values(int32_t *out, const uint8_t *stored)
+{
+    for (size_t at = 0; at < GRADIENT_VALUES; at++)
+        out[at] = stored[at];
+}
+
+static void prepare(uint8_t *probe, const uint8_t *stored)
+{
+    memcpy(probe, stored, GRADIENT_VALUES);
+}
+
+static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
+                      size_t count)
+{
+    gradient_view_kernels()->distances(out, stored, probes, stride, count);
+}
+
+/* The difference of two sums is at most the sum of the differences. Dividing drops at most
+ * QUADRANT_CELLS - 1 from each sum, which is the slack. */
+static void sketch(uint8_t *out, const uint8_t *stored)
+{
+    uint32_t sums[QUADRANTS][GRADIENT_BINS] = {0};
+    for (size_t row = 0; row < GRADIENT_GRID; row++)
+        for (size_t column = 0; column < GRADIENT_GRID; column++)
+            for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
+                sums[row / 2 * 2 + column / 2][bin] += *stored++;
+    for (size_t quadrant = 0; quadrant < QUADRANTS; quadrant++)
+        for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
+            *out++ = (uint8_t)(sums[quadrant][bin] / QUADRANT_CELLS);
+}
+
+const descriptor gradient_descriptor = {
+    .name = "gradient",
+    .version = 1,
+    .size = GRADIENT_VALUES,
+    .probe_size = GRADIENT_VALUES,
+    .prepare = prepare,
+    .parts = 1,
+    .unit = 1.0 / GAIN,
+    .scales = {1},
+    .view =
+        &(const view_methods){
+            .value_count = GRADIENT_VALUES,
+            .values = values,
+            .distances = distances,
+            .sketch_words = QUADRANTS,
+            .sketch_gains =
+                (const uint16_t[]){QUADRANT_CELLS, QUADRANT_CELLS, QUADRANT_CELLS, QUADRANT_CELLS},
+            .sketch_slack = SKETCH_BYTES * (QUADRANT_CELLS - 1),
+            .sketch = sketch,
+            .extract = extract,
+        },
+};
