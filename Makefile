@@ -36,7 +36,7 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) $(foreach level,$(SIMD_LEVELS),\
 	$(patsubst %.simd.c,$(BUILD)/obj/%.$(level).o,$(filter %.simd.c,$1)))
 
-LIB_SOURCES := $(wildcard descriptors/*.c descriptors/*/*.c descriptors/mesh/formats/*.c index/*.c db/*.c db/upkeep/*.c)
+LIB_SOURCES := $(wildcard descriptors/*.c descriptors/*/*.c descriptors/mesh/*/*.c index/*.c db/*.c db/upkeep/*.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 CLI_OBJECTS := $(call objects,$(wildcard cli/*.c cli/*/*.c))
 

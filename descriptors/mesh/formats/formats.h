@@ -7,7 +7,13 @@
 
 /* Whether a file starts as one of this format does. */
 bool off_detect(span head);
+bool ply_detect(span head);
+bool stl_detect_text(span head);
+/* Binary STL has no signature. Only the size of the whole file tells. */
+bool stl_detect_binary(span bytes);
 
 status off_read(soup *out, span bytes);
+status ply_read(soup *out, span bytes);
+status stl_read(soup *out, span bytes);
 
 #endif

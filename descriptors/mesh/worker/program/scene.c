@@ -1,0 +1,172 @@
+/* Imports a scene and flattens it: each instance of each part, where its nodes put it. */
+#include "descriptors/mesh/worker/program/scene.h"
+
+#include "descriptors/mesh/formats/soup.h"
+#include "descriptors/mesh/worker/program/caps.h"
+
+#include <assimp/cimport.h>
+#include <assimp/config.h>
+#include <assimp/material.h>
+#include <assimp/scene.h>
+
+/* The top three rows of an affine matrix, in double precision. */
+typedef struct {
+    double rows[3][4];
+} placement;
+
+typedef struct {
+    uint64_t vertices, triangles, corners;
+} scene_size;
+
+typedef struct {
+    const struct aiScene *scene;
+    bool painted; /* some material has a colour that the author chose */
+    soup polygons;
+} flattener;
+
+static void place(double out[3], const placement *where, const double point[4])
+{
+    for (size_t row = 0; row < 3; row++) {
+        out[row] = 0;
+        for (size_t k = 0; k < 4; k++)
+            out[row] += where->rows[row][k] * point[k];
+    }
+}
+
+static placement compose(const placement *parent, const struct aiMatrix4x4 *m)
+{
+    const double columns[4][4] = {{m->a1, m->b1, m->c1, 0},
+                                  {m->a2, m->b2, m->c2, 0},
+                                  {m->a3, m->b3, m->c3, 0},
+                                  {m->a4, m->b4, m->c4, 1}};
+    placement result;
+    for (size_t k = 0; k < 4; k++) {
+        double column[3];
+        place(column, parent, columns[k]);
+        for (size_t row = 0; row < 3; row++)
+            result.rows[row][k] = column[row];
+    }
+    return result;
+}
+
+static soup_colour colour_of(struct aiColor4D colour)
+{
+    return soup_rgb((double[]){colour.r, colour.g, colour.b}, 1);
+}
+
+static soup_colour material_colour(const struct aiScene *scene, const struct aiMesh *part)
+{
+    struct aiColor4D colour;
+    return part->mMaterialIndex < scene->mNumMaterials &&
+                   aiGetMaterialColor(scene->mMaterials[part->mMaterialIndex],
+                                      AI_MATKEY_COLOR_DIFFUSE, &colour) == aiReturn_SUCCESS
+               ? colour_of(colour)
+               : 0;
+}
+
+/* Where a file has no material, importers make up a white or a grey one. */
+static bool is_painted(const struct aiScene *scene)
+{
+    const soup_colour white = colour_of((struct aiColor4D){1, 1, 1, 1});
+    const soup_colour grey = colour_of((struct aiColor4D){0.6F, 0.6F, 0.6F, 1});
+    for (uint32_t i = 0; i < scene->mNumMeshes; i++) {
+        const soup_colour colour = material_colour(scene, scene->mMeshes[i]);
+        if (colour && colour != white && colour != grey)
+            return true;
+    }
+    return false;
+}
+
+/* Instancing lets a small file describe a huge scene, so it is measured before it is made. */
+static status measure(scene_size *size, const struct aiScene *scene, const struct aiNode *node)
+{
+    for (uint32_t i = 0; i < node->mNumMeshes; i++) {
+        if (node->mMeshes[i] >= scene->mNumMeshes)
+            return FAIL(STATUS_BAD_INPUT, "a node uses a part that the file does not hold");
+        const struct aiMesh *const part = scene->mMeshes[node->mMeshes[i]];
+        size->vertices += part->mNumVertices;
+        for (uint32_t k = 0; k < part->mNumFaces; k++) {
+            size->corners += part->mFaces[k].mNumIndices;
+            size->triangles += MAX(part->mFaces[k].mNumIndices, 3) - 2;
+        }
+        TRY(mesh_check_counts(size->vertices, size->triangles));
+    }
+    for (uint32_t i = 0; i < node->mNumChildren; i++)
+        TRY(measure(size, scene, node->mChildren[i]));
+    return STATUS_OK;
+}
+
+static status add_part(flattener *job, const struct aiMesh *part, const placement *where)
+{
+    const uint32_t first = (uint32_t)soup_vertex_count(&job->polygons);
+    const soup_colour paint = job->painted ? material_colour(job->scene, part) : 0;
+    for (uint32_t i = 0; i < part->mNumVertices; i++) {
+        const struct aiVector3D point = part->mVertices[i];
+        soup_vertex vertex = {.colour = part->mColors[0] ? colour_of(part->mColors[0][i]) : paint};
+        place(vertex.position, where, (double[]){point.x, point.y, point.z, 1});
+        soup_add_vertex(&job->polygons, &vertex);
+    }
+    for (uint32_t i = 0; i < part->mNumFaces; i++) {
+        const struct aiFace face = part->mFaces[i];
+        for (uint32_t k = 0; k < face.mNumIndices; k++) {
+            if (face.mIndices[k] >= part->mNumVertices)
+                return FAIL(STATUS_BAD_INPUT, "a face uses a vertex that the file does not hold");
+            soup_add_corner(&job->polygons, first + face.mIndices[k]);
+        }
+        soup_add_face(&job->polygons, face.mNumIndices, 0);
+    }
+    return STATUS_OK;
+}
+
+static status add_node(flattener *job, const struct aiNode *node, const placement *parent)
+{
+    const placement where = compose(parent, &node->mTransformation);
+    for (uint32_t i = 0; i < node->mNumMeshes; i++)
+        TRY(add_part(job, job->scene->mMeshes[node->mMeshes[i]], &where));
+    for (uint32_t i = 0; i < node->mNumChildren; i++)
+        TRY(add_node(job, node->mChildren[i], &where));
+    return STATUS_OK;
+}
+
+static status import_failure(const file_system *files)
+{
+    const char *const cause = aiGetErrorString();
+    if (strstr(cause, "bad_alloc") || strstr(cause, "bad_array_new_length"))
+        return FAIL_MEMORY();
+    if (strstr(cause, "No suitable reader"))
+        return FAIL(STATUS_UNSUPPORTED, "not a mesh in any known format");
+    /* A missing material library does no harm, so it cannot be the cause. */
+    if (*files->refusal && strcmp(files->job->extension, "obj") != 0)
+        return FAIL(STATUS_BAD_INPUT, "%s", files->refusal);
+    return FAIL(STATUS_BAD_INPUT, "the file is damaged or cut short (Assimp: %.*s)",
+                (int)MIN(strcspn(cause, "\r\n"), 300), cause);
+}
+
+status scene_import(mesh *out, const import_job *job)
+{
+    file_system files;
+    files_begin(&files, job);
+    struct aiPropertyStore *const settings = aiCreatePropertyStore();
+    /* Otherwise a file without geometry gets a drawing of its node tree as one. */
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    const struct aiScene *const scene =
+        aiImportFileExWithProperties(files.name, 0, &files.callbacks, settings);
+    aiReleasePropertyStore(settings);
+    buffer_free(&files.opened);
+    if (!scene)
+        return import_failure(&files);
+    if (!scene->mRootNode)
+        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry");
+
+    scene_size size = {0};
+    TRY(measure(&size, scene, scene->mRootNode));
+    caps_allow_elements(size.vertices + size.corners);
+    flattener flat = {.scene = scene, .painted = is_painted(scene)};
+    const placement unmoved = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    status result = add_node(&flat, scene->mRootNode, &unmoved);
+    aiReleaseImport(scene);
+    if (result == STATUS_OK)
+        result = soup_to_mesh(out, &flat.polygons);
+    soup_free(&flat.polygons);
+    return result;
+}
