@@ -6,6 +6,8 @@
     ROW(create) \
     ROW(list) \
     ROW(remove) \
+    ROW(calibrate) \
+    ROW(reindex) \
     ROW(info)
 // clang-format on
 

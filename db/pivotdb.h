@@ -492,7 +492,8 @@ typedef struct {
 
 /* Builds all that can be derived anew from what is stored, in one transaction of its own: to change
  * the settings, to renew values from older extractors, or to repair damage. `settings` replaces all
- * of the database's but `no_sources`, so start from those of pvdb_info; NULL keeps them. Values and
+ * of the database's but `no_sources`, so start from those of pvdb_info; NULL keeps them. A list
+ * with no view descriptor, or no shape descriptor, keeps the database's of that kind. Values and
  * scales of descriptors that stay are kept. Fails with PVDB_INCOMPATIBLE if it needs sources and
  * the database has none. */
 pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,

@@ -16,10 +16,9 @@ static status add_members(descriptor_set *members, const char *list)
     return STATUS_OK;
 }
 
-status recipe_from_settings(recipe *out, const pvdb_settings *settings)
+/* `usual` supplies the descriptors of views, or of shapes, if the settings name none. */
+static status complete(recipe *out, const pvdb_settings *settings, descriptor_set usual)
 {
-    static const pvdb_settings defaults;
-    settings = settings ? settings : &defaults;
     if ((uint32_t)settings->frame > PVDB_FRAME_NONE || (uint32_t)settings->select > PVDB_SELECT_CSS)
         return FAIL(STATUS_INVALID, "unknown framing or selection method");
     if (settings->pivots > PVDB_MAX_PIVOTS)
@@ -35,12 +34,31 @@ status recipe_from_settings(recipe *out, const pvdb_settings *settings)
                     .picture_version = PICTURE_VERSION};
     TRY(add_members(&out->members, settings->descriptors ? settings->descriptors : ""));
     if (!descriptors_of_views(out->members))
-        TRY(add_members(&out->members, "csd,scd,cld,ehd"));
+        out->members |= descriptors_of_views(usual);
     if (!descriptors_of_shapes(out->members))
-        TRY(add_members(&out->members, "depth"));
+        out->members |= descriptors_of_shapes(usual);
     FOR_EACH_DESCRIPTOR (id, out->members)
         out->versions[id] = descriptors[id]->version;
     return STATUS_OK;
+}
+
+status recipe_from_settings(recipe *out, const pvdb_settings *settings)
+{
+    static const pvdb_settings defaults;
+    descriptor_set usual = 0;
+    TRY(add_members(&usual, "csd,scd,cld,ehd,depth"));
+    return complete(out, settings ? settings : &defaults, usual);
+}
+
+status recipe_revise(recipe *out, const recipe *before, const pvdb_settings *settings)
+{
+    pvdb_settings chosen;
+    char names[RECIPE_NAMES_SIZE];
+    recipe_to_settings(&chosen, names, before);
+    if (settings)
+        chosen = *settings;
+    chosen.no_sources = !before->keep_sources;
+    return complete(out, &chosen, before->members);
 }
 
 void recipe_to_settings(pvdb_settings *out, char names[RECIPE_NAMES_SIZE], const recipe *from)

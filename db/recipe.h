@@ -21,6 +21,9 @@ typedef struct {
 /* `settings` may be NULL. */
 status recipe_from_settings(recipe *out, const pvdb_settings *settings);
 
+/* The recipe that follows `before`, with this build's versions; see pvdb_reindex. */
+status recipe_revise(recipe *out, const recipe *before, const pvdb_settings *settings);
+
 /* `names` holds the text that the settings point to. */
 enum { RECIPE_NAMES_SIZE = DESCRIPTOR_MAX * 16 };
 void recipe_to_settings(pvdb_settings *out, char names[RECIPE_NAMES_SIZE], const recipe *from);

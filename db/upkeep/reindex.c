@@ -26,24 +26,13 @@ static status take_object(void *context, span key, span value)
     return rebuild_is_full(self) ? rebuild_flush(self) : STATUS_OK;
 }
 
-static status choose_recipe(recipe *out, const recipe *before, const pvdb_settings *wanted)
-{
-    pvdb_settings settings;
-    char names[RECIPE_NAMES_SIZE];
-    recipe_to_settings(&settings, names, before);
-    if (wanted)
-        settings = *wanted;
-    settings.no_sources = !before->keep_sources;
-    return recipe_from_settings(out, &settings);
-}
-
 static status refill(rebuild *self, const pvdb_settings *settings)
 {
     pvdb_txn *const to = self->to;
     const totals before = to->totals;
     recipe after;
     self->before = self->from->schema.recipe;
-    TRY(choose_recipe(&after, &self->before, settings));
+    TRY(recipe_revise(&after, &self->before, settings));
     rebuild_schema(&to->schema, &self->from->schema, &after);
     TRY(txn_write_schema(to));
     for (table which = TABLE_META; which < TABLE_COUNT; which++)
