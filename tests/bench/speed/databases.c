@@ -1,0 +1,133 @@
+/* The collections as databases: cached ones to query, and scratch copies to change. */
+#include "tests/bench/speed/speed.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+object_name name_of(size_t index)
+{
+    object_name name;
+    snprintf(name.text, sizeof name.text, "%08zu", index);
+    return name;
+}
+
+static void add_batch(pvdb *db, pvdb_description **batch, size_t first, size_t count)
+{
+    pvdb_txn *txn;
+    MUST(pvdb_write_begin(&txn, db));
+    for (size_t i = 0; i < count; i++) {
+        char label[16];
+        snprintf(label, sizeof label, "%zu", (first + i) % LABELS);
+        MUST(pvdb_object_add(NULL, txn, name_of(first + i).text, batch[i],
+                             &(pvdb_add_options){.attributes.label = label}));
+    }
+    MUST(pvdb_txn_commit(txn));
+}
+
+double database_fill(pvdb *db, catalogue from, size_t first, size_t count)
+{
+    double seconds = 0;
+    catalogue_prepare(from, first + count);
+    for (size_t done = 0; done < count; done += CATALOGUE_BATCH) {
+        const size_t size = MIN(CATALOGUE_BATCH, count - done);
+        pvdb_description **batch = catalogue_read(from, first + done, size);
+        const double start = now();
+        add_batch(db, batch, first + done, size);
+        seconds += now() - start;
+        descriptions_free(batch, size);
+    }
+    return seconds;
+}
+
+void database_delete(const file_path *path)
+{
+    file_path lock;
+    snprintf(lock.text, sizeof lock.text, "%s-lock", path->text);
+    unlink(lock.text);
+    unlink(path->text);
+}
+
+file_path scratch_database(void)
+{
+    const file_path path = cache_path("scratch-%d.db", (int)getpid());
+    database_delete(&path);
+    return path;
+}
+
+static void build(const file_path *path, collection objects)
+{
+    const file_path scratch = cache_draft(path);
+    pvdb *db;
+    database_delete(&scratch);
+    MUST(pvdb_open(&db, scratch.text, PVDB_OPEN_NEW, &catalogue_settings));
+    database_fill(db, objects.from, 0, objects.count);
+    pvdb_close(db);
+    cache_publish(path);
+    database_delete(&scratch);
+}
+
+/* The hash of a small database. It changes with the sketches and with the layout of the file, and
+ * so keeps a build from reading a database that another one made. */
+static uint32_t format_stamp(void)
+{
+    static uint32_t stamp;
+    if (!stamp) {
+        const file_path path = cache_path("stamp-%d.db", (int)getpid());
+        buffer file = {0};
+        build(&path, usual_collection(CATALOGUE_BATCH));
+        MUST(buffer_read_file(&file, path.text, SIZE_MAX));
+        stamp = XXH32(file.data, file.size, 0);
+        buffer_free(&file);
+        database_delete(&path);
+    }
+    return stamp;
+}
+
+file_path database_of(collection objects)
+{
+    const file_path path = cache_path("databases/%08x/seed-%u-views-%u-%zu.db", format_stamp(),
+                                      objects.from.seed, objects.from.views, objects.count);
+    if (!file_exists(&path)) {
+        warnx("building %s", path.text);
+        build(&path, objects);
+    }
+    return path;
+}
+
+file_path scratch_copy(collection objects)
+{
+    const file_path original = database_of(objects), copy = scratch_database();
+    const int from = open(original.text, O_RDONLY), to = creat(copy.text, 0666);
+    ssize_t copied = 1;
+    while (copied > 0)
+        copied = copy_file_range(from, NULL, to, NULL, 1 << 30, 0);
+    if (copied < 0 || fsync(to) != 0)
+        err(1, "cannot copy %s", original.text);
+    close(from);
+    close(to);
+    return copy;
+}
+
+uint64_t file_size(const file_path *path)
+{
+    struct stat about;
+    if (stat(path->text, &about) != 0)
+        err(1, "%s", path->text);
+    return (uint64_t)about.st_size;
+}
+
+snapshot snapshot_open(const file_path *path)
+{
+    snapshot view;
+    MUST(pvdb_open(&view.db, path->text, PVDB_OPEN_READ, NULL));
+    MUST(pvdb_read_begin(&view.txn, view.db));
+    return view;
+}
+
+void snapshot_close(snapshot *view)
+{
+    pvdb_txn_end(view->txn);
+    pvdb_close(view->db);
+}
