@@ -7,17 +7,17 @@
 #include "descriptors/mpeg7/distances.h"
 
 enum {
-    CSD_SKETCH_WORDS = 3,
+    CSD_SKETCH_WORDS = 4,
     SCD_SKETCH_WORDS = 2,
-    CLD_SKETCH_WORDS = 2,
-    EHD_SKETCH_WORDS = 2,
+    CLD_SKETCH_WORDS = 1,
+    EHD_SKETCH_WORDS = 3,
 
     /* What rounding can add: for each byte, its word's gain less 1, or for EHD the whole gain. */
-    CSD_SKETCH_SLACK = WORD_BYTES * (2 + 2 + 2 - CSD_SKETCH_WORDS),
-    SCD_SKETCH_SLACK = WORD_BYTES * (1 + 1 - SCD_SKETCH_WORDS),
-    EHD_SKETCH_SLACK = WORD_BYTES * (8 + 8),
+    CSD_SKETCH_SLACK = 48,
+    SCD_SKETCH_SLACK = 0,
+    EHD_SKETCH_SLACK = 120,
 
-    SKETCH_MAX_WORDS = 4,
+    SKETCH_MAX_WORDS = 8,
     SKETCH_MAX_BYTES = SKETCH_MAX_WORDS * WORD_BYTES,
     SKETCH_MAX_FEATURES = 256
 };

@@ -21,3 +21,16 @@ bench-speed: $(SPEED)
 $(SPEED): $(call objects,$(wildcard tests/bench/speed/*.c)) $(CATALOGUE_OBJECTS) $(BUILD)/obj/internal.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIB_LIBS)
+
+# Prints a new descriptors/mpeg7/sketches.c. SKETCH_PHOTOS are mixed in with the catalogue.
+LEARN_SKETCHES := $(BUILD)/tests/bench/learn-sketches
+SKETCH_PHOTOS ?= $(or $(PIVOTDB_SHARED),../shared)/data/eth-80/*/*.jpg
+
+.PHONY: learn-sketches
+learn-sketches: $(LEARN_SKETCHES)
+	@$< $(sort $(wildcard $(SKETCH_PHOTOS))) | clang-format
+
+$(LEARN_SKETCHES): $(call objects,$(wildcard tests/bench/sketches/*.c)) $(CATALOGUE_OBJECTS) \
+		$(BUILD)/obj/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIB_LIBS)

@@ -1,0 +1,179 @@
+/* learn-sketches [PHOTO]... prints descriptors/mpeg7/sketches.c, for the numbers of words in
+ * sketches.h. It learns from the catalogue's tuning seed, mixed with the given photos, framed.
+ *
+ * It starts from the pairs that are truly closest. Each round then takes the hard pairs of the
+ * tables so far, and improves the tables on them. */
+#include "tests/bench/sketches/learn.h"
+
+#include "db/description.h"
+#include "descriptors/base/random.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    CATALOGUE_VIEWS = 10000, /* one of each object */
+    CATALOGUE_PAIRS = 42000,
+    PHOTO_PAIRS = 6000,
+    RIVALS = 64, /* a hard pair is the closest of this many random ones with the same first view */
+    ROUNDS = 12
+};
+
+static feature_table tables[MPEG7_COUNT] = {
+    [CSD] = {.width = CSD_VALUES, .step_features = 1, .words = CSD_SKETCH_WORDS},
+    [SCD] = {.width = SCD_VALUES, .step_features = 1, .words = SCD_SKETCH_WORDS},
+    [CLD] = {.width = CLD_VALUES, .step_features = 1, .words = CLD_SKETCH_WORDS},
+    [EHD] = {.width = EHD_PROBE_SIZE / sizeof(uint16_t),
+             .step_features = EHD_STEP_SHARES,
+             .words = EHD_SKETCH_WORDS}};
+
+static sketch_grouping groupings[MPEG7_COUNT];
+static sketch_projection projection;
+
+static void take_view(const pvdb_description *from, uint32_t place)
+{
+    for (uint32_t id = 0; id < MPEG7_COUNT; id++) {
+        const uint8_t *stored = features_view(&from->features, place) + from->layout.offset[id];
+        int32_t *out = tables[id].values + tables[id].view_count++ * tables[id].width;
+        _Alignas(PROBE_ALIGNMENT) uint8_t probe[EHD_PROBE_SIZE];
+        if (id != EHD) {
+            descriptors[id]->view->values(out, stored);
+            continue;
+        }
+        descriptors[id]->prepare(probe, stored);
+        for (size_t i = 0; i < tables[id].width; i++)
+            out[i] = load_u16(probe + i * sizeof(uint16_t));
+    }
+}
+
+static void load_views(char **photos, size_t count)
+{
+    for (uint32_t id = 0; id < MPEG7_COUNT; id++)
+        tables[id].values = allocate((CATALOGUE_VIEWS + count) * tables[id].width, sizeof(int32_t));
+    pvdb_description **objects = catalogue_read((catalogue){TUNING_SEED, 8}, 0, CATALOGUE_VIEWS);
+    for (uint32_t i = 0; i < CATALOGUE_VIEWS; i++)
+        take_view(objects[i], i % 8);
+    descriptions_free(objects, CATALOGUE_VIEWS);
+    for (size_t i = 0; i < count; i++) {
+        pvdb_description *photo;
+        MUST(pvdb_describe_with(&photo, NULL, &(pvdb_input){.path = photos[i]}, 1, NULL));
+        take_view(photo, 0);
+        pvdb_description_free(photo);
+    }
+}
+
+/* Writes a view's coordinates in a space whose L1 distance is the bound so far, or before there are
+ * any groups nearly the true distance. Returns their number. */
+static size_t place_view(int32_t *out, size_t view, bool grouped)
+{
+    size_t count = 0;
+    for (uint32_t id = 0; id < MPEG7_COUNT; id++) {
+        const feature_table *table = &tables[id];
+        const size_t width = grouped ? table->words * WORD_BYTES : table->width;
+        const int32_t *values = features_of(table, view);
+        int32_t sums[SKETCH_MAX_BYTES];
+        if (grouped && id == CLD) {
+            uint8_t sketch[CLD_SKETCH_WORDS * WORD_BYTES];
+            sketch_by_projection(sketch, &projection, values);
+            for (size_t i = 0; i < sizeof sketch; i++)
+                sums[i] = sketch[i] * projection.gains[i / WORD_BYTES];
+        } else if (grouped) {
+            groups_sum(sums, &groupings[id], table, view);
+        }
+        const double factor = 1e4 * descriptors[id]->unit / descriptors[id]->scales[0] /
+                              table->step_features * (!grouped && id == CLD ? CLD_STEPS : 1);
+        for (size_t i = 0; i < width; i++)
+            out[count++] = (int32_t)lround(factor * (grouped ? sums[i] : values[i]));
+    }
+    return count;
+}
+
+/* Adds `wanted` hard pairs among the views from `first` to `end`. */
+static void mine(pair_list *out, size_t first, size_t end, size_t wanted, uint64_t round)
+{
+    int32_t scratch[MPEG7_COUNT * SKETCH_MAX_FEATURES];
+    const size_t width = place_view(scratch, 0, round > 0);
+    const uint32_t count = (uint32_t)(end - first);
+    int32_t *points = allocate(count * width, sizeof *points);
+    for (size_t i = 0; i < count; i++)
+        place_view(points + i * width, first + i, round > 0);
+    for (uint64_t random = round; count > 1 && wanted > 0; wanted--, out->count++) {
+        const uint32_t query = random_below(&random, count);
+        int64_t least = INT64_MAX;
+        for (size_t i = 0; i < RIVALS; i++) {
+            const uint32_t rival = (query + 1 + random_below(&random, count - 1)) % count;
+            const int64_t bound =
+                learning_kernels()->apart(points + query * width, points + rival * width, width);
+            if (bound < least)
+                least = bound, out->second[out->count] = (uint32_t)first + rival;
+        }
+        out->first[out->count] = (uint32_t)first + query;
+    }
+    free(points);
+}
+
+static void learn_round(pair_list *pairs, uint32_t round)
+{
+    pairs->count = 0;
+    mine(pairs, 0, CATALOGUE_VIEWS, CATALOGUE_PAIRS, round);
+    mine(pairs, CATALOGUE_VIEWS, tables[0].view_count, PHOTO_PAIRS, round);
+    projection_fit(&projection, &tables[CLD], pairs);
+    fprintf(stderr, "round %2u keeps", round);
+    FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1U << CLD)) {
+        if (round == 0)
+            groups_merge(&groupings[id], &tables[id], pairs);
+        fprintf(stderr, " %.1f%% of %s", 100 * groups_refine(&groupings[id], &tables[id], pairs),
+                descriptors[id]->name);
+    }
+    fputc('\n', stderr);
+}
+
+#define PRINT_LIST(before, values, count)                                                          \
+    do {                                                                                           \
+        printf("%s{", (before));                                                                   \
+        for (size_t item = 0; item < (count); item++)                                              \
+            printf("%s%d", item ? ", " : "", (int)(values)[item]);                                 \
+        putchar('}');                                                                              \
+    } while (0)
+
+static void print_grouping(uint32_t id, const char *prefix, const pair_list *pairs)
+{
+    sketch_grouping *table = &groupings[id];
+    const uint32_t slack = groups_fit(table, &tables[id], pairs), words = tables[id].words;
+    printf("\n_Static_assert(%s_SKETCH_WORDS == %u && %s_SKETCH_SLACK == %u, \"see the gains\");\n",
+           prefix, words, prefix, slack);
+    printf("const sketch_grouping %s_grouping = {", descriptors[id]->name);
+    PRINT_LIST("\n.gains = ", table->gains, words);
+    PRINT_LIST(",\n.offsets = ", table->offsets, words * WORD_BYTES);
+    PRINT_LIST(",\n.groups = ", table->groups, tables[id].width);
+    puts("};");
+}
+
+static void print_projection(void)
+{
+    printf("\nconst sketch_projection cld_projection = {");
+    PRINT_LIST("\n.gains = ", projection.gains, COUNT_OF(projection.gains));
+    PRINT_LIST(",\n.offsets = ", projection.offsets, COUNT_OF(projection.offsets));
+    for (size_t byte = 0; byte < COUNT_OF(projection.rows); byte++)
+        PRINT_LIST(byte ? ",\n" : ",\n.rows = {", projection.rows[byte], CLD_VALUES);
+    puts("}};");
+}
+
+int main(int argc, char **argv)
+{
+    static uint32_t ends[2][CATALOGUE_PAIRS + PHOTO_PAIRS];
+    pair_list pairs = {ends[0], ends[1], 0};
+    load_views(argv + 1, (size_t)argc - 1);
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        learn_round(&pairs, round);
+
+    puts(
+        "/* The sketches' tables, as `make learn-sketches` prints them. sketches.h explains their\n"
+        " * layout. */\n"
+        "#include \"descriptors/mpeg7/sketches.h\"");
+    print_grouping(CSD, "CSD", &pairs);
+    print_grouping(SCD, "SCD", &pairs);
+    print_grouping(EHD, "EHD", &pairs);
+    print_projection();
+    return 0;
+}
