@@ -100,7 +100,7 @@ ALWAYS_INLINE vi32 hsv_cells(const colours *c)
 
 ALWAYS_INLINE void add_to(uint32_t *sums, vi32 values)
 {
-    vector_store(sums, (vu8)((vi32)vector_load(sums) + values));
+    vector_store(sums, (vu8)((vu32)vector_load(sums) + (vu32)values));
 }
 
 /* The one luma whose Y is a whole number, so that the reference's rounding errors decide it. */

@@ -37,7 +37,8 @@
 
 /* Runs a statement at each kernel level of this processor, ending at the best. */
 #define FOR_EACH_SIMD_LEVEL(level)                                                                 \
-    for (uint32_t level = 0; simd_level_supported(level) && (simd_level = (level), true); (level)++)
+    for (uint32_t level = 0;                                                                       \
+         simd_level_supported(level) && (atomic_store(&simd_level, level), true); (level)++)
 
 /* Paths stay valid for the next 15 calls of these two functions. */
 
