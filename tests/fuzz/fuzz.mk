@@ -31,7 +31,7 @@ $(BUILD)/replay/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/drivers/r
 $(BUILD)/targets/%.fuzz: $(BUILD)/targets/%
 	@mkdir -p $<.corpus
 	@FUZZ_CORPUS=$<.corpus $< $<.corpus -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
-		-malloc_limit_mb=200 -artifact_prefix=$<- >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
+		-malloc_limit_mb=200 -artifact_prefix=$<- >$<.log 2>&1 || { grep -v '^#[0-9]' $<.log; exit 1; }
 	@echo "$*: no finding. $$(grep '^Done' $<.log)"
 
 $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/drivers/libfuzzer.o \

@@ -1,5 +1,6 @@
 /* All that looks at a mesh file inside the host program: decoding its text, telling its format, the
- * OFF, PLY and STL readers, triangulation and welding. No worker is on hand for other formats. */
+ * OBJ, MTL, OFF, PLY and STL readers, triangulation and welding. No worker is on hand. */
+#include "descriptors/mesh/formats/materials.h"
 #include "descriptors/mesh/read.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -29,7 +30,9 @@ void fuzz_seeds(void)
     ADD_BYTES("ply\nformat binary_big_endian" PLY_ELEMENTS
               "\0\0\0\0\0\0\0\x3f\x80\0\0\0\0\0\0\0\0\0\0\1\0\3\0\1\2");
     ADD_BYTES("\xff\xfeO\0F\0F\0 \0001\0 \0000\0\n\0000\0 \0000\0 \0000\0");
-    fuzz_add_text("o part\nv 0 0 0\n");
+    fuzz_add_text("mtllib a b.mtl\no part\nv 0 0 0\nv 1,5 0 0 1\nv 0 1 0\nusemtl red\n"
+                  "f 1/1/1 2//2 \\\n -1\nl 1 2\n");
+    fuzz_add_text("v 0 0 0 1 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nnewmtl red\nKd 1 0 0\n");
 
     uint8_t stl[134] = "COLOR=\1\2\3";
     stl[80] = 1;
@@ -39,7 +42,11 @@ void fuzz_seeds(void)
 
 void fuzz_one(span input)
 {
-    static const char *const NAMES[] = {"a.off", "a.PLY", "a.stl"};
+    static const char *const NAMES[] = {"a.obj", "a.off", "a.PLY", "a.stl"};
+    materials library = {0};
+    FUZZ_REQUIRE(materials_parse(&library, input) == STATUS_OK);
+    materials_find(&library, input);
+    materials_free(&library);
     mesh_recognise(NULL, input);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         mesh shape;

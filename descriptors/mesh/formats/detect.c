@@ -7,15 +7,10 @@
 enum { SEARCHED_BYTES = 4096 };
 
 static const char *const OTHER_EXTENSIONS[] = {
-    "3ds",    "ac",  "ac3d",    "amf", "ase",  "b3d", "blend", "cob",     "dxf",  "ifc",
-    "ifczip", "iqm", "irrmesh", "lwo", "lxo",  "md2", "md3",   "md5mesh", "mdc",  "ms3d",
-    "ndo",    "nff", "ogex",    "pmx", "q3o",  "q3s", "sib",   "smd",     "step", "stp",
-    "vrm",    "wrl", "x",       "x3d", "x3db", "xgl", "zae",   "zgl"};
-
-static bool starts_with(span head, const char *text)
-{
-    return head.size >= strlen(text) && memcmp(head.data, text, strlen(text)) == 0;
-}
+    "ac",  "ac3d",    "amf", "ase",  "b3d", "blend", "cob",     "dxf",  "ifc",  "ifczip",
+    "iqm", "irrmesh", "lwo", "lxo",  "md2", "md3",   "md5mesh", "mdc",  "ms3d", "ndo",
+    "nff", "ogex",    "pmx", "q3o",  "q3s", "sib",   "smd",     "step", "stp",  "vrm",
+    "wrl", "x",       "x3d", "x3db", "xgl", "zae",   "zgl"};
 
 static bool mentions(span head, const char *text)
 {
@@ -64,21 +59,18 @@ static bool three_mf_detect(span head)
             mentions((span){head.data + head.size - tail, tail}, "3dmodel.model"));
 }
 
-static bool obj_detect(span head)
+/* One chunk that spans the file. */
+static bool three_ds_detect(span head)
 {
-    scanner in = scan_begin(head);
-    while (scan_accept(&in, "o") || scan_accept(&in, "g") || scan_accept(&in, "s") ||
-           scan_accept(&in, "mtllib") || scan_accept(&in, "usemtl"))
-        scan_skip_line(&in);
-    double position[3];
-    return scan_accept(&in, "v") && scan_numbers(position, 3, &in) == STATUS_OK;
+    return starts_with(head, "MM") && head.size > 6 && load_u32(head.data + 2) == head.size;
 }
 
 /* STL is first: the title of a binary file may hold any of the other signatures. */
 static const mesh_format FORMATS[] = {
     {"stl", stl_detect, stl_read},  {"off", off_detect, off_read}, {"ply", ply_detect, ply_read},
-    {"obj", obj_detect, NULL},      {"glb", glb_detect, NULL},     {"gltf", gltf_detect, NULL},
-    {"3mf", three_mf_detect, NULL}, {"fbx", fbx_detect, NULL},     {"dae", collada_detect, NULL}};
+    {"obj", obj_detect, obj_read},  {"glb", glb_detect, NULL},     {"gltf", gltf_detect, NULL},
+    {"3mf", three_mf_detect, NULL}, {"fbx", fbx_detect, NULL},     {"dae", collada_detect, NULL},
+    {"3ds", three_ds_detect, NULL}};
 
 const mesh_format *format_by_content(span head)
 {

@@ -3,13 +3,14 @@
 #define PIVOTDB_MESH_DETECT_H
 
 #include "descriptors/mesh/formats/soup.h"
+#include "descriptors/mesh/read.h"
 
 enum { EXTENSION_SIZE = 16 };
 
 typedef struct {
     const char *extension;
     bool (*detect)(span head);
-    status (*read)(soup *out, span bytes); /* NULL if Assimp reads it */
+    status (*read)(soup *out, const mesh_file *file); /* NULL if Assimp reads it */
 } mesh_format;
 
 /* These return NULL if no format is certain. */

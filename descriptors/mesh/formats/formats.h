@@ -4,16 +4,20 @@
 #define PIVOTDB_MESH_FORMATS_H
 
 #include "descriptors/mesh/formats/soup.h"
+#include "descriptors/mesh/read.h"
 
 /* Whether a file starts as one of this format does. */
+bool obj_detect(span head);
 bool off_detect(span head);
 bool ply_detect(span head);
 bool stl_detect_text(span head);
 /* Binary STL has no signature. Only the size of the whole file tells. */
 bool stl_detect_binary(span bytes);
 
-status off_read(soup *out, span bytes);
-status ply_read(soup *out, span bytes);
-status stl_read(soup *out, span bytes);
+/* The file is not empty, and its text has been through scan_decode. */
+status obj_read(soup *out, const mesh_file *file);
+status off_read(soup *out, const mesh_file *file);
+status ply_read(soup *out, const mesh_file *file);
+status stl_read(soup *out, const mesh_file *file);
 
 #endif

@@ -44,20 +44,20 @@ bool off_detect(span head)
     return take_keyword(&(off_variant){0}, &in);
 }
 
-/* Reads the rest of the line. Three numbers or more are a colour: from 0 to 255 if written as whole
- * numbers, else from 0 to 1. Fewer are an entry of a colour map that the file does not hold. */
+/* Reads the rest of the line. Three or four numbers are a colour, from 0 to 255 unless a decimal
+ * point or an alpha of 1 says from 0 to 1. Fewer are an entry of a colour map that is not there. */
 static status read_colour(soup_colour *out, scanner *in)
 {
     const uint8_t *const start = in->at;
-    double channels[3];
+    double channels[4] = {0};
     size_t count = 0;
-    for (; count < 3 && scan_more_on_line(in); count++)
+    for (; count < COUNT_OF(channels) && scan_more_on_line(in); count++)
         TRY(scan_numbers(&channels[count], 1, in));
     *out = 0;
-    if (count == 3) {
-        const bool fractions = memchr(start, '.', (size_t)(in->at - start)) &&
+    if (count >= 3) {
+        const bool fractions = (channels[3] == 1 || memchr(start, '.', (size_t)(in->at - start))) &&
                                MAX(channels[0], MAX(channels[1], channels[2])) <= 1;
-        *out = soup_rgb(channels, fractions ? 1 : 255);
+        *out = soup_rgb(channels, fractions ? 1 : UINT8_MAX);
         scan_skip_line(in);
     }
     return STATUS_OK;
@@ -97,9 +97,9 @@ static status read_face(soup *out, scanner *in)
     return STATUS_OK;
 }
 
-status off_read(soup *out, span bytes)
+status off_read(soup *out, const mesh_file *file)
 {
-    scanner in = scan_begin(bytes);
+    scanner in = scan_begin(file->bytes);
     off_variant variant = {0};
     take_keyword(&variant, &in); /* it is optional */
     if (scan_accept(&in, "BINARY"))

@@ -211,6 +211,8 @@ static status read_record(ply_file *file, const ply_element *element)
         if (each->role == RED && each->type->kind != REAL)
             full = each->type->size == 2 && each->type->kind == UNSIGNED ? UINT16_MAX : UINT8_MAX;
     }
+    if (file->encoding == TEXT && scan_more_on_line(&file->in))
+        return scan_failure(&file->in, "no more values than the header lists");
     const soup_colour colour = has_three(element, RED) ? soup_rgb(&values[RED], full) : 0;
     if (element->kind == VERTEX)
         soup_add_vertex(file->out, &(soup_vertex){{values[X], values[Y], values[Z]}, colour});
@@ -237,9 +239,9 @@ static status read_element(ply_file *file, const ply_element *element)
     return STATUS_OK;
 }
 
-status ply_read(soup *out, span bytes)
+status ply_read(soup *out, const mesh_file *source)
 {
-    ply_file file = {.in = scan_begin(bytes), .out = out};
+    ply_file file = {.in = scan_begin(source->bytes), .out = out};
     status result = read_header(&file);
     const ply_element *const elements = (const ply_element *)file.elements.data;
     for (size_t i = 0; result == STATUS_OK && i < file.elements.size / sizeof *elements; i++)

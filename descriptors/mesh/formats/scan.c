@@ -1,6 +1,8 @@
 /* Splits text into words and converts numbers, which is most of the time that a text mesh takes. */
 #include "descriptors/mesh/formats/scan.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <math.h>
 #include <strings.h>
 
@@ -31,6 +33,39 @@ bool word_is(span word, const char *text)
     return word.size == strlen(text) && strncasecmp((const char *)word.data, text, word.size) == 0;
 }
 
+bool starts_with(span head, const char *text)
+{
+    return head.size >= strlen(text) && memcmp(head.data, text, strlen(text)) == 0;
+}
+
+static status convert(buffer *out, span text, const char *encoding)
+{
+    size_t room = 2 * text.size;
+    char *to = (char *)buffer_extend(out, room), *from = unconst(text.data);
+    if (!to)
+        return FAIL_MEMORY();
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return FAIL_ERRNO(errno, "cannot convert it from %s", encoding);
+    const bool valid = iconv(converter, &from, &text.size, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    out->size -= room;
+    return valid ? STATUS_OK
+                 : FAIL(STATUS_BAD_INPUT, "its %s text is invalid or cut short", encoding);
+}
+
+status scan_decode(span *bytes, buffer *converted)
+{
+    if (starts_with(*bytes, "\xff\xfe") || starts_with(*bytes, "\xfe\xff")) {
+        TRY(convert(converted, *bytes,
+                    bytes->size >= 4 && load_u32(bytes->data) == 0xfeff ? "UTF-32" : "UTF-16"));
+        *bytes = buffer_span(converted);
+    }
+    while (starts_with(*bytes, "\xef\xbb\xbf"))
+        *bytes = (span){bytes->data + 3, bytes->size - 3};
+    return STATUS_OK;
+}
+
 scanner scan_begin(span text)
 {
     const uint8_t *const start = text.size ? text.data : (const uint8_t *)"";
@@ -41,6 +76,17 @@ void scan_skip_line(scanner *in)
 {
     while (in->at < in->end && !ends_line(*in->at))
         in->at++;
+}
+
+span scan_rest_of_line(scanner *in)
+{
+    scan_more_on_line(in);
+    const uint8_t *const start = in->at;
+    scan_skip_line(in);
+    const uint8_t *end = in->at;
+    while (end > start && end[-1] <= ' ')
+        end--;
+    return (span){start, (size_t)(end - start)};
 }
 
 bool scan_more_on_line(scanner *in)
@@ -114,7 +160,8 @@ static bool take_decimal(double *out, scanner *in)
             mantissa = 10 * mantissa + (uint64_t)(*at - '0');
         else
             exponent++;
-    const bool has_point = at < end && *at == '.';
+    const bool has_point =
+        at < end && (*at == '.' || (*at == ',' && end - at > 1 && is_digit(at[1])));
     for (at += has_point; at < end && is_digit(*at); at++)
         if (mantissa < MANTISSA_FULL) {
             mantissa = 10 * mantissa + (uint64_t)(*at - '0');

@@ -4,12 +4,11 @@
 #include "descriptors/mesh/formats/polygon.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { COLOUR_MARKER = 1 << 24, UNPAINTED = 0xcccccc };
+enum { COLOUR_MARKER = 1 << 24, WHITE = COLOUR_MARKER | 0xffffff, UNPAINTED = 0xcccccc };
 
 /* How many of its own sizes a model may lie from the origin before it is moved there. */
 static const double FAR_AWAY = 256;
@@ -88,15 +87,16 @@ static status survey(welder *job)
         job->most_keys += face.colour ? face.corner_count : 0;
         for (size_t k = 0; k < face.corner_count; k++) {
             if (corners[k] >= job->vertex_count)
-                return FAIL(STATUS_BAD_INPUT,
-                            "face %zu uses vertex %" PRIu32 ", but there are %zu vertices", i,
-                            corners[k], job->vertex_count);
+                return FAIL(STATUS_BAD_INPUT, "face %zu uses a vertex beyond the %zu in the file",
+                            i + 1, job->vertex_count);
             const soup_vertex *const vertex = &job->vertices[corners[k]];
-            job->coloured |= (face.colour | vertex->colour) != 0;
+            const soup_colour colour = face.colour ? face.colour : vertex->colour;
+            job->coloured |= colour && colour != WHITE;
             for (size_t axis = 0; axis < 3; axis++) {
                 const double value = vertex->position[axis];
                 if (!isfinite(value))
-                    return FAIL(STATUS_BAD_INPUT, "a coordinate of face %zu is NaN or infinite", i);
+                    return FAIL(STATUS_BAD_INPUT, "a coordinate of face %zu is NaN or infinite",
+                                i + 1);
                 low[axis] = MIN(low[axis], value);
                 high[axis] = MAX(high[axis], value);
             }
@@ -184,7 +184,7 @@ status soup_to_mesh(mesh *out, const soup *in)
                   .faces = (const void *)in->faces.data,
                   .corners = (const void *)in->corners.data,
                   .vertex_count = soup_vertex_count(in),
-                  .face_count = in->faces.size / sizeof(soup_face)};
+                  .face_count = soup_face_count(in)};
     TRY(survey(&job));
 
     size_t slot_count = 4;

@@ -34,6 +34,11 @@ static inline size_t soup_vertex_count(const soup *in)
     return in->vertices.size / sizeof(soup_vertex);
 }
 
+static inline size_t soup_face_count(const soup *in)
+{
+    return in->faces.size / sizeof(soup_face);
+}
+
 static inline void soup_add_vertex(soup *out, const soup_vertex *vertex)
 {
     buffer_put(&out->vertices, vertex, sizeof *vertex);
@@ -47,11 +52,13 @@ static inline void soup_add_corner(soup *out, uint32_t vertex)
 /* Joins the last `corner_count` corners. One corner is a point, and two are a line. */
 static inline void soup_add_face(soup *out, uint32_t corner_count, soup_colour colour)
 {
-    buffer_put(&out->faces, &(soup_face){corner_count, colour}, sizeof(soup_face));
+    if (corner_count)
+        buffer_put(&out->faces, &(soup_face){corner_count, colour}, sizeof(soup_face));
 }
 
 /* Cuts the faces into triangles, merges equal vertices and drops those that no triangle uses.
- * Vertices are numbered by first use, so a model gives the same arrays in any format. */
+ * Vertices are numbered by first use, so a model gives the same arrays in any format.
+ * A model that is white all over, as formats make it by default, gets no colours. */
 status soup_to_mesh(mesh *out, const soup *in);
 
 void soup_free(soup *in);

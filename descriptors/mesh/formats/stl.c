@@ -10,7 +10,8 @@ enum {
     FACET_SIZE = 50,
     CORNERS_AT = 12,
     ATTRIBUTE_AT = 48,
-    COLOUR_FLAG = 0x8000
+    COLOUR_FLAG = 0x8000,
+    NORMAL_WORDS = 4 /* the keyword, and three numbers in any state */
 };
 
 bool stl_detect_binary(span bytes)
@@ -73,11 +74,9 @@ static status read_binary(soup *out, span bytes)
 
 static status read_facet(soup *out, scanner *in)
 {
-    while (scan_more(in) && !scan_accept(in, "outer"))
-        if (scan_accept(in, "vertex") || scan_accept(in, "endfacet"))
-            return scan_failure(in, "a facet that starts with outer loop");
-        else
-            scan_word(in);
+    for (uint32_t word = 0; !scan_accept(in, "outer"); word++, scan_word(in))
+        if (word == NORMAL_WORDS)
+            return scan_failure(in, "outer");
     TRY(scan_expect(in, "loop"));
     uint32_t count = 0;
     for (; count < 3 || !scan_accept(in, "endloop"); count++) {
@@ -107,8 +106,9 @@ static status read_text(soup *out, scanner in)
     return STATUS_OK;
 }
 
-status stl_read(soup *out, span bytes)
+status stl_read(soup *out, const mesh_file *file)
 {
+    const span bytes = file->bytes;
     /* Many binary files start with "solid" too, but text has no zero byte so early. */
     const bool binary = stl_detect_binary(bytes) ||
                         (!stl_detect_text(bytes) &&

@@ -4,12 +4,12 @@
  * child crash, and needs no exit status, which it would lose by ignoring SIGCHLD. */
 #include "descriptors/mesh/worker/pool.h"
 
+#include "descriptors/mesh/formats/reference.h"
 #include "descriptors/mesh/worker/locate.h"
 #include "descriptors/mesh/worker/protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -231,21 +231,6 @@ static status converse(buffer *reply, worker *partner, span names, span bytes)
     return failure ? FAIL_ERRNO(failure, "lost contact with " WORKER_NAME) : STATUS_OK;
 }
 
-/* The worker does not follow the host's changes of directory, so it gets absolute paths. */
-static status put_folders(buffer *out, const mesh_file *file)
-{
-    char path[PATH_MAX], folder[PATH_MAX] = "", root[PATH_MAX] = "";
-    if (file->path) {
-        if (snprintf(path, sizeof path, "%s", file->path) >= PATH_MAX)
-            return FAIL_ERRNO(ENAMETOOLONG, "cannot find its folder");
-        if (!realpath(dirname(path), folder) || !realpath(file->root ? file->root : folder, root))
-            return FAIL_ERRNO(errno, "cannot find its folder");
-    }
-    buffer_put_text(out, folder);
-    buffer_put_text(out, root);
-    return buffer_status(out);
-}
-
 /* The reply is checked like any other input: the file may have corrupted the process that made it.
  */
 static status open_reply(mesh *out, span reply)
@@ -262,12 +247,15 @@ static status open_reply(mesh *out, span reply)
 
 status pool_read(mesh *out, const mesh_file *file, const char *extension)
 {
+    mesh_folders
+        folders; /* absolute, as the worker does not follow the host's changes of directory */
+    TRY(folders_resolve(&folders, file));
     buffer names = {0}, reply = {0};
-    worker *partner = NULL;
     buffer_put_text(&names, extension);
-    status result = put_folders(&names, file);
-    if (result == STATUS_OK)
-        result = borrow(&partner);
+    buffer_put_text(&names, folders.folder);
+    buffer_put_text(&names, folders.root);
+    worker *partner = NULL;
+    status result = names.failed ? FAIL_MEMORY() : borrow(&partner);
     if (result == STATUS_OK) {
         result = converse(&reply, partner, buffer_span(&names), file->bytes);
         give_back(partner, result == STATUS_OK);

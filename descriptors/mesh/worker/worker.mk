@@ -3,7 +3,7 @@
 WORKER := $(BUILD)/pivotdb-worker
 WORKER_SOURCES := $(wildcard descriptors/mesh/worker/program/*.c) \
 	$(addprefix descriptors/,base/bytes.c base/error.c mesh/mesh.c mesh/formats/soup.c \
-		mesh/formats/polygon.c mesh/worker/message.c)
+		mesh/formats/polygon.c mesh/formats/reference.c mesh/worker/message.c)
 
 all check: $(WORKER)
 

@@ -3,12 +3,7 @@
 
 #include "descriptors/mesh/worker/program/caps.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     struct aiFile callbacks; /* first, so that Assimp's pointer is one to the whole */
@@ -48,27 +43,6 @@ static void file_close(struct aiFileIO *callbacks, struct aiFile *file)
     free(file);
 }
 
-static bool lies_below(const char *path, const char *root)
-{
-    const size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    return strncmp(path, root, length) == 0 && path[length] == '/';
-}
-
-/* Opens a resolved path one part at a time, so a link put there since it was checked is not
- * followed. Without O_NONBLOCK, a FIFO would wait for a writer. */
-static int open_without_links(char *path)
-{
-    int at = open("/", O_PATH);
-    for (char *rest = path + 1; rest && at >= 0;) {
-        const char *const part = strsep(&rest, "/");
-        const int below =
-            openat(at, part, O_NOFOLLOW | (rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK));
-        close(at);
-        at = below;
-    }
-    return at;
-}
-
 static void count_once(file_system *files, const struct stat *facts)
 {
     const uint64_t identity[2] = {facts->st_dev, facts->st_ino};
@@ -81,27 +55,9 @@ static void count_once(file_system *files, const struct stat *facts)
 
 static status open_reference(open_file *out, file_system *files, const char *name)
 {
-    const import_job *const job = files->job;
-    char path[PATH_MAX], resolved[PATH_MAX];
-    if (!*job->folder)
-        return FAIL(STATUS_BAD_INPUT, "a mesh given as bytes cannot refer to other files");
-    if (snprintf(path, sizeof path, "%s/%s", *name == '/' ? "" : job->folder, name) >= PATH_MAX)
-        return FAIL(STATUS_BAD_INPUT, "the name is too long");
-    for (char *at = path + strlen(path) - strlen(name); (at = strchr(at, '\\'));)
-        *at = '/';
-    if (!realpath(path, resolved))
-        return FAIL_ERRNO(errno, "cannot open it");
-    if (!lies_below(resolved, job->root))
-        return FAIL(STATUS_BAD_INPUT, "it lies outside the folder %s", job->root);
-    const int file = open_without_links(resolved);
-    if (file < 0)
-        return FAIL_ERRNO(errno, "cannot open it");
     struct stat facts;
-    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) ||
-        !(out->stream = fdopen(file, "rb"))) {
-        close(file);
-        return FAIL(STATUS_BAD_INPUT, "not a regular file");
-    }
+    TRY(reference_open(&out->stream, &facts, &files->job->folders,
+                       (span){(const uint8_t *)name, strlen(name)}));
     out->size = (size_t)facts.st_size;
     count_once(files, &facts);
     return STATUS_OK;

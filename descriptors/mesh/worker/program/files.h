@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_WORKER_FILES_H
 #define PIVOTDB_WORKER_FILES_H
 
-#include "descriptors/base/bytes.h"
+#include "descriptors/mesh/formats/reference.h"
 
 #include <assimp/cfileio.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 typedef struct {
     span bytes;
     const char *extension;
-    const char *folder, *root; /* without symbolic links; empty for a file from memory */
+    mesh_folders folders;
 } import_job;
 
 typedef struct {

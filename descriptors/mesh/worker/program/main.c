@@ -93,8 +93,8 @@ static bool serve_one(void)
         reader in = {.rest = buffer_span(&names)};
         import_job job = {.bytes = buffer_span(&bytes)};
         job.extension = reader_text(&in);
-        job.folder = reader_text(&in);
-        job.root = reader_text(&in);
+        snprintf(job.folders.folder, PATH_MAX, "%s", reader_text(&in));
+        snprintf(job.folders.root, PATH_MAX, "%s", reader_text(&in));
         const status result = supervise(&reply, &job);
         if (result != STATUS_OK)
             put_failure(&reply, result);

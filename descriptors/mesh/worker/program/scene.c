@@ -9,6 +9,8 @@
 #include <assimp/material.h>
 #include <assimp/scene.h>
 
+enum { QUOTED_LENGTH = 300 };
+
 /* The top three rows of an affine matrix, in double precision. */
 typedef struct {
     double rows[3][4];
@@ -20,7 +22,6 @@ typedef struct {
 
 typedef struct {
     const struct aiScene *scene;
-    bool painted; /* some material has a colour that the author chose */
     soup polygons;
 } flattener;
 
@@ -54,27 +55,15 @@ static soup_colour colour_of(struct aiColor4D colour)
     return soup_rgb((double[]){colour.r, colour.g, colour.b}, 1);
 }
 
+/* Importers make up this grey for a part that has no material. */
 static soup_colour material_colour(const struct aiScene *scene, const struct aiMesh *part)
 {
-    struct aiColor4D colour;
-    return part->mMaterialIndex < scene->mNumMaterials &&
-                   aiGetMaterialColor(scene->mMaterials[part->mMaterialIndex],
-                                      AI_MATKEY_COLOR_DIFFUSE, &colour) == aiReturn_SUCCESS
-               ? colour_of(colour)
-               : 0;
-}
-
-/* Where a file has no material, importers make up a white or a grey one. */
-static bool is_painted(const struct aiScene *scene)
-{
-    const soup_colour white = colour_of((struct aiColor4D){1, 1, 1, 1});
-    const soup_colour grey = colour_of((struct aiColor4D){0.6F, 0.6F, 0.6F, 1});
-    for (uint32_t i = 0; i < scene->mNumMeshes; i++) {
-        const soup_colour colour = material_colour(scene, scene->mMeshes[i]);
-        if (colour && colour != white && colour != grey)
-            return true;
-    }
-    return false;
+    const struct aiColor4D made_up = {0.6F, 0.6F, 0.6F, 1};
+    struct aiColor4D colour = made_up;
+    if (part->mMaterialIndex < scene->mNumMaterials)
+        aiGetMaterialColor(scene->mMaterials[part->mMaterialIndex], AI_MATKEY_COLOR_DIFFUSE,
+                           &colour);
+    return colour_of(colour) == colour_of(made_up) ? 0 : colour_of(colour);
 }
 
 /* Instancing lets a small file describe a huge scene, so it is measured before it is made. */
@@ -99,7 +88,7 @@ static status measure(scene_size *size, const struct aiScene *scene, const struc
 static status add_part(flattener *job, const struct aiMesh *part, const placement *where)
 {
     const uint32_t first = (uint32_t)soup_vertex_count(&job->polygons);
-    const soup_colour paint = job->painted ? material_colour(job->scene, part) : 0;
+    const soup_colour paint = material_colour(job->scene, part);
     for (uint32_t i = 0; i < part->mNumVertices; i++) {
         const struct aiVector3D point = part->mVertices[i];
         soup_vertex vertex = {.colour = part->mColors[0] ? colour_of(part->mColors[0][i]) : paint};
@@ -128,22 +117,41 @@ static status add_node(flattener *job, const struct aiNode *node, const placemen
     return STATUS_OK;
 }
 
+/* Assimp ignores these extensions of glTF, and so gives wrong positions or leaves parts out. */
+static status refuse_unreadable(const import_job *job)
+{
+    static const char *const IGNORED[] = {
+        "\"KHR_mesh_quantization\"", "\"EXT_meshopt_compression\"", "\"EXT_mesh_gpu_instancing\""};
+    const bool gltf = strcmp(job->extension, "gltf") == 0 || strcmp(job->extension, "glb") == 0;
+    for (size_t i = 0; gltf && i < COUNT_OF(IGNORED); i++)
+        if (memmem(job->bytes.data, job->bytes.size, IGNORED[i], strlen(IGNORED[i])))
+            return FAIL(STATUS_UNSUPPORTED,
+                        "the glTF extension %s is not supported; export without it", IGNORED[i]);
+    return STATUS_OK;
+}
+
 static status import_failure(const file_system *files)
 {
     const char *const cause = aiGetErrorString();
     if (strstr(cause, "bad_alloc") || strstr(cause, "bad_array_new_length"))
         return FAIL_MEMORY();
-    if (strstr(cause, "No suitable reader"))
-        return FAIL(STATUS_UNSUPPORTED, "not a mesh in any known format");
-    /* A missing material library does no harm, so it cannot be the cause. */
-    if (*files->refusal && strcmp(files->job->extension, "obj") != 0)
+    if (strstr(cause, "Unrecognized file schema"))
+        return FAIL(STATUS_UNSUPPORTED, "this kind of STEP file is not supported; export a mesh");
+    const bool no_reader = strstr(cause, "No suitable reader") != NULL;
+    if (no_reader && !aiIsExtensionSupported(files->job->extension))
+        return FAIL(STATUS_UNSUPPORTED, "not a mesh in a supported format");
+    if (no_reader)
+        return FAIL(STATUS_BAD_INPUT, "not a valid %s file; it may be damaged or cut short",
+                    files->job->extension);
+    if (*files->refusal)
         return FAIL(STATUS_BAD_INPUT, "%s", files->refusal);
-    return FAIL(STATUS_BAD_INPUT, "the file is damaged or cut short (Assimp: %.*s)",
-                (int)MIN(strcspn(cause, "\r\n"), 300), cause);
+    return FAIL(STATUS_BAD_INPUT, "it may be damaged or cut short; Assimp says: %.*s",
+                (int)MIN(strcspn(cause, "\r\n"), QUOTED_LENGTH), cause);
 }
 
 status scene_import(mesh *out, const import_job *job)
 {
+    TRY(refuse_unreadable(job));
     file_system files;
     files_begin(&files, job);
     struct aiPropertyStore *const settings = aiCreatePropertyStore();
@@ -155,13 +163,13 @@ status scene_import(mesh *out, const import_job *job)
     buffer_free(&files.opened);
     if (!scene)
         return import_failure(&files);
-    if (!scene->mRootNode)
-        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry");
+    if (!scene->mRootNode || !scene->mNumMeshes)
+        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry, or is damaged or cut short");
 
     scene_size size = {0};
     TRY(measure(&size, scene, scene->mRootNode));
     caps_allow_elements(size.vertices + size.corners);
-    flattener flat = {.scene = scene, .painted = is_painted(scene)};
+    flattener flat = {.scene = scene};
     const placement unmoved = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     status result = add_node(&flat, scene->mRootNode, &unmoved);
     aiReleaseImport(scene);
