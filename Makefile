@@ -12,15 +12,15 @@ PYTHON ?= /usr/bin/python3
 OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/^\#define PVDB_VERSION "\(.*\)"/\1/p' db/pivotdb.h)
 SONAME := libpivotdb.so.$(firstword $(subst ., ,$(VERSION)))
-MAKEFLAGS += -j$(shell nproc) --no-builtin-rules --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-builtin-rules --no-print-directory
 
 include descriptors/simd/levels.mk
 
 # Debian packages that the library and the command need. Other parts add their own.
 PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg62-turbo-dev libexif-dev libxxhash-dev \
-	libjansson-dev libedit-dev libcsv-dev libqhull-dev libassimp-dev
+	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libqhull-dev libassimp-dev
 LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lm -pthread
-CLI_LIBS := -ledit -lcsv
+CLI_LIBS := -ledit -lcsv -lpcre2-8
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation -Wno-psabi

@@ -4,11 +4,16 @@
 // clang-format off
 #define COMMANDS(ROW) \
     ROW(create) \
+    ROW(add) \
+    ROW(query) \
     ROW(list) \
+    ROW(show) \
     ROW(remove) \
     ROW(calibrate) \
     ROW(reindex) \
-    ROW(info)
+    ROW(info) \
+    ROW(describe) \
+    ROW(shell)
 // clang-format on
 
 #define DECLARE(name) extern const command name##_command;

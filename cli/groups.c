@@ -1,6 +1,8 @@
 /* The options of a database's settings, and those of a search. */
 #include "cli/groups.h"
 
+#include <string.h>
+
 #define KIND_CHOICES "photo|mesh|any"
 #define MEASURE_CHOICES "hausdorff|directed|mean"
 
@@ -20,6 +22,54 @@ static const option settings_rows[] = {
      .help = "keep descriptors only, not the files that they came from"},
 };
 const option_group settings_options = OPTION_GROUP("Settings of the database", settings_rows);
+
+text_list descriptor_names(const char *list)
+{
+    text_list names = {0};
+    char *rest = scratch_format("%s", list);
+    for (const char *name; (name = strtok_r(rest, ", ", &rest));)
+        APPEND(&names, name);
+    return names;
+}
+
+static bool has_descriptors(const pvdb_info *info, text_list names)
+{
+    size_t found = 0;
+    for (size_t name = 0; name < names.count; name++)
+        for (size_t index = 0; index < info->descriptor_count; index++)
+            found += strcasecmp(names.items[name], info->descriptors[index].name) == 0;
+    return found == names.count;
+}
+
+/* The first option that asks for what the database does not have, or NULL. */
+static const char *conflicting_setting(const parsed_words *parsed, const pvdb_settings *given,
+                                       const pvdb_info *info)
+{
+    const pvdb_settings *const stored = &info->settings;
+    if (given->descriptors && !has_descriptors(info, descriptor_names(given->descriptors)))
+        return "descriptors";
+    if (option_given(parsed, "frame") && given->frame != stored->frame)
+        return "frame";
+    if (given->pivots && given->pivots != stored->pivots)
+        return "pivots";
+    if (option_given(parsed, "select") && given->select != stored->select)
+        return "select";
+    return given->no_sources && !stored->no_sources ? "no-sources" : NULL;
+}
+
+exit_status settings_require(invocation *call, const pvdb_settings *given)
+{
+    pvdb_info *info;
+    REQUIRE(call_read(call));
+    REQUIRE(check(pvdb_info_get(&info, call->txn)));
+    call_end(call);
+    const char *const conflict = conflicting_setting(&call->parsed, given, info);
+    pvdb_info_free(info);
+    return conflict ? FAILURE("%s was created with other settings than --%s asks for; `info` shows "
+                              "them",
+                              call->database->path, conflict)
+                    : EXIT_DONE;
+}
 
 #define AT(member) offsetof(search_values, member)
 

@@ -10,6 +10,12 @@
 /* Fills a pvdb_settings. */
 extern const option_group settings_options;
 
+/* Refuses those of the settings that were given as options and that the database does not have. */
+exit_status settings_require(invocation *call, const pvdb_settings *given);
+
+/* The names in a list that is joined by commas. Scratch memory. */
+text_list descriptor_names(const char *list);
+
 /* The next two groups fill one search_values, so a command lists both at the same offset. */
 typedef struct {
     pvdb_query_options options;

@@ -90,6 +90,14 @@ json_t *json_join(json_t *object, json_t *more)
     return object;
 }
 
+/* Jansson refuses an integer past 64 bits, unless it may take all integers for reals. */
+json_t *metadata_parse(const char *text, json_error_t *error)
+{
+    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+    json_t *const value = json_loads(text, flags, error);
+    return value ? value : json_loads(text, flags | JSON_DECODE_INT_AS_REAL, error);
+}
+
 json_t *json_number(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();

@@ -42,6 +42,9 @@ json_t *json_named(const char *key, const char *text);
 /* Moves the members of `more` into `object`, which it returns. */
 json_t *json_join(json_t *object, json_t *more);
 
+/* An object's metadata as a value, or NULL with `error` set. `error` may be NULL. */
+json_t *metadata_parse(const char *text, json_error_t *error);
+
 /* Null for an infinity or NaN, which JSON lacks. */
 json_t *json_number(double number);
 

@@ -32,16 +32,26 @@ bool interrupted(void)
     return stop_asked;
 }
 
-void interrupt_reset(void)
+/* A job that was started with Ctrl-C ignored, as in the background of a script, stays so. */
+static void handle_interrupt(void (*handler)(int))
 {
-    stop_asked = 0;
-    /* A job that was started with Ctrl-C ignored, as in the background of a script, stays so. */
     struct sigaction action;
     if (sigaction(SIGINT, NULL, &action) != 0 || action.sa_handler == SIG_IGN)
         return;
-    action.sa_handler = ask_to_stop;
+    action.sa_handler = handler;
     action.sa_flags = (int)(SA_RESTART | SA_RESETHAND);
     sigaction(SIGINT, &action, NULL);
+}
+
+void interrupt_reset(void)
+{
+    stop_asked = 0;
+    handle_interrupt(ask_to_stop);
+}
+
+void interrupt_release(void)
+{
+    handle_interrupt(SIG_DFL);
 }
 
 static double now(void)

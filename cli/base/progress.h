@@ -20,4 +20,7 @@ bool interrupted(void);
 /* Forgets an earlier Ctrl-C and catches the next. */
 void interrupt_reset(void);
 
+/* Lets Ctrl-C end the program again. */
+void interrupt_release(void);
+
 #endif

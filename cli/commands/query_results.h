@@ -1,0 +1,16 @@
+/* The answer to a query, as a table or as JSON. */
+#ifndef PIVOTDB_CLI_QUERY_RESULTS_H
+#define PIVOTDB_CLI_QUERY_RESULTS_H
+
+#include "cli/command.h"
+
+typedef struct {
+    const pvdb_query_options *options;
+    text_list paths; /* the query's files, in the order of its views; none for a stored object */
+    const pvdb_results *results;
+} query_answer;
+
+void query_results_print(const query_answer *answer);
+json_t *query_results_json(const query_answer *answer);
+
+#endif

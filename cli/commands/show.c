@@ -1,0 +1,133 @@
+/* pivotdb show: one object, with its views and pivots. */
+#include "cli/base/table.h"
+#include "cli/base/text.h"
+#include "cli/commands/show_extract.h"
+#include "cli/groups.h"
+#include "cli/object.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const char *extract;
+} show_values;
+
+static const option rows[] = {
+    {"extract", VALUE_PATH, offsetof(show_values, extract), "DIR",
+     .help = "write the stored files into DIR, overwriting nothing"},
+};
+static const option_group options = OPTION_GROUP("Options", rows);
+
+static json_t *mesh_json(const pvdb_mesh *mesh)
+{
+    if (!mesh)
+        return json_null();
+    return json_pack("{so s[ooo] so so sI sI}", "file", json_text(mesh->file_name), "dimensions",
+                     json_number(mesh->extent[0]), json_number(mesh->extent[1]),
+                     json_number(mesh->extent[2]), "area", json_number(mesh->area), "radius",
+                     json_number(mesh->radius), "vertices", (json_int_t)mesh->vertex_count,
+                     "triangles", (json_int_t)mesh->triangle_count);
+}
+
+static json_t *details_json(const pvdb_object *object, double pruning_power)
+{
+    json_t *const names = json_array(), *const pivots = json_array();
+    for (uint32_t place = 0; place < object->pivot_count; place++)
+        json_array_append_new(pivots, json_null());
+    for (uint32_t index = 0; index < object->view_count; index++) {
+        const pvdb_view *const view = &object->views[index];
+        json_array_append_new(names, json_text(view->name));
+        if (view->pivot >= 0)
+            json_array_set_new(pivots, (size_t)view->pivot, json_integer(index));
+    }
+    json_t *const metadata = object->metadata ? metadata_parse(object->metadata, NULL) : NULL;
+    return json_pack("{so? so so so so}", "metadata", metadata, "view_names", names, "pivots",
+                     pivots, "pruning_power", json_number(pruning_power), "mesh",
+                     mesh_json(object->mesh));
+}
+
+static void print_fields(const pvdb_object *object, double pruning_power)
+{
+    const pvdb_mesh *const mesh = object->mesh;
+    table fields = {0};
+    table_field(&fields, "name", "%s", object->name);
+    table_field(&fields, "kind", "%s", kind_word(object->kind));
+    if (object->label)
+        table_field(&fields, "label", "%s", object->label);
+    if (object->tag_count)
+        table_field(&fields, "tags", "%s", object_tags(object));
+    if (object->metadata)
+        table_field(&fields, "metadata", "%s", object->metadata);
+    if (mesh) {
+        table_field(&fields, "file", "%s", mesh->file_name);
+        table_field(&fields, "dimensions", "%.6g x %.6g x %.6g", mesh->extent[0], mesh->extent[1],
+                    mesh->extent[2]);
+        table_field(&fields, "area", "%.6g", mesh->area);
+        table_field(&fields, "vertices", "%" PRIu32, mesh->vertex_count);
+        table_field(&fields, "triangles", "%" PRIu32, mesh->triangle_count);
+    }
+    table_field(&fields, "views", "%" PRIu32, object->view_count);
+    table_field(&fields, "pivots", "%" PRIu32 ", with a pruning power of %.3f", object->pivot_count,
+                pruning_power);
+    table_end(&fields);
+}
+
+static void print_views(const pvdb_object *object)
+{
+    table views = {0};
+    table_column(&views, ALIGN_RIGHT, "view");
+    table_column(&views, ALIGN_LEFT, "name");
+    table_column(&views, ALIGN_RIGHT, "pivot");
+    for (uint32_t index = 0; index < object->view_count; index++) {
+        const pvdb_view *const view = &object->views[index];
+        table_cell(&views, "%" PRIu32, index);
+        table_cell(&views, "%s", view->name);
+        table_cell(&views, "%s", view->pivot < 0 ? "" : scratch_format("%d", view->pivot + 1));
+    }
+    table_end(&views);
+}
+
+static exit_status show(const invocation *call, const show_values *values,
+                        const pvdb_object *object)
+{
+    double pruning_power;
+    REQUIRE(check(pvdb_object_pruning_power(&pruning_power, call->txn, object->name)));
+    text_list written = {0};
+    if (values->extract)
+        REQUIRE(show_extract(&written, call->txn, object, values->extract));
+    if (call->json) {
+        json_t *const line = json_join(object_json(object), details_json(object, pruning_power));
+        if (values->extract)
+            json_object_set_new(line, "extracted", json_texts(written.items, written.count));
+        print_json(line);
+    } else if (values->extract) {
+        print_line("Wrote %s to %s.", text_count(written.count, "file"), values->extract);
+    } else {
+        print_fields(object, pruning_power);
+        putchar('\n');
+        print_views(object);
+    }
+    return EXIT_DONE;
+}
+
+static exit_status run(invocation *call, void *values)
+{
+    pvdb_object *object;
+    REQUIRE(call_read(call));
+    REQUIRE(check(pvdb_object_get(&object, call->txn, call->parsed.operands.items[0])));
+    const exit_status status = show(call, values, object);
+    pvdb_object_free(object);
+    return status;
+}
+
+const command show_command = {
+    .name = "show",
+    .summary = "Show one object, or get its files back",
+    .details = "The pruning power is the mean of the pivots' lower bounds as a share of the true "
+               "distances between the object's views. A mesh's dimensions and area are in the "
+               "units of its file.\n",
+    .example = "show things.db mug --extract mug-photos",
+    .operands = {"NAME", VALUE_OBJECT, 1, 1},
+    .groups = {{&options, 0}},
+    .values_size = sizeof(show_values),
+    .run = run,
+};

@@ -1,0 +1,23 @@
+# A generated sample collection, added and queried. It starts afresh each time.
+DEMO := $(BUILD)/demo
+
+# Prints a command as a user would type it, and runs it.
+demo_step = @printf '\n$$ %s\n' "$(BUILD)/pivotdb $1" && $(BUILD)/pivotdb $1
+
+.PHONY: demo
+
+demo: packages
+	@echo "Building in $(BUILD)/"
+	@$(MAKE) --silent all $(MAKE_SAMPLE)
+	@echo "Generating photos and meshes in $(DEMO)/"
+	@rm -rf $(DEMO)
+	@$(MAKE_SAMPLE) $(DEMO)
+	$(call demo_step,add $(DEMO)/things.db $(DEMO)/photos --labels $(DEMO)/photos.csv)
+	$(call demo_step,add $(DEMO)/things.db $(DEMO)/meshes --label-by-folder)
+	@printf '\nWhich object does this photo show? It is mug/mug-1, from a new angle.'
+	$(call demo_step,query $(DEMO)/things.db $(DEMO)/queries/mug.jpg -k 5)
+	@printf '\nWhich objects look like this stored one?'
+	$(call demo_step,query $(DEMO)/things.db --object teapot/teapot-1 -k 5)
+	@printf '\nWhich meshes are shaped like this new mug?'
+	$(call demo_step,query $(DEMO)/things.db $(DEMO)/queries/mug.stl -k 5)
+	@printf '\nGo on with: %s\n' "$(BUILD)/pivotdb shell $(DEMO)/things.db"
