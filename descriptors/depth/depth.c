@@ -4,33 +4,64 @@
 #include "descriptors/image/gradient.h"
 #include "descriptors/mesh/canvas.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { FRAME_BYTES = 6 * GRADIENT_VALUES, DEPTH_BYTES = FRAME_COUNT * FRAME_BYTES };
+
+/* These were chosen on the training half of the Princeton Shape Benchmark. */
+static const gradient_style style = {.pitch = 13, .sigma = 6, .knee = 6};
+
+/* Centres the shape midway between its centroid and the middle of its box, takes the square root of
+ * the ratios of the box's sides, and scales it midway between touching the unit ball and the cube.
+ */
+static affine fit(const affine *frame, const surface *skin)
+{
+    bounding_box box;
+    surface_kernels()->box(&box, skin, frame);
+    float longest = 0, overhang = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        longest = MAX(longest, box.high[axis] - box.low[axis]);
+    affine out = *frame;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const float centre = (box.low[axis] + box.high[axis]) / 4;
+        const float factor = 1 / sqrtf(MAX(box.high[axis] - box.low[axis], longest / 50));
+        out.rows[axis][3] -= centre;
+        for (size_t column = 0; column < 4; column++)
+            out.rows[axis][column] *= factor;
+        overhang = MAX(overhang, factor * MAX(box.high[axis] - centre, centre - box.low[axis]));
+    }
+    affine_scale(&out, 1 / sqrtf(overhang * surface_kernels()->reach(skin, &out)));
+    return out;
+}
+
+static void describe_frame(uint8_t out[FRAME_BYTES], canvas *sheet, const surface *skin,
+                           const affine *frame)
+{
+    const affine fitted = fit(frame, skin);
+    float values[FRAME_BYTES];
+    for (size_t axis = 0; axis < 3; axis++) {
+        affine camera;
+        for (size_t row = 0; row < 3; row++)
+            memcpy(camera.rows[row], fitted.rows[(axis + 1 + row) % 3], sizeof camera.rows[row]);
+        canvas_kernels()->draw(sheet, skin, &camera, PAINT_NOTHING);
+        for (canvas_face face = CANVAS_FRONT; face <= CANVAS_BACK; face++) {
+            uint8_t depths[GRADIENT_SIDE * GRADIENT_SIDE];
+            canvas_kernels()->depths(depths, sheet, face);
+            gradient_kernels()->histograms(values + (2 * axis + face) * GRADIENT_VALUES, depths,
+                                           style);
+        }
+    }
+    gradient_kernels()->quantise(out, values, FRAME_BYTES, 1568);
+}
 
 static status extract(uint8_t *stored, model *subject)
 {
     canvas sheet;
     TRY(canvas_create(&sheet, GRADIENT_SIDE));
-    const surface *const skin = model_surface(subject);
-    for (size_t frame = 0; frame < FRAME_COUNT; frame++) {
-        const affine fitted = affine_fit(&model_pose(subject)->frames[frame], skin, true, 1);
-        for (size_t axis = 0; axis < 3; axis++) {
-            affine camera;
-            for (size_t row = 0; row < 3; row++)
-                memcpy(camera.rows[row], fitted.rows[(axis + 1 + row) % 3],
-                       sizeof camera.rows[row]);
-            canvas_kernels()->draw(&sheet, skin, &camera, PAINT_NOTHING);
-            for (canvas_face face = CANVAS_FRONT; face <= CANVAS_BACK; face++) {
-                uint8_t depths[GRADIENT_SIDE * GRADIENT_SIDE];
-                float values[GRADIENT_VALUES];
-                canvas_kernels()->depths(depths, &sheet, face);
-                gradient_kernels()->histograms(values, depths);
-                gradient_kernels()->quantise(stored, values, 640);
-                stored += GRADIENT_VALUES;
-            }
-        }
-    }
+    for (size_t frame = 0; frame < FRAME_COUNT; frame++)
+        describe_frame(stored + frame * FRAME_BYTES, &sheet, model_surface(subject),
+                       &model_pose(subject)->frames[frame]);
     canvas_free(&sheet);
     return STATUS_OK;
 }

@@ -19,8 +19,8 @@ static void describe_square(uint8_t *stored, const image *square)
     uint8_t grey[GRADIENT_SIDE * GRADIENT_SIDE];
     float histograms[GRADIENT_VALUES];
     gradient_view_kernels()->luma(grey, square->pixels, sizeof grey);
-    gradient_kernels()->histograms(histograms, grey);
-    gradient_kernels()->quantise(stored, histograms, GAIN);
+    gradient_kernels()->histograms(histograms, grey, (gradient_style){.pitch = 16, .sigma = 8});
+    gradient_kernels()->quantise(stored, histograms, GRADIENT_VALUES, GAIN);
 }
 
 static status extract(uint8_t *stored, const image *view)

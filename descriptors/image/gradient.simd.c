@@ -8,24 +8,21 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    SIDE = GRADIENT_SIDE,
-    HALF = SIDE / 2,
-    CELL = HALF / GRADIENT_GRID,
-    REACH = 24 /* of a cell's window: three sigmas */
-};
+enum { SIDE = GRADIENT_SIDE, HALF = SIDE / 2 };
 
-/* exp(-(i + 0.5)^2 / (2 * 8^2)) */
-static const float window[REACH] = {0.9980F, 0.9826F, 0.9523F, 0.9087F, 0.8537F, 0.7895F,
-                                    0.7189F, 0.6444F, 0.5687F, 0.4941F, 0.4226F, 0.3559F,
-                                    0.2950F, 0.2408F, 0.1935F, 0.1531F, 0.1192F, 0.0914F,
-                                    0.0690F, 0.0513F, 0.0375F, 0.0270F, 0.0192F, 0.0134F};
-
-static float window_weight(size_t cell, size_t pixel)
+/* The weight of each row or column in a cell. exp(-x) is taken as (1 - x / 64)^64, which unlike the
+ * C library's is the same everywhere, and as 0 beyond three sigmas. */
+static void cell_window(float out[HALF], size_t cell, gradient_style style)
 {
-    const size_t centre = cell * CELL + CELL / 2;
-    const size_t apart = pixel < centre ? centre - 1 - pixel : pixel - centre;
-    return apart < REACH ? window[apart] : 0;
+    const float centre =
+        (HALF - 1) / 2.0F + ((float)cell - (GRADIENT_GRID - 1) / 2.0F) * style.pitch;
+    for (int32_t pixel = 0; pixel < HALF; pixel++) {
+        const float sigmas = ((float)pixel - centre) / style.sigma, square = sigmas * sigmas;
+        float weight = 1 - square / 128;
+        for (size_t doubling = 0; doubling < 6; doubling++)
+            weight *= weight;
+        out[pixel] = square < 9 ? weight : 0;
+    }
 }
 
 /* The blurred picture, with its outer pixels repeated once around it. */
@@ -73,12 +70,13 @@ ALWAYS_INLINE vf32 where(vi32 mask, vf32 value)
 }
 
 /* A direction lies between an axis and a diagonal, and is shared by its angle from each. */
-ALWAYS_INLINE void bin_gradients(vf32 bins[GRADIENT_BINS], vf32 dx, vf32 dy)
+ALWAYS_INLINE void bin_gradients(vf32 bins[GRADIENT_BINS], vf32 dx, vf32 dy, float knee)
 {
     const vf32 width = vector_max_f32(dx, -dx), height = vector_max_f32(dy, -dy);
     const vf32 slope = vector_min_f32(width, height) / (vector_max_f32(width, height) + FLT_MIN);
     const vf32 turned = slope + 0.3476F * slope * (1 - slope); /* atan(slope) / 45 degrees */
-    const vf32 weight = vector_sqrt_f32(vector_sqrt_f32(dx * dx + dy * dy));
+    const vf32 length = vector_sqrt_f32(dx * dx + dy * dy);
+    const vf32 weight = knee > 0 ? length / (length + knee) : vector_sqrt_f32(length);
     const vf32 diagonal = weight * turned, axial = weight - diagonal;
     const vi32 level = width > height, right = dx > 0, down = dy > 0;
     bins[0] = where(level & right, axial);
@@ -91,8 +89,11 @@ ALWAYS_INLINE void bin_gradients(vf32 bins[GRADIENT_BINS], vf32 dx, vf32 dy)
     bins[7] = where(right & ~down, diagonal);
 }
 
-static void histograms(float out[GRADIENT_VALUES], const uint8_t *grey)
+static void histograms(float out[GRADIENT_VALUES], const uint8_t *grey, gradient_style style)
 {
+    float windows[GRADIENT_GRID][HALF];
+    for (size_t cell = 0; cell < GRADIENT_GRID; cell++)
+        cell_window(windows[cell], cell, style);
     blurred picture;
     blur(&picture, grey);
 
@@ -104,13 +105,13 @@ static void histograms(float out[GRADIENT_VALUES], const uint8_t *grey)
                           (vf32)vector_load(&picture.at[y + 1][x + 2]) -
                               (vf32)vector_load(&picture.at[y + 1][x]),
                           (vf32)vector_load(&picture.at[y + 2][x + 1]) -
-                              (vf32)vector_load(&picture.at[y][x + 1]));
+                              (vf32)vector_load(&picture.at[y][x + 1]),
+                          style.knee);
         for (size_t row = 0; row < GRADIENT_GRID; row++) {
             vf32 sums[GRADIENT_BINS] = {0};
-            const size_t centre = row * CELL + CELL / 2;
-            for (size_t y = MAX(centre, REACH) - REACH; y < MIN(centre + REACH, HALF); y++)
-                for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
-                    sums[bin] += bins[y][bin] * window_weight(row, y);
+            for (size_t y = 0; y < HALF; y++)
+                for (size_t bin = 0; bin < GRADIENT_BINS && windows[row][y] > 0; bin++)
+                    sums[bin] += bins[y][bin] * windows[row][y];
             for (size_t lane = 0; lane < LANES_32; lane++)
                 for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
                     columns[x + lane][row][bin] = sums[bin][lane];
@@ -120,7 +121,7 @@ static void histograms(float out[GRADIENT_VALUES], const uint8_t *grey)
     for (size_t column = 0; column < GRADIENT_GRID; column++) {
         float sums[GRADIENT_GRID][GRADIENT_BINS] = {0};
         for (size_t x = 0; x < HALF; x++) {
-            const float weight = window_weight(column, x);
+            const float weight = windows[column][x];
             for (size_t row = 0; row < GRADIENT_GRID; row++)
                 for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
                     sums[row][bin] += columns[x][row][bin] * weight;
@@ -131,12 +132,12 @@ static void histograms(float out[GRADIENT_VALUES], const uint8_t *grey)
     }
 }
 
-static void quantise(uint8_t out[GRADIENT_VALUES], const float values[GRADIENT_VALUES], float gain)
+static void quantise(uint8_t *restrict out, const float *values, size_t count, float gain)
 {
     float total = FLT_MIN;
-    for (size_t i = 0; i < GRADIENT_VALUES; i++)
+    for (size_t i = 0; i < count; i++)
         total += values[i];
-    for (size_t i = 0; i < GRADIENT_VALUES; i++) {
+    for (size_t i = 0; i < count; i++) {
         const int32_t level = (int32_t)(sqrtf(values[i] / total) * gain + 0.5F);
         out[i] = (uint8_t)MIN(level, 255);
     }

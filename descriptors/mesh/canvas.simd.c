@@ -14,7 +14,7 @@ enum {
     GRID = 1 << GRID_BITS,
     TILE = CANVAS_TILE_SIDE,
     TILE_PIXELS = TILE * TILE,
-    FARTHEST = 64 << 16, /* nearness has the depth in its highest of three bytes */
+    FARTHEST = 32 << 16, /* nearness has the depth in its highest of three bytes */
     NEAREST = (256 << 16) - 256
 };
 

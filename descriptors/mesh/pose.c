@@ -1,37 +1,12 @@
-/* Principal axes from the integrals over a surface. */
+/* The measures and frames of a surface, from its moments, and the maps that put it in view. */
 #include "descriptors/mesh/pose.h"
+
+#include "descriptors/mesh/axes.h"
 
 #include <math.h>
 
-static const affine identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
-
-static void rotate_pair(double *a, double *b, double cosine, double sine)
-{
-    const double first = *a, second = *b;
-    *a = cosine * first - sine * second;
-    *b = sine * first + cosine * second;
-}
-
-/* Jacobi's method. Leaves the eigenvalues on the diagonal and the eigenvectors in the rows. */
-static void diagonalise(double axes[3][3], double matrix[3][3])
-{
-    for (size_t i = 0; i < 9; i++)
-        axes[i / 3][i % 3] = i / 3 == i % 3;
-    for (size_t step = 0; step < 24; step++) {
-        const size_t p = step % 3, q = (step + 1) % 3;
-        if (fabs(matrix[p][q]) <= 1e-14 * (fabs(matrix[p][p]) + fabs(matrix[q][q])))
-            continue;
-        const double ratio = (matrix[q][q] - matrix[p][p]) / (2 * matrix[p][q]);
-        const double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
-        const double cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
-        for (size_t i = 0; i < 3; i++)
-            rotate_pair(&matrix[i][p], &matrix[i][q], cosine, sine);
-        for (size_t i = 0; i < 3; i++) {
-            rotate_pair(&matrix[p][i], &matrix[q][i], cosine, sine);
-            rotate_pair(&axes[p][i], &axes[q][i], cosine, sine);
-        }
-    }
-}
+/* A handedness below this may come from rounded coordinates alone. */
+static const double least_handedness = 2e-5;
 
 affine affine_turn(const affine *map, const double turn[3][3])
 {
@@ -44,49 +19,67 @@ affine affine_turn(const affine *map, const double turn[3][3])
     return out;
 }
 
-static void scale_row(float row[4], float factor)
+void affine_scale(affine *map, float factor)
 {
-    for (size_t column = 0; column < 4; column++)
-        row[column] *= factor;
+    for (size_t row = 0; row < 3; row++)
+        for (size_t column = 0; column < 4; column++)
+            map->rows[row][column] *= factor;
 }
 
-affine affine_fit(const affine *map, const surface *skin, bool squeeze, float fill)
+affine affine_fit(const affine *map, const surface *skin, float fill)
 {
     bounding_box box;
     surface_kernels()->box(&box, skin, map);
-    float longest = 0;
-    for (size_t axis = 0; axis < 3; axis++)
-        longest = MAX(longest, box.high[axis] - box.low[axis]);
     affine out = *map;
-    for (size_t axis = 0; axis < 3; axis++) {
-        out.rows[axis][3] -= (box.low[axis] + box.high[axis]) / 2;
-        if (squeeze)
-            scale_row(out.rows[axis], 1 / sqrtf(MAX(box.high[axis] - box.low[axis], longest / 50)));
-    }
-    const float reach = surface_kernels()->reach(skin, &out);
     for (size_t axis = 0; axis < 3; axis++)
-        scale_row(out.rows[axis], fill / reach);
+        out.rows[axis][3] -= (box.low[axis] + box.high[axis]) / 2;
+    affine_scale(&out, fill / surface_kernels()->reach(skin, &out));
     return out;
+}
+
+static void move_origin(surface_moments *sums, const double to[3])
+{
+    for (size_t i = 0; i < 3; i++) {
+        const size_t u = (i + 1) % 3, v = (i + 2) % 3;
+        for (size_t j = 0; j < 3; j++) {
+            sums->second[i][j] -= sums->area * to[i] * to[j];
+            sums->twist[i][j] -= to[u] * sums->normals[v][j] - to[v] * sums->normals[u][j];
+        }
+        sums->first[i] = 0;
+    }
+}
+
+/* The twist has a cross product in it, so a mirror negates its product with any true tensor. */
+static double handedness_of(const surface_moments *sums, double radius)
+{
+    double product = 0;
+    for (size_t i = 0; i < 3; i++)
+        for (size_t j = 0; j < 3; j++)
+            product += sums->twist[i][j] *
+                       (sums->second[i][j] / (radius * radius) - sums->normals[i][j] / 2);
+    const double handedness = product / (sums->area * sums->area * radius);
+    return fabs(handedness) < least_handedness ? 0 : handedness;
 }
 
 status pose_find(pose *out, const surface *skin)
 {
     surface_moments sums;
-    surface_kernels()->moments(&sums, skin, &identity);
-    if (!(sums.area > 0))
-        return FAIL(STATUS_BAD_INPUT, "the mesh's triangles are too small for its extent to show");
-    affine centred = identity;
-    double spread = 0;
-    for (size_t i = 0; i < 3; i++) {
-        centred.rows[i][3] = (float)(-sums.first[i] / sums.area);
-        for (size_t j = 0; j < 3; j++)
-            sums.second[i][j] -= sums.first[i] * sums.first[j] / sums.area;
-        spread += sums.second[i][i];
-    }
-    *out = (pose){.area = sums.area, .radius = sqrt(MAX(spread, 0) / sums.area)};
-    for (size_t kind = 0; kind < FRAME_COUNT; kind++) {
+    surface_kernels()->moments(&sums, skin, &AFFINE_IDENTITY);
+    const double centroid[3] = {sums.first[0] / sums.area, sums.first[1] / sums.area,
+                                sums.first[2] / sums.area};
+    move_origin(&sums, centroid);
+    const double radius =
+        sqrt((sums.second[0][0] + sums.second[1][1] + sums.second[2][2]) / sums.area);
+    if (!(radius > 0))
+        return FAIL(STATUS_BAD_INPUT, "the mesh has next to no area for its extent");
+    *out = (pose){.area = sums.area, .radius = radius, .handedness = handedness_of(&sums, radius)};
+
+    affine centred = AFFINE_IDENTITY;
+    for (size_t axis = 0; axis < 3; axis++)
+        centred.rows[axis][3] = (float)-centroid[axis];
+    for (frame_kind kind = 0; kind < FRAME_COUNT; kind++) {
         double axes[3][3];
-        diagonalise(axes, kind == FRAME_OF_POINTS ? sums.second : sums.normals);
+        axes_find(axes, kind, skin, &centred, &sums);
         out->frames[kind] = affine_turn(&centred, (const double(*)[3])axes);
     }
     return STATUS_OK;

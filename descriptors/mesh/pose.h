@@ -23,9 +23,10 @@ status pose_find(pose *out, const surface *skin);
 /* `map` followed by `turn`, whose rows are the new axes. */
 affine affine_turn(const affine *map, const double turn[3][3]);
 
+void affine_scale(affine *map, float factor);
+
 /* `map` followed by a move of its image's bounding box to the origin and a scaling into the ball of
- * radius `fill`. With `squeeze` above 0 the box's sides are first made more alike: their ratios are
- * raised to the power 1 - squeeze. */
-affine affine_fit(const affine *map, const surface *skin, bool squeeze, float fill);
+ * radius `fill`. */
+affine affine_fit(const affine *map, const surface *skin, float fill);
 
 #endif

@@ -62,7 +62,7 @@ status model_render_views(image out[MODEL_VIEW_COUNT], model *subject)
     if (result == STATUS_OK) {
         const surface *const skin = model_surface(subject);
         const affine fitted =
-            affine_fit(&model_pose(subject)->frames[FRAME_OF_POINTS], skin, false, 0.98F);
+            affine_fit(&model_pose(subject)->frames[FRAME_OF_POINTS], skin, 0.98F);
         for (size_t pair = 0; pair < PAIRS; pair++) {
             const affine camera = affine_turn(&fitted, cameras[pair]);
             render_pair(&out[2 * pair], &sheet, scratch, skin, &camera);
