@@ -1,0 +1,236 @@
+/* Formats that go through Assimp, references to other files, and Assimp's own sample files. */
+#include "tests/support/mesh_files.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TEXT(literal) ((span){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+static void nodes_place_each_instance(void **state)
+{
+    mesh shape;
+    assert_ok(read_mesh_text(
+        &shape, "wrong.stl",
+        GLTF_TRIANGLE(GLTF_CORNERS,
+                      "{\"translation\":[5,0,0],\"scale\":[2,2,2],\"children\":[1,2]},"
+                      "{\"mesh\":0,\"translation\":[0,1,0]},"
+                      "{\"mesh\":0,\"scale\":[-3,1,1]}")));
+    const float expected[] = {5, 2, 0, 7, 2, 0, 5, 4, 0};
+    assert_memory_equal(shape.positions, expected, sizeof expected);
+    assert_memory_equal(shape.colours, "\0\0\xff", 3);
+    assert_surface(&shape, 2, 2 + 6, "two instances");
+}
+
+/* The fields that a ZIP member's two headers share. It is stored, not compressed. */
+static void put_member_facts(buffer *out, const char *name, const char *text)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t bit = 0; bit < 8 * strlen(text); bit++)
+        crc = crc >> 1 ^ ((crc ^ (uint8_t)text[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
+    buffer_put(out, (uint16_t[]){20, 0, 0, 0, 33}, 10);
+    buffer_put(out, (uint32_t[]){~crc, strlen(text), strlen(text), strlen(name)}, 16);
+}
+
+static void put_zip(buffer *out, const char *const members[][2], uint16_t count)
+{
+    buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *const name = members[i][0], *const text = members[i][1];
+        buffer_put(&list, "PK\1\2\24\0", 6);
+        put_member_facts(&list, name, text);
+        buffer_put(&list, (uint8_t[10]){0}, 10);
+        buffer_put_u32(&list, out->size);
+        buffer_put(&list, name, strlen(name));
+        buffer_put(out, "PK\3\4", 4);
+        put_member_facts(out, name, text);
+        buffer_put(out, name, strlen(name));
+        buffer_put(out, text, strlen(text));
+    }
+    const uint32_t place[2] = {list.size, out->size};
+    buffer_put(out, list.data, list.size);
+    buffer_put(out, (uint16_t[]){'P' | 'K' << 8, 5 | 6 << 8, 0, 0, count, count}, 12);
+    buffer_put(out, place, sizeof place);
+    buffer_put_u16(out, 0);
+    buffer_free(&list);
+}
+
+static void a_3mf_build_is_transformed(void **state)
+{
+    static const char *const MEMBERS[][2] = {
+        {"_rels/.rels",
+         "<Relationships><Relationship Target=\"/3D/3dmodel.model\" Id=\"a\" Type=\""
+         "http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel\"/></Relationships>"},
+        {"3D/3dmodel.model",
+         "<model><resources><object id=\"1\" type=\"model\"><mesh><vertices>"
+         "<vertex x=\"0\" y=\"0\" z=\"0\"/><vertex x=\"1\" y=\"0\" z=\"0\"/>"
+         "<vertex x=\"0\" y=\"1\" z=\"0\"/></vertices><triangles>"
+         "<triangle v1=\"0\" v2=\"1\" v3=\"2\"/></triangles></mesh></object></resources><build>"
+         "<item objectid=\"1\" transform=\"2 0 0 0 3 0 0 0 1 0 0 0\"/></build></model>"}};
+    buffer file = {0};
+    put_zip(&file, MEMBERS, COUNT_OF(MEMBERS));
+    mesh shape;
+    assert_ok(read_mesh_bytes(&shape, NULL, buffer_span(&file)));
+    assert_surface(&shape, 1, 3, "3MF");
+    file.size /= 2;
+    assert_fails(read_mesh_bytes(&shape, "a.3MF", buffer_span(&file)), STATUS_BAD_INPUT,
+                 "cut short");
+    buffer_free(&file);
+}
+
+static void what_assimp_cannot_read_is_named(void **state)
+{
+    mesh shape;
+    assert_fails(read_mesh_text(&shape, "a.txt", "Dear Sir"), STATUS_UNSUPPORTED, "not a mesh");
+    assert_fails(read_mesh_text(&shape, "a.gltf", "{\"asset\":{"), STATUS_BAD_INPUT, "cut short");
+    assert_fails(
+        read_mesh_text(&shape, "a.gltf", "{\"extensionsUsed\":[\"KHR_mesh_quantization\"]}"),
+        STATUS_UNSUPPORTED, "KHR_mesh_quantization");
+    assert_fails(read_mesh_text(&shape, "a.step",
+                                "ISO-10303-21;\nHEADER;\nFILE_SCHEMA(('AUTOMOTIVE_"
+                                "DESIGN'));\nENDSEC;\nDATA;\nENDSEC;\n"),
+                 STATUS_UNSUPPORTED, "STEP");
+}
+
+/* Reads a file in in/models that refers to `stem` with its format's extension. */
+static status follow(mesh *out, bool gltf, const char *stem, const char *root)
+{
+    char text[2 * PATH_MAX];
+    const int size = sprintf(text,
+                             gltf ? GLTF_TRIANGLE("%s.bin", GLTF_ONE_NODE)
+                                  : "usemtl Paint #2\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+                                    "mtllib %s.mtl\n",
+                             stem);
+    const char *const path = scratch_path("in/models/a.%s", gltf ? "gltf" : "obj");
+    write_file(path, (span){(const uint8_t *)text, size});
+    return read_mesh_path(out, path, root ? scratch_path("%s", root) : NULL);
+}
+
+static void assert_reference(const char *stem, const char *root, const char *refusal)
+{
+    mesh shape;
+    assert_ok(follow(&shape, false, stem, root));
+    assert_int_equal(shape.colours == NULL, refusal != NULL);
+    if (!refusal)
+        assert_memory_equal(shape.colours, "\xff\0\0", 3);
+    assert_surface(&shape, 1, 0.5, stem);
+    if (refusal) {
+        assert_fails(follow(&shape, true, stem, root), STATUS_BAD_INPUT, refusal);
+    } else {
+        assert_ok(follow(&shape, true, stem, root));
+        assert_surface(&shape, 1, 0.5, stem);
+    }
+}
+
+static void references_stay_below_the_root(void **state)
+{
+    static const char *const FOLDERS[] = {"in", "in/models", "in/shared", "in-not"};
+    static const char *const STEMS[] = {"in/models/own file", "in/shared/near", "in-not/secret"};
+    static const float CORNERS[9] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
+        assert_int_equal(mkdir(scratch_path("%s", FOLDERS[i]), 0700), 0);
+    for (size_t i = 0; i < COUNT_OF(STEMS); i++) {
+        write_file(scratch_path("%s.bin", STEMS[i]),
+                   (span){(const uint8_t *)CORNERS, sizeof CORNERS});
+        write_file(
+            scratch_path("%s.mtl", STEMS[i]),
+            TEXT("\xef\xbb\xbfnewmtl Paint #2\r\nKd 1 0 0\r\nnewmtl Paint #3\r\nKd 0 1 0\r\n"));
+    }
+    for (size_t i = 0; i < 2; i++) {
+        const char *const kind = i ? "bin" : "mtl";
+        assert_int_equal(symlink(scratch_path("in-not/secret.%s", kind),
+                                 scratch_path("in/models/link.%s", kind)),
+                         0);
+        assert_int_equal(mkfifo(scratch_path("in/models/pipe.%s", kind), 0600), 0);
+    }
+    assert_int_equal(symlink("../../in-not", scratch_path("in/models/door")), 0);
+    char absolute[PATH_MAX];
+    snprintf(absolute, sizeof absolute, "%s", scratch_path("in-not/secret"));
+
+    assert_reference("own file", NULL, NULL);
+    assert_reference("../shared/near", "in", NULL);
+    assert_reference("../shared/near", NULL, "outside");
+    assert_reference("gone", "in", "gone.bin: cannot open it");
+    assert_reference("pipe", "in", "not a regular file");
+    const char *const escapes[] = {"../../in-not/secret", absolute, "link", "door/secret"};
+    for (size_t i = 0; i < COUNT_OF(escapes); i++) {
+        assert_reference(escapes[i], "in", "outside");
+        assert_reference(escapes[i], ".", NULL);
+    }
+    mesh shape;
+    assert_fails(read_mesh_text(&shape, NULL, GLTF_TRIANGLE("own file.bin", GLTF_ONE_NODE)),
+                 STATUS_BAD_INPUT, "cannot refer to other files");
+}
+
+static void every_sample_file_reads_or_holds_no_surface(void **state)
+{
+    static const char *const POINTS_ONLY = "point_cloud.obj testpoints.obj points.ply "
+                                           "Mesh_PrimitiveMode_00.gltf Mesh_PrimitiveMode_07.gltf";
+    static const char *const LINES_ONLY =
+        "testline.obj Mesh_PrimitiveMode_01.gltf Mesh_PrimitiveMode_02.gltf "
+        "Mesh_PrimitiveMode_03.gltf "
+        "Mesh_PrimitiveMode_08.gltf Mesh_PrimitiveMode_09.gltf Mesh_PrimitiveMode_10.gltf";
+    glob_t found;
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/{*,*/*,*/*/*}/*", shared_path("data/formats/mesh"));
+    assert_int_equal(glob(pattern, GLOB_BRACE | GLOB_MARK, NULL, &found), 0);
+    size_t meshes = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *const path = found.gl_pathv[i], *const name = strrchr(path, '/') + 1;
+        buffer bytes = {0};
+        const bool is_mesh = *name && buffer_read_file(&bytes, path, SIZE_MAX) == STATUS_OK &&
+                             mesh_recognise(name, buffer_span(&bytes));
+        buffer_free(&bytes);
+        if (!is_mesh)
+            continue;
+        meshes++;
+        mesh shape = {0};
+        if (strstr(POINTS_ONLY, name) || strstr(LINES_ONLY, name))
+            assert_fails(read_mesh_path(&shape, path, NULL), STATUS_BAD_INPUT,
+                         strstr(LINES_ONLY, name) ? "only lines" : "only points");
+        else if (read_mesh_path(&shape, path, NULL) != STATUS_OK)
+            FAIL_TEST("%s: %s", path, error_message());
+        mesh_free(&shape);
+    }
+    globfree(&found);
+    assert_int_equal(meshes, 75);
+}
+
+static void sample_files_give_the_right_triangles(void **state)
+{
+    static const struct {
+        const char *path;
+        uint32_t triangles;
+        double area;
+    } CASES[] = {{"OBJ/WusonOBJ.obj", 3732, 9.0258},
+                 {"OFF/Wuson.off", 3732, 9.0258},
+                 {"PLY/Wuson.ply", 3732, 9.0258},
+                 {"STL/Wuson.stl", 3732, 9.0258},
+                 {"STL/Spider_ascii.stl", 1368, 56.948},
+                 {"STL/Spider_binary.stl", 1368, 56.948},
+                 {"OBJ/concave_polygon.obj", 64, 0.245497},
+                 {"OBJ/box_longline.obj", 944, 239},
+                 {"OBJ/box_UTF16BE.obj", 12, 6},
+                 {"PLY/cube_binary_starts_with_nl.ply", 12, 6},
+                 {"glTF2/BoxTextured-glTF-Binary/BoxTextured.glb", 12, 6},
+                 {"glTF2/draco/2CylinderEngine.gltf", 110336, 2.6637e6}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        mesh shape;
+        assert_ok(read_mesh_path(&shape, shared_path("data/formats/mesh/%s", CASES[i].path), NULL));
+        assert_surface(&shape, CASES[i].triangles, CASES[i].area, CASES[i].path);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nodes_place_each_instance),
+        cmocka_unit_test(a_3mf_build_is_transformed),
+        cmocka_unit_test(what_assimp_cannot_read_is_named),
+        cmocka_unit_test(references_stay_below_the_root),
+        cmocka_unit_test(every_sample_file_reads_or_holds_no_surface),
+        cmocka_unit_test(sample_files_give_the_right_triangles)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
