@@ -77,7 +77,7 @@ const descriptor gradient_descriptor = {
     .prepare = prepare,
     .parts = 1,
     .unit = 1.0 / GAIN,
-    .scales = {1},
+    .scales = {1.28},
     .view =
         &(const view_methods){
             .value_count = GRADIENT_VALUES,

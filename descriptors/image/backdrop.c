@@ -10,13 +10,19 @@ enum { BRIGHTNESS, SATURATION, HUE };
 enum { SAMPLES_A_SIDE = 32, SAMPLES = 4 * SAMPLES_A_SIDE };
 
 /* Lengths in colour space, where a step of 1 in one channel is 1 long. */
-#define COLOURED 25
-#define LOOSE_BRIGHTNESS 28
-#define LOOSE_CHROMA 14
-#define TIGHT 5
-#define DEVIATIONS 5
-#define PLAIN_BRIGHTNESS 30
-#define PLAIN_CHROMA 14
+enum {
+    CUBE_DIAGONAL = 442,
+    COLOURED = 40,         /* the least distance of a coloured background from the greys */
+    TIGHT = 5,             /* the tight box's reach beyond the border's noise */
+    LOOSE_BRIGHTNESS = 32, /* the loose box's least reach */
+    LOOSE_CHROMA = 14,
+    PLAIN_BRIGHTNESS = 30, /* the greatest deviation of a plain border */
+    PLAIN_CHROMA = 14
+};
+enum { NOISE_DEVIATIONS = 5 };
+
+/* The shares of its saturation by which light and shade may pale or tint a coloured background. */
+static const double PALING = 0.3, TINTING = 0.25;
 
 static void sample_border(colour out[SAMPLES], const image *picture)
 {
@@ -91,9 +97,17 @@ static double deviation(const colour samples[SAMPLES], const colour_box *box, si
 
 static void set_reach(colour_box *box, size_t axis, double below, double above)
 {
-    const double diagonal = 442; /* of the colour cube */
-    box->low[axis] = (int16_t)(-AXIS_ONE * MIN(below, diagonal));
-    box->high[axis] = (int16_t)(AXIS_ONE * MIN(above, diagonal));
+    box->low[axis] = (int16_t)(-AXIS_ONE * MIN(below, CUBE_DIAGONAL));
+    box->high[axis] = (int16_t)(AXIS_ONE * MIN(above, CUBE_DIAGONAL));
+}
+
+/* Folds and shadows change the brightness of a coloured cloth far more than its colour. */
+static void allow_for_shade(colour_box *box, double chroma)
+{
+    const double hue = MAX(TINTING * chroma, LOOSE_CHROMA);
+    set_reach(box, BRIGHTNESS, CUBE_DIAGONAL, CUBE_DIAGONAL);
+    set_reach(box, SATURATION, MAX(PALING * chroma, LOOSE_CHROMA), chroma);
+    set_reach(box, HUE, hue, hue);
 }
 
 bool backdrop_estimate(backdrop *out, const image *picture)
@@ -102,28 +116,22 @@ bool backdrop_estimate(backdrop *out, const image *picture)
     sample_border(samples, picture);
     colour_box box = {.centre = median_colour(samples)};
     const double chroma = orient_axes(&box);
-    *out = (backdrop){box, box, chroma >= COLOURED};
+    *out = (backdrop){.loose = box, .tight = box, .is_coloured = chroma >= COLOURED};
 
     double deviations[3];
     for (size_t axis = 0; axis < 3; axis++) {
         deviations[axis] = deviation(samples, &box, axis);
-        const double loose = MAX(DEVIATIONS * deviations[axis],
-                                 axis == BRIGHTNESS ? LOOSE_BRIGHTNESS : LOOSE_CHROMA);
-        const double tight = MIN(loose, TIGHT + DEVIATIONS * deviations[axis]);
+        const double noise = NOISE_DEVIATIONS * deviations[axis];
+        const double loose = MAX(noise, axis == BRIGHTNESS ? LOOSE_BRIGHTNESS : LOOSE_CHROMA);
+        const double tight = MIN(loose, noise + TIGHT);
         set_reach(&out->loose, axis, loose, loose);
         set_reach(&out->tight, axis, tight, tight);
     }
-    if (!out->is_coloured)
-        return deviations[BRIGHTNESS] <= PLAIN_BRIGHTNESS &&
-               MAX(deviations[SATURATION], deviations[HUE]) <= PLAIN_CHROMA;
-
-    if (deviations[BRIGHTNESS] > 1) {
-        set_reach(&out->loose, BRIGHTNESS, 442, 442);
-        set_reach(&out->loose, SATURATION, 0.45 * chroma, chroma);
-        const double hue = MAX(0.25 * chroma, LOOSE_CHROMA);
-        set_reach(&out->loose, HUE, hue, hue);
+    if (out->is_coloured && deviations[BRIGHTNESS] > 1) {
+        allow_for_shade(&out->loose, chroma);
         out->tight = out->loose;
     }
-    return deviations[SATURATION] <= MAX(chroma / 3, PLAIN_CHROMA) &&
+    return (out->is_coloured || deviations[BRIGHTNESS] <= PLAIN_BRIGHTNESS) &&
+           deviations[SATURATION] <= MAX(PALING * chroma, PLAIN_CHROMA) &&
            deviations[HUE] <= PLAIN_CHROMA;
 }

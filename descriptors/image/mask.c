@@ -9,8 +9,11 @@
 enum {
     VISIBLE_ALPHA = 16,
     CUT_OUT_SHARE = 64, /* a cut-out is transparent in at least one pixel of this many */
+    SPECK_RATIO = 16,   /* a piece is a speck if the largest is this many times larger */
+    LEAST_AREA = 12,    /* pixels in the largest piece; fewer are noise */
+    FAINT_PERCENT =
+        140 /* marks of the tight box, against the loose one's, that mean a faint object */
 };
-#define SPECK_RATIO 16
 
 /* Equal marks from `start` up to `end` in one row. Runs form a union-find forest in which a parent
  * comes before its child. Run 0 stands for the background outside the picture. */
@@ -89,6 +92,8 @@ static void keep_large_pieces(mask *object, run *runs, uint32_t count)
         runs[root].area += runs[at].marked ? runs[at].end - runs[at].start : 0;
         largest = runs[root].area > runs[largest].area ? root : largest;
     }
+    if (runs[largest].area < LEAST_AREA)
+        return;
     object->start_x = runs[largest].start;
     object->start_y = runs[largest].y;
 
@@ -105,8 +110,7 @@ static void keep_large_pieces(mask *object, run *runs, uint32_t count)
             top = MIN(top, here.y), bottom = here.y + 1;
         }
     }
-    if (object->area > 0)
-        object->bounds = (rectangle){left, top, right - left, bottom - top};
+    object->bounds = (rectangle){left, top, right - left, bottom - top};
 }
 
 static status tidy(mask *object, bool fills_holes)
@@ -145,11 +149,11 @@ status mask_from_colours(mask *out, const image *picture)
     const size_t count = (size_t)picture->width * picture->height;
     const size_t faint = kernels->mark_outside(out->marks, picture->pixels, count, &plain.tight);
     const size_t clear = kernels->mark_outside(out->marks, picture->pixels, count, &plain.loose);
-    if (faint > 2 * clear)
+    if (100 * faint > FAINT_PERCENT * clear)
         kernels->mark_outside(out->marks, picture->pixels, count, &plain.tight);
 
     /* Objects often have white, grey or black parts, but seldom the colour behind them. */
-    return tidy(out, 1 == 2 || (1 && !plain.is_coloured));
+    return tidy(out, !plain.is_coloured);
 }
 
 status mask_from_alpha(mask *out, const image *picture, uint32_t width, uint32_t height)
@@ -166,6 +170,26 @@ status mask_from_alpha(mask *out, const image *picture, uint32_t width, uint32_t
         }
     }
     return hidden * CUT_OUT_SHARE < (size_t)width * height ? STATUS_OK : tidy(out, false);
+}
+
+status mask_trim(mask *object, uint32_t depth)
+{
+    if (object->area == 0)
+        return STATUS_OK;
+    const size_t width = object->width, count = width * object->bounds.height;
+    uint8_t *const padded = calloc(count + 2 * width, 1);
+    if (!padded)
+        return FAIL_MEMORY();
+    uint8_t *const marks = mask_row(object, object->bounds.top), *const before = padded + width;
+    for (uint32_t step = 0; step < depth; step++) {
+        memcpy(before, marks, count);
+        if (4 * pixel_kernels()->erode(marks, before, count, width) < 3 * object->area) {
+            memcpy(marks, before, count);
+            break;
+        }
+    }
+    free(padded);
+    return STATUS_OK;
 }
 
 void mask_free(mask *object)

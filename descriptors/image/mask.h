@@ -25,6 +25,10 @@ status mask_from_colours(mask *out, const image *picture);
  * picture is transparent for it to be a cut-out. */
 status mask_from_alpha(mask *out, const image *picture, uint32_t width, uint32_t height);
 
+/* Takes up to `depth` pixels off the rim, where the object's colour is mixed with the background's.
+ * Stops before a thin object would be lost. The other members still describe the whole object. */
+status mask_trim(mask *object, uint32_t depth);
+
 void mask_free(mask *object);
 
 #endif

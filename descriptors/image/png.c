@@ -5,6 +5,8 @@
 #include <png.h>
 #include <stdlib.h>
 
+enum { DEFLATE_MAX_RATIO = 1032 };
+
 /* The first failure is the cause; libpng's own report of it comes second. */
 typedef struct {
     reader input;
@@ -32,17 +34,22 @@ static png_voidp allocate(png_structp png, png_alloc_size_t size)
     return memory;
 }
 
+static status cut_short(void)
+{
+    return FAIL(STATUS_BAD_INPUT, "the PNG file is cut short (truncated)");
+}
+
 static void read_bytes(png_structp png, png_bytep to, size_t size)
 {
     png_job *const job = png_get_io_ptr(png);
     reader_copy(&job->input, to, size);
     if (job->input.failed) {
-        job->failure = FAIL(STATUS_BAD_INPUT, "the PNG file is cut short (truncated)");
+        job->failure = cut_short();
         png_longjmp(png, 1);
     }
 }
 
-static status read_picture(image *out, png_structp png, png_infop info)
+static status read_picture(image *out, png_structp png, png_infop info, const reader *input)
 {
     /* No chunk is parsed but those of the pixels and the orientation. The chunks' checksums cover
      * the same bytes as zlib's, which is therefore left out. */
@@ -53,6 +60,9 @@ static status read_picture(image *out, png_structp png, png_infop info)
     png_read_info(png, info);
     const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
     TRY(image_check_size(width, height));
+    /* No memory is set aside for more pixels than the rest of the file could hold. */
+    if ((uint64_t)png_get_rowbytes(png, info) * height / DEFLATE_MAX_RATIO > input->rest.size)
+        return cut_short();
 
     png_set_expand(png);
     png_set_scale_16(png);
@@ -76,7 +86,7 @@ static status read_guarded(image *out, png_structp png, png_infop info, png_job 
     if (setjmp(png_jmpbuf(png)))
         return job->failure;
     png_set_read_fn(png, job, read_bytes);
-    TRY(read_picture(out, png, info));
+    TRY(read_picture(out, png, info, &job->input));
     return job->failure;
 }
 

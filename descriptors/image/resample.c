@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-/* An output pixel is the mean of a window of the source that is as wide as the wider of the two
- * kinds of pixel. Lengths are in units that make both whole: a source pixel is 2 * count long, and
- * an output pixel 2 * length. */
-static status filter_create(filter *out, uint32_t length, uint32_t count)
+/* An output pixel is the mean of a window of the source that is `spread` output pixels wide, and at
+ * least one source pixel. Lengths are in units that make both whole: a source pixel is 2 * count
+ * long, and an output pixel 2 * length. */
+static status filter_create(filter *out, uint32_t length, uint32_t count, uint32_t spread)
 {
-    const int64_t pixel = 2 * (int64_t)count, window = 2 * (int64_t)MAX(length, count);
-    const uint32_t taps = MIN(length, (length + count - 1) / count + (length % count != 0));
+    const int64_t pixel = 2 * (int64_t)count, window = MAX(2 * (int64_t)length * spread, pixel);
+    const uint32_t taps = (uint32_t)MIN(length, (window + pixel - 1) / pixel + 1);
     const uint32_t padded = ROUND_UP(count, PIXEL_BLOCK);
     uint32_t *const table = calloc((size_t)padded * (taps + 1), sizeof *table);
     if (!table)
@@ -51,14 +51,15 @@ rectangle rectangle_shrink(rectangle shape, uint32_t side)
     return rectangle_fit(shape, MIN(side, MAX(shape.width, shape.height)));
 }
 
-status image_draw(image *target, rectangle place, const image *source, rectangle part)
+status image_draw_blurred(image *target, rectangle place, const image *source, rectangle part,
+                          uint32_t spread)
 {
     const size_t part_size = 3 * (size_t)part.width, place_size = 3 * (size_t)place.width;
     filter across = {0}, down = {0};
-    uint8_t *const mixed = calloc(part_size + place_size + 2 * IMAGE_SLACK, 1);
-    status result = mixed ? filter_create(&across, part.width, place.width) : FAIL_MEMORY();
+    uint8_t *const mixed = calloc(part_size + place_size + 2 * (size_t)IMAGE_SLACK, 1);
+    status result = mixed ? filter_create(&across, part.width, place.width, spread) : FAIL_MEMORY();
     if (result == STATUS_OK)
-        result = filter_create(&down, part.height, place.height);
+        result = filter_create(&down, part.height, place.height, spread);
     if (result == STATUS_OK) {
         const struct pixel_kernels *const kernels = pixel_kernels();
         const uint8_t *const corner = image_row(source, part.top) + 3 * (size_t)part.left;
@@ -73,6 +74,11 @@ status image_draw(image *target, rectangle place, const image *source, rectangle
     free(across.first);
     free(mixed);
     return result;
+}
+
+status image_draw(image *target, rectangle place, const image *source, rectangle part)
+{
+    return image_draw_blurred(target, place, source, part, 1);
 }
 
 status image_resize(image *picture, uint32_t width, uint32_t height)

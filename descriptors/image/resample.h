@@ -21,6 +21,10 @@ rectangle rectangle_shrink(rectangle shape, uint32_t side);
 /* Draws `part` of `source` over `place` in `target`. Nothing outside either counts or changes. */
 status image_draw(image *target, rectangle place, const image *source, rectangle part);
 
+/* The same, with each pixel the mean of a square that is `spread` of the target's pixels wide. */
+status image_draw_blurred(image *target, rectangle place, const image *source, rectangle part,
+                          uint32_t spread);
+
 /* Replaces a picture by one of this size. */
 status image_resize(image *picture, uint32_t width, uint32_t height);
 

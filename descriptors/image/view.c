@@ -1,12 +1,21 @@
-/* From a decoded picture to the view that the descriptors see, or to a thumbnail. */
+/* From a decoded picture to the view that the descriptors see, or to a thumbnail.
+ *
+ * Framing finds the object, paints all else in one colour, and draws the object at one size in the
+ * middle of a square. A change to its result needs a new version of each view descriptor. */
 #include "descriptors/image/mask.h"
 #include "descriptors/image/pixels.h"
 
-#include <stdlib.h>
+enum {
+    LEAST_VIEW_SIDE = 8,
+    DECODED_SIDE = 512,  /* the least shorter side of a reduced photo: room for wide margins */
+    WORKING_SIDE = 2048, /* the longer side of the largest mask */
+    OBJECT_SIDE = 120,   /* leaves a margin, so that the whole outline makes an edge */
+    OBJECT_BLUR = 2      /* gives small and large pictures of an object nearly the same edges */
+};
 
-enum { LEAST_VIEW_SIDE = 8, WORKING_SIDE = 2048 };
-#define OBJECT_SIDE (uint32_t)124
-#define VIEW_BACKGROUND ((colour){{(uint8_t)48, (uint8_t)48, (uint8_t)64}})
+/* A slate blue, which black, white and every grey stand out from. */
+static const colour VIEW_BACKGROUND = {{32, 48, 80}};
+static const colour THUMBNAIL_BACKGROUND = {{160, 160, 160}};
 
 static status flatten(image *picture, colour under)
 {
@@ -17,26 +26,6 @@ static status flatten(image *picture, colour under)
     pixel_kernels()->flatten(flat.pixels, picture->pixels, (size_t)flat.width * flat.height, under);
     image_free(picture);
     *picture = flat;
-    return STATUS_OK;
-}
-
-/* Takes up to `depth` pixels off the object's rim, where its colour is mixed with the background's,
- * and stops before thin parts would be lost. */
-static status trim_rim(mask *object, uint32_t depth)
-{
-    const size_t width = object->width, count = width * object->height;
-    uint8_t *const padded = calloc(count + 2 * width, 1);
-    if (!padded)
-        return FAIL_MEMORY();
-    for (uint32_t step = 0; step < depth; step++) {
-        memcpy(padded + width, object->marks, count);
-        if (4 * pixel_kernels()->erode(object->marks, padded + width, count, width) <
-            3 * object->area) {
-            memcpy(object->marks, padded + width, count);
-            break;
-        }
-    }
-    free(padded);
     return STATUS_OK;
 }
 
@@ -51,12 +40,13 @@ static status centre_object(image *picture, rectangle bounds)
     rectangle place = rectangle_fit(bounds, OBJECT_SIDE);
     place.left = (view.width - place.width) / 2;
     place.top = (view.height - place.height) / 2;
-    const status result = image_draw(&view, place, picture, bounds);
+    const status result = image_draw_blurred(&view, place, picture, bounds, OBJECT_BLUR);
     image_free(picture);
     *picture = view;
     return result;
 }
 
+/* Leaves the picture as RGB, at the size of the mask. */
 static status find_object(mask *out, image *picture)
 {
     const rectangle size = rectangle_shrink(image_bounds(picture), WORKING_SIDE);
@@ -68,9 +58,8 @@ static status find_object(mask *out, image *picture)
         return STATUS_OK;
     mask_free(out);
     TRY(mask_from_colours(out, picture));
-    const uint32_t depth =
-        (uint32_t)(1 * MAX(out->bounds.width, out->bounds.height) / IMAGE_FRAME_SIDE + 0.5);
-    return depth ? trim_rim(out, depth) : STATUS_OK;
+    const uint32_t side = MAX(out->bounds.width, out->bounds.height);
+    return mask_trim(out, (side + IMAGE_FRAME_SIDE - 1) / IMAGE_FRAME_SIDE);
 }
 
 static status frame_object(image *picture)
@@ -107,7 +96,7 @@ static status make_view(image *picture, framing frame)
 
 status image_view_of_file(image *out, span file, framing frame)
 {
-    TRY(image_decode(out, file, frame == FRAMING_NONE ? 0 : 512));
+    TRY(image_decode(out, file, frame == FRAMING_NONE ? 0 : DECODED_SIDE));
     return make_view(out, frame);
 }
 
@@ -123,7 +112,7 @@ status image_thumbnail(buffer *out, span file, uint32_t side)
         return FAIL(STATUS_INVALID, "a thumbnail is at least 1 pixel wide");
     image picture;
     TRY(image_decode(&picture, file, side));
-    status result = flatten(&picture, (colour){{160, 160, 160}});
+    status result = flatten(&picture, THUMBNAIL_BACKGROUND);
     const rectangle size = rectangle_shrink(image_bounds(&picture), side);
     if (result == STATUS_OK)
         result = image_resize(&picture, size.width, size.height);

@@ -73,22 +73,28 @@ static bool recognises(pvdb *db, const pvdb_input *photo, const char *name)
 /* How a query is changed before it is asked. */
 typedef struct {
     const char *name;
-    uint8_t background;                /* a grey level, or 0 to keep the photo's own */
-    uint32_t left, top, right, bottom; /* margins to add */
-    uint32_t percent;                  /* of its size; 0 to keep it */
-    int32_t jpeg_quality;              /* 0 for no compression */
+    uint8_t background; /* a grey level, or 0 to keep the photo's own */
+    struct {
+        uint32_t left, top, right, bottom;
+    } margins;            /* to add */
+    uint32_t percent;     /* of its size; 0 to keep it */
+    int32_t jpeg_quality; /* 0 for no compression */
+    bool transparent;     /* the background is hidden by alpha */
 } disguise;
 
 static const disguise disguises[] = {
     {.name = "as photographed"},
     {"on white", .background = 255},
     {"on grey", .background = 128},
-    {"wide margins", 0, 64, 64, 64, 64, 0, 0},
-    {"on white, wide margins", 255, 32, 32, 32, 32, 0, 0},
-    {"on grey, uneven margins", 128, 11, 70, 150, 5, 0, 0},
+    {"transparent", .background = 131, .transparent = true},
+    {"wide margins", .margins = {64, 64, 64, 64}},
+    {"on white, wide margins", .background = 255, .margins = {32, 32, 32, 32}},
+    {"on grey, uneven margins", .background = 128, .margins = {11, 70, 150, 5}},
     {"enlarged 3.3 times", .percent = 330},
     {"JPEG at quality 75", .jpeg_quality = 75},
-    {"on white, uneven margins, enlarged, JPEG", 255, 90, 7, 21, 40, 250, 75},
+    {"on white, JPEG", .background = 255, .jpeg_quality = 75},
+    {"on white, uneven margins, enlarged, JPEG", .background = 255, .margins = {90, 7, 21, 40},
+     .percent = 250, .jpeg_quality = 75},
 };
 
 /* Shares nothing with the framing under test: a flood from the border over all that is within a
@@ -122,13 +128,25 @@ static void flood(image *photo, uint32_t x, uint32_t y, uint8_t from, uint8_t to
     flood(photo, x, y - 1, from, to);
 }
 
+static void hide_level(image *photo, uint8_t level)
+{
+    image hidden;
+    assert_ok(image_create(&hidden, photo->width, photo->height, 4));
+    for (size_t at = 0; at < (size_t)photo->width * photo->height; at++) {
+        uint8_t *const rgba = memcpy(hidden.pixels + 4 * at, photo->pixels + 3 * at, 3);
+        rgba[3] = rgba[0] == level && rgba[1] == level && rgba[2] == level ? 0 : 255;
+    }
+    image_free(photo);
+    *photo = hidden;
+}
+
 static void apply_disguise(image *out, const image *photo, const disguise *how)
 {
     const uint8_t level = backdrop_level(photo);
-    assert_ok(image_create(out, how->left + photo->width + how->right,
-                           how->top + photo->height + how->bottom, 3));
+    assert_ok(image_create(out, how->margins.left + photo->width + how->margins.right,
+                           how->margins.top + photo->height + how->margins.bottom, 3));
     memset(out->pixels, how->background ? how->background : level, 3 * out->width * out->height);
-    const rectangle place = {how->left, how->top, photo->width, photo->height};
+    const rectangle place = {how->margins.left, how->margins.top, photo->width, photo->height};
     assert_ok(image_draw(out, place, photo, image_bounds(photo)));
     for (uint32_t at = 0; how->background && at < photo->width; at++) {
         const uint32_t ends[] = {0, photo->width - 1};
@@ -137,6 +155,8 @@ static void apply_disguise(image *out, const image *photo, const disguise *how)
             flood(out, place.left + ends[end], place.top + at, level, how->background);
         }
     }
+    if (how->transparent)
+        hide_level(out, how->background);
     if (how->percent)
         assert_ok(
             image_resize(out, out->width * how->percent / 100, out->height * how->percent / 100));
@@ -147,7 +167,7 @@ static bool recognises_in_disguise(pvdb *db, const image *photo, const disguise 
 {
     image changed;
     apply_disguise(&changed, photo, how);
-    const pvdb_pixels pixels = {changed.pixels, changed.width, changed.height, 3, 0};
+    const pvdb_pixels pixels = {changed.pixels, changed.width, changed.height, changed.channels, 0};
     pvdb_input input = {.pixels = &pixels};
     buffer file = {0};
     if (how->jpeg_quality) {
@@ -327,9 +347,7 @@ static void search_categories(const eth_collection *eth, const char *weights, pv
 static void categories(void)
 {
     static const char *const mixtures[] = {"csd=1,scd=1,cld=1,ehd=1", "gradient=1",
-                                           "gradient=8,csd=1,ehd=1",  "gradient=4,csd=1,ehd=1",
-                                           "gradient=4,csd=1",        "gradient=4,scd=1",
-                                           "gradient=4,cld=1"};
+                                           "gradient=8,csd=1,ehd=1"};
     eth_collection eth;
     store_eth(&eth, "csd,scd,cld,ehd,gradient", &(glob_t){0});
     for (size_t at = 0; at < COUNT_OF(mixtures); at++) {
