@@ -81,16 +81,14 @@ static span find_exif(const struct jpeg_decompress_struct *codec)
     return (span){0};
 }
 
-/* Adobe's programs store the light that each ink leaves, others the ink itself. */
-static void inks_to_rgb(image *picture, bool stores_light)
+/* By Adobe's convention, a CMYK file stores the light that each ink leaves. */
+static void inks_to_rgb(image *picture)
 {
-    const uint32_t flip = stores_light ? 0 : 255;
     uint8_t *const pixels = picture->pixels;
     for (size_t at = 0; at < (size_t)picture->width * picture->height; at++) {
-        const uint32_t light = pixels[4 * at + 3] ^ flip;
+        const uint32_t light = pixels[4 * at + 3];
         for (size_t channel = 0; channel < 3; channel++)
-            pixels[3 * at + channel] =
-                (uint8_t)(((pixels[4 * at + channel] ^ flip) * light + 127) / 255);
+            pixels[3 * at + channel] = (uint8_t)((pixels[4 * at + channel] * light + 127) / 255);
     }
     picture->channels = 3;
 }
@@ -113,7 +111,7 @@ static status read_picture(image *out, struct jpeg_decompress_struct *codec, uin
     while (codec->output_scanline < out->height)
         jpeg_read_scanlines(codec, &(JSAMPROW){image_row(out, codec->output_scanline)}, 1);
     if (has_inks)
-        inks_to_rgb(out, codec->saw_Adobe_marker);
+        inks_to_rgb(out);
     TRY(image_turn_upright(out, find_exif(codec)));
     jpeg_finish_decompress(codec);
     return STATUS_OK;
