@@ -11,6 +11,11 @@
     ROW(remove) \
     ROW(calibrate) \
     ROW(reindex) \
+    ROW(check) \
+    ROW(backup) \
+    ROW(compact) \
+    ROW(export) \
+    ROW(import) \
     ROW(info) \
     ROW(describe) \
     ROW(shell)

@@ -142,6 +142,19 @@ status catalogue_walk(const pvdb_txn *txn, const char *prefix, catalogue_visitor
     return table_walk(txn, TABLE_NAMES, kept, visit_name, &walk);
 }
 
+status catalogue_check_lookups(const pvdb_txn *txn, const record *object)
+{
+    uint64_t id;
+    if (catalogue_find_id(&id, txn, object->name) != STATUS_OK || id != object->id)
+        return FAIL(STATUS_DAMAGED, "it cannot be found by its name");
+    const pvdb_content_id content = manifest_content(&object->manifest);
+    const content_entry entry = content_entry_of(&content, id);
+    span nothing;
+    if (table_require(&nothing, txn, TABLE_CONTENTS, entry_key(&entry)) != STATUS_OK)
+        return FAIL(STATUS_DAMAGED, "it cannot be found by its content");
+    return STATUS_OK;
+}
+
 /* Adds an object's content to the lookup and the totals, or takes it out of them. */
 static status account(pvdb_txn *txn, const record *object, bool present)
 {

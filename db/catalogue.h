@@ -22,6 +22,9 @@ typedef status catalogue_visitor(void *context, const record *found);
 status catalogue_walk(const pvdb_txn *txn, const char *prefix, catalogue_visitor *visit,
                       void *context);
 
+/* Fails unless the object can be found by its name and by its content. */
+status catalogue_check_lookups(const pvdb_txn *txn, const record *object);
+
 /* Stores `now` in place of `before`, which may be NULL, and keeps the lookups and totals in step.
  * Neither may point into the database. */
 status catalogue_put(pvdb_txn *txn, const record *now, const record *before);

@@ -1,20 +1,15 @@
-/* Opening LMDB environments.
- *
- * LMDB's locks are POSIX record locks, which a process loses as soon as it closes any descriptor of
- * the lock file. A second environment on the same file would thus break the first, so there is one
- * for each file, found by device and inode. */
+/* Opening LMDB environments, and what must be known of a file before LMDB may touch it. */
 #include "db/environment.h"
+
+#include "db/child.h"
+#include "db/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-
-enum { MAX_READERS = 4096 };
 
 static const size_t MAP_LEAST = (size_t)16 << 20, MAP_MOST = (size_t)1 << 42;
 
@@ -36,12 +31,23 @@ static const struct {
 
 static char format_key[] = "format";
 
-static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
-static environment *registry;
-
 const char *table_name(table which)
 {
     return tables[which].name;
+}
+
+int write_failure(int code, int file)
+{
+    enum { NEARLY_FULL = 1 << 20 };
+    struct stat facts;
+    struct rlimit limit;
+    struct statvfs disk;
+    if (code != EIO)
+        return code;
+    if (fstat(file, &facts) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        (rlim_t)facts.st_size >= limit.rlim_cur)
+        return EFBIG;
+    return fstatvfs(file, &disk) == 0 && disk.f_bavail * disk.f_frsize < NEARLY_FULL ? ENOSPC : EIO;
 }
 
 status lmdb_failure(int code, const environment *shared)
@@ -51,6 +57,13 @@ status lmdb_failure(int code, const environment *shared)
         return FAIL_MEMORY();
     case MDB_READERS_FULL:
         return FAIL(STATUS_BUSY, "%s: all %d snapshots are in use", shared->path, MAX_READERS);
+    case EAGAIN:
+        return FAIL(STATUS_BUSY,
+                    "%s: a process with the same id, in another container, has the database open",
+                    shared->path);
+    case MDB_PANIC:
+        return FAIL(STATUS_SYSTEM, "%s: an earlier write failed; open the database again",
+                    shared->path);
     case MDB_TXN_FULL:
         return FAIL(STATUS_LIMIT, "%s: too many changes for one transaction", shared->path);
     case MDB_MAP_FULL:
@@ -61,7 +74,7 @@ status lmdb_failure(int code, const environment *shared)
                     shared->path);
     default:
         if (code > 0)
-            return FAIL_ERRNO(code, "%s", shared->path);
+            return FAIL_ERRNO(write_failure(code, environment_file(shared)), "%s", shared->path);
         return FAIL(STATUS_DAMAGED, "%s: the database is damaged (%s)", shared->path,
                     mdb_strerror(code));
     }
@@ -78,21 +91,20 @@ static size_t map_size(const char *path, size_t file_size)
         size = MIN(size, 2 * (size_t)disk.f_blocks * disk.f_frsize);
     size = MAX(size, 2 * file_size);
     if (getrlimit(RLIMIT_AS, &space) == 0)
-        size = MIN(size, space.rlim_cur / 2);
+        size = MIN(size, space.rlim_cur / 2 + file_size / 2);
     return ROUND_UP(MAX(size, file_size + 1), MAP_LEAST);
 }
 
-static int open_lmdb_with_map(environment *self, unsigned flags, size_t size)
+static int open_lmdb_with_map(environment *self, const char *path, unsigned flags, size_t size)
 {
-    mdb_filehandle_t file;
     int code = mdb_env_create(&self->lmdb);
     if (code != MDB_SUCCESS)
         return code;
     if (!(code = mdb_env_set_mapsize(self->lmdb, size)) &&
         !(code = mdb_env_set_maxdbs(self->lmdb, TABLE_COUNT)) &&
         !(code = mdb_env_set_maxreaders(self->lmdb, MAX_READERS)) &&
-        !(code = mdb_env_open(self->lmdb, self->path, MDB_NOSUBDIR | MDB_NOTLS | flags, 0666)) &&
-        !(code = mdb_env_get_fd(self->lmdb, &file)) && fcntl(file, F_SETFD, FD_CLOEXEC) != 0)
+        !(code = mdb_env_open(self->lmdb, path, MDB_NOSUBDIR | MDB_NOTLS | flags, 0666)) &&
+        fcntl(environment_file(self), F_SETFD, FD_CLOEXEC) != 0)
         code = errno;
     if (code != MDB_SUCCESS) {
         mdb_env_close(self->lmdb);
@@ -101,13 +113,17 @@ static int open_lmdb_with_map(environment *self, unsigned flags, size_t size)
     return code;
 }
 
-static status open_lmdb(environment *self, unsigned flags, size_t file_size)
+static status open_lmdb(environment *self, const char *path, unsigned flags)
 {
-    size_t size = map_size(self->path, file_size);
+    const size_t length = (size_t)self->length;
+    size_t size = map_size(path, length);
     int code;
-    while ((code = open_lmdb_with_map(self, flags, size)) == ENOMEM &&
-           size / 2 >= file_size + MAP_LEAST)
+    while ((code = open_lmdb_with_map(self, path, flags, size)) == ENOMEM &&
+           size / 2 >= length + MAP_LEAST)
         size = ROUND_UP(size / 2, MAP_LEAST);
+    if (code == ENOMEM)
+        return FAIL(STATUS_NO_MEMORY, "%s: out of memory or address space to map its %zu bytes",
+                    self->path, length);
     return lmdb_status(code, self);
 }
 
@@ -141,7 +157,7 @@ static status write_format(const environment *self, MDB_txn *txn)
 static status open_tables(environment *self, bool create)
 {
     MDB_txn *txn;
-    TRY(lmdb_status(mdb_txn_begin(self->lmdb, NULL, create ? 0 : MDB_RDONLY, &txn), self));
+    TRY(environment_begin(&txn, self, create));
     status result = STATUS_OK;
     for (table which = TABLE_META; result == STATUS_OK && which < TABLE_COUNT; which++) {
         const int code =
@@ -151,106 +167,116 @@ static status open_tables(environment *self, bool create)
         if (result == STATUS_OK && which == TABLE_META)
             result = create ? write_format(self, txn) : check_format(self, txn);
     }
-    if (result == STATUS_OK)
-        return lmdb_status(mdb_txn_commit(txn), self);
-    mdb_txn_abort(txn);
+    if (result != STATUS_OK) {
+        environment_abort(self, txn, create);
+        return result;
+    }
+    /* Only a commit, of a snapshot too, keeps the tables open. */
+    self->writer = 0;
+    result = lmdb_status(mdb_txn_commit(txn), self);
+    locks_end_turn(&self->locks, create);
     return result;
 }
 
-/* LMDB would turn an empty file into a new database, and leave a lock file beside a foreign one. */
-static status check_file(const char *path, const struct stat *facts)
+static status cut_short(const environment *self)
 {
-    enum { MAGIC_OFFSET = 16 };
-    static const uint32_t lmdb_magic = 0xBEEFC0DE;
-    if (!S_ISREG(facts->st_mode))
-        return FAIL(STATUS_DAMAGED, "%s: not a pivotdb database but a %s", path,
-                    S_ISDIR(facts->st_mode) ? "folder" : "special file");
-    if (facts->st_size == 0)
-        return FAIL(STATUS_DAMAGED, "%s: the file is empty: not a database, or a damaged one",
-                    path);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return FAIL_ERRNO(errno, "%s", path);
-    uint32_t magic = 0;
-    const ssize_t count = pread(file, &magic, sizeof magic, MAGIC_OFFSET);
-    close(file);
-    return count == sizeof magic && magic == lmdb_magic ? STATUS_OK : not_a_database(path);
+    return FAIL(STATUS_DAMAGED, "%s: the database is damaged: the file is cut short", self->path);
 }
 
-static status open_existing(environment *self, const char *path, const struct stat *facts)
+/* The page size in one of the two headers, or 0 if that is not one. */
+static uint32_t header_page_size(int file, off_t offset)
 {
-    TRY(check_file(path, facts));
+    enum { MAGIC_AT = 16, PAGE_SIZE_AT = 40, LEAST_PAGE = 512, GREATEST_PAGE = 32768 };
+    static const uint32_t lmdb_magic = 0xBEEFC0DE;
+    uint8_t head[PAGE_SIZE_AT + sizeof(uint32_t)];
+    if (pread(file, head, sizeof head, offset) != sizeof head ||
+        load_u32(head + MAGIC_AT) != lmdb_magic)
+        return 0;
+    const uint32_t size = load_u32(head + PAGE_SIZE_AT);
+    return size >= LEAST_PAGE && size <= GREATEST_PAGE && !(size & (size - 1)) ? size : 0;
+}
+
+/* LMDB would turn an empty file into a new database, leave a lock file beside a foreign one, and
+ * divide by whatever page size it reads. */
+static status check_headers(environment *self)
+{
+    const int file = self->locks.data;
+    if (fstat(file, &self->file) != 0)
+        return FAIL_ERRNO(errno, "%s", self->path);
+    self->length = self->file.st_size;
+    if (self->length == 0)
+        return FAIL(STATUS_DAMAGED, "%s: the file is empty: not a database, or a damaged one",
+                    self->path);
+    const uint32_t page = header_page_size(file, 0);
+    if (page && self->length < 2 * (off_t)page)
+        return cut_short(self);
+    return page && header_page_size(file, page) == page ? STATUS_OK : not_a_database(self->path);
+}
+
+static status open_files(environment *self, const char *path)
+{
+    *self = (environment){.locks = FILE_LOCKS_NONE, .process = getpid()};
     /* Every path to the file must lead to the same lock file. */
     self->path = realpath(path, NULL);
     if (!self->path)
         return errno == ENOMEM ? FAIL_MEMORY() : FAIL_ERRNO(errno, "%s", path);
-    self->write_error = faccessat(AT_FDCWD, self->path, W_OK, AT_EACCESS) == 0 ? 0 : errno;
-    TRY(open_lmdb(self, self->write_error ? MDB_RDONLY : 0, (size_t)facts->st_size));
+    TRY(locks_open_data(&self->locks, self->path));
+    TRY(check_headers(self));
+    TRY(locks_open_table(&self->locks, self->path));
+    TRY(open_lmdb(self, self->path,
+                  (self->locks.write_error ? MDB_RDONLY : 0) |
+                      (self->locks.table < 0 ? MDB_NOLOCK : 0)));
+    MDB_txn *first;
+    TRY(environment_begin(&first, self, false));
+    environment_abort(self, first, false);
+    locks_opened(&self->locks);
     mdb_reader_check(self->lmdb, NULL);
-    return open_tables(self, false);
+    return STATUS_OK;
 }
 
-/* An environment inherited through fork() is left alone: closing it would release locks that this
- * process may since have taken on the same file. */
-static void discard(environment *self)
+static status judge_short_file(const child *self, void *path)
 {
-    if (self->process == getpid())
-        mdb_env_close(self->lmdb);
-    free(self->path);
-    free(self);
+    (void)self;
+    environment own;
+    TRY(open_files(&own, path));
+    return pages_check_end(&own);
 }
 
-static status find_or_open(environment **out, const char *path)
+/* Only the list of free pages tells a healthy short file from one that was cut, and that list may
+ * itself lie past the end. */
+static status check_length(environment *self)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0)
-        return errno == ENOENT ? FAIL(STATUS_NOT_FOUND, "%s: there is no such database", path)
-                               : FAIL_ERRNO(errno, "%s", path);
-    for (*out = registry; *out; *out = (*out)->next)
-        if ((*out)->device == facts.st_dev && (*out)->inode == facts.st_ino &&
-            (*out)->process == getpid())
-            return STATUS_OK;
-    environment *const self = malloc(sizeof *self);
-    if (!self)
-        return FAIL_MEMORY();
-    *self = (environment){
-        .process = getpid(), .device = facts.st_dev, .inode = facts.st_ino, .next = registry};
-    const status result = open_existing(self, path, &facts);
-    if (result == STATUS_OK)
-        *out = registry = self;
-    else
-        discard(self);
-    return result;
+    if (!pages_missing(self))
+        return STATUS_OK;
+    const status result = child_run(judge_short_file, NULL, self->path);
+    if (result == STATUS_OK && !self->locks.write_error)
+        pages_extend(self);
+    return result == STATUS_DAMAGED || result == CHILD_CRASHED ? cut_short(self) : result;
 }
 
-status environment_acquire(environment **out, const char *path)
+status environment_open(environment *out, const char *path)
 {
-    pthread_mutex_lock(&registry_lock);
-    const status result = find_or_open(out, path);
-    if (result == STATUS_OK)
-        (*out)->handles++;
-    pthread_mutex_unlock(&registry_lock);
-    return result;
+    TRY(open_files(out, path));
+    TRY(check_length(out));
+    return open_tables(out, false);
 }
 
-void environment_release(environment *shared)
+status environment_create(environment *out, const char *path, const char *name)
 {
-    pthread_mutex_lock(&registry_lock);
-    if (--shared->handles == 0) {
-        environment **link = &registry;
-        while (*link != shared)
-            link = &(*link)->next;
-        *link = shared->next;
-        discard(shared);
-    }
-    pthread_mutex_unlock(&registry_lock);
-}
-
-status environment_create(environment *out, const char *path)
-{
-    *out = (environment){.path = strdup(path), .process = getpid()};
+    *out = (environment){.path = strdup(name), .locks = FILE_LOCKS_NONE, .process = getpid()};
     if (!out->path)
         return FAIL_MEMORY();
-    TRY(open_lmdb(out, MDB_NOLOCK, 0));
+    TRY(open_lmdb(out, path, MDB_NOLOCK | MDB_NOSYNC));
     return open_tables(out, true);
+}
+
+/* What was inherited through fork() is left alone: closing it would release locks that this process
+ * may since have taken on the same file. */
+void environment_close(environment *self)
+{
+    if (self->process == getpid()) {
+        mdb_env_close(self->lmdb);
+        locks_close(&self->locks);
+    }
+    free(self->path);
 }

@@ -22,10 +22,8 @@ static status measure_space(pvdb_info *out, const pvdb_txn *txn)
         out->used_bytes += (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) *
                            pages.ms_psize;
     }
-    mdb_filehandle_t file;
     struct stat facts;
-    TRY(lmdb_status(mdb_env_get_fd(shared->lmdb, &file), shared));
-    if (fstat(file, &facts) != 0)
+    if (fstat(environment_file(shared), &facts) != 0)
         return FAIL_ERRNO(errno, "%s", shared->path);
     /* A write transaction's pages are not in the file yet. */
     out->file_bytes = MAX((uint64_t)facts.st_size, out->used_bytes);

@@ -10,17 +10,9 @@
 static const span schema_key = {(const uint8_t *)"schema", 6};
 static const span totals_key = {(const uint8_t *)"totals", 6};
 
-static status check_process(const environment *shared)
-{
-    if (shared->process != getpid())
-        return FAIL(STATUS_INVALID, "%s: the handle was opened before a fork; open it again",
-                    shared->path);
-    return STATUS_OK;
-}
-
 status txn_check_readable(const pvdb_txn *txn)
 {
-    TRY(check_process(txn->shared));
+    TRY(environment_check_process(txn->shared));
     if (txn->failure != STATUS_OK)
         return FAIL(txn->failure, "%s: a change in this transaction has failed, so it can only end",
                     txn->shared->path);
@@ -35,21 +27,6 @@ status txn_check_writable(const pvdb_txn *txn)
     if (txn->shared->writer != gettid())
         return FAIL(STATUS_INVALID, "a write transaction belongs to the thread that began it");
     return STATUS_OK;
-}
-
-static status begin_lmdb(pvdb_txn *txn)
-{
-    environment *const shared = txn->shared;
-    const unsigned flags = txn->writing ? 0 : MDB_RDONLY;
-    int code = mdb_txn_begin(shared->lmdb, NULL, flags, &txn->lmdb);
-    /* A killed reader holds its slot, and keeps pages from being reused, until this clears it. */
-    if (code == MDB_READERS_FULL || (code == MDB_SUCCESS && txn->writing))
-        mdb_reader_check(shared->lmdb, NULL);
-    if (code == MDB_READERS_FULL)
-        code = mdb_txn_begin(shared->lmdb, NULL, flags, &txn->lmdb);
-    if (code == MDB_SUCCESS && txn->writing)
-        shared->writer = gettid();
-    return lmdb_status(code, shared);
 }
 
 static status read_schema(pvdb_txn *txn)
@@ -77,19 +54,16 @@ status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags)
     *out = NULL;
     if (writing && !db->writable)
         return FAIL(STATUS_INVALID, "%s: the database was opened for reading", shared->path);
-    TRY(check_process(shared));
-    if (writing && shared->writer == gettid())
-        return FAIL(STATUS_BUSY, "%s: this thread has a write transaction open already",
-                    shared->path);
     pvdb_txn *const txn = calloc(1, sizeof *txn);
     if (!txn)
         return FAIL_MEMORY();
     txn->shared = shared;
     txn->writing = writing;
-    status result = begin_lmdb(txn);
+    status result = environment_begin(&txn->lmdb, shared, writing);
     if (result == STATUS_OK)
         result = read_schema(txn);
-    if (result == STATUS_OK && read_totals(txn) != STATUS_OK && !(flags & TXN_SALVAGE))
+    txn->totals_damaged = result == STATUS_OK && read_totals(txn) != STATUS_OK;
+    if (txn->totals_damaged && !(flags & TXN_SALVAGE))
         result = FAIL(STATUS_DAMAGED, "%s: the totals are damaged; `pivotdb reindex` repairs them",
                       shared->path);
     if (result == STATUS_OK)
@@ -130,8 +104,7 @@ static status commit(pvdb_txn *txn)
         TRY(table_put(txn, TABLE_META, totals_key, now));
     MDB_txn *const lmdb = txn->lmdb;
     txn->lmdb = NULL;
-    txn->shared->writer = 0;
-    const status result = lmdb_status(mdb_txn_commit(lmdb), txn->shared);
+    const status result = environment_commit(txn->shared, lmdb);
     return result == STATUS_OK ? result : FAIL_WITHIN(result, "cannot commit");
 }
 
@@ -148,26 +121,20 @@ void pvdb_txn_end(pvdb_txn *txn)
 {
     if (!txn)
         return;
-    /* After a fork, the reader slot or the writer's lock is still the parent's. */
-    if (txn->lmdb && txn->shared->process == getpid()) {
-        if (txn->writing)
-            txn->shared->writer = 0;
-        mdb_txn_abort(txn->lmdb);
-    }
+    environment_abort(txn->shared, txn->lmdb, txn->writing);
     buffer_free(&txn->open.rows);
     buffer_free(&txn->block_list);
     buffer_free(&txn->same_as);
     free(txn);
 }
 
-status txn_initialise(environment *fresh, const recipe *settings)
+status txn_initialise(environment *fresh, const schema *first)
 {
-    pvdb_txn txn = {.shared = fresh, .writing = true};
-    schema_init(&txn.schema, settings);
-    TRY(begin_lmdb(&txn));
+    pvdb_txn txn = {.shared = fresh, .writing = true, .schema = *first};
+    TRY(environment_begin(&txn.lmdb, fresh, true));
     status result = txn_write_schema(&txn);
     if (result == STATUS_OK)
         result = commit(&txn);
-    mdb_txn_abort(txn.lmdb);
+    environment_abort(fresh, txn.lmdb, true);
     return result;
 }

@@ -19,6 +19,7 @@ struct pvdb_txn {
     status failure; /* of a change that stopped half way, after which there is no commit */
     schema schema;
     totals totals;
+    bool totals_damaged;
     open_block open;
     buffer block_list; /* every stored_block, kept from one search to the next */
     buffer same_as;    /* what the last outcome points to */
@@ -29,7 +30,7 @@ enum { TXN_WRITE = 1, TXN_SALVAGE = 2 };
 status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags);
 
 /* Gives a new file its schema. */
-status txn_initialise(environment *fresh, const recipe *settings);
+status txn_initialise(environment *fresh, const schema *first);
 
 /* Stores txn->schema. */
 status txn_write_schema(pvdb_txn *txn);

@@ -1,0 +1,158 @@
+/* Checking whole tables: their trees before the objects are checked, and their totals after. */
+#include "db/blocks.h"
+#include "db/table.h"
+#include "db/upkeep/audit.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+enum { RECORDS_PER_PULSE = 4096 };
+
+/* Rising keys also show that the walk ends. Looking each up again tests the branch pages. */
+static bool tree_is_sound(audit *self, MDB_cursor *cursor, uint64_t expected)
+{
+    MDB_txn *const txn = mdb_cursor_txn(cursor);
+    const MDB_dbi tree = mdb_cursor_dbi(cursor);
+    MDB_val key, value, last, found;
+    uint64_t count = 0;
+    int code;
+    for (; (code = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) == MDB_SUCCESS; last = key) {
+        if ((count && mdb_cmp(txn, tree, &last, &key) >= 0) ||
+            mdb_get(txn, tree, &key, &found) != MDB_SUCCESS || found.mv_data != value.mv_data)
+            return false;
+        if (++count % RECORDS_PER_PULSE == 0)
+            audit_progress(self);
+    }
+    return code == MDB_NOTFOUND && count == expected;
+}
+
+static status check_tree(audit *self, table which)
+{
+    const environment *const shared = self->txn->shared;
+    uint64_t expected;
+    MDB_cursor *cursor;
+    TRY(table_count(&expected, self->txn, which));
+    TRY(lmdb_status(mdb_cursor_open(self->txn->lmdb, shared->tables[which], &cursor), shared));
+    const bool sound = tree_is_sound(self, cursor, expected);
+    mdb_cursor_close(cursor);
+    return sound ? STATUS_OK
+                 : FAIL(STATUS_DAMAGED, "LMDB's own pages are damaged, in the table '%s'",
+                        table_name(which));
+}
+
+status audit_trees(audit *self)
+{
+    for (table which = TABLE_META; which < TABLE_COUNT; which++) {
+        audit_stage(self, "table '%s'", table_name(which));
+        TRY(audit_note(self, NULL, check_tree(self, which)));
+    }
+    return STATUS_OK;
+}
+
+uint64_t reference_hash(span content_id)
+{
+    return XXH3_64bits(content_id.data, content_id.size);
+}
+
+typedef struct {
+    audit *all;
+    uint64_t records, rows, references;
+    buffer unpacked, packed;
+} tally;
+
+static status take_record(tally *self, table which, span key, span value)
+{
+    if (++self->records % RECORDS_PER_PULSE == 0)
+        audit_progress(self->all);
+    return table_verify(self->all->txn, which, key, value);
+}
+
+static status tally_block(void *context, span key, span value)
+{
+    tally *const self = context;
+    const pvdb_txn *const txn = self->all->txn;
+    TRY(take_record(self, TABLE_BLOCKS, key, value));
+    const uint64_t number = reader_u64(&(reader){.rest = key});
+    self->all->found.last_block = MAX(self->all->found.last_block, number & ~BLOCK_OF_MESHES);
+    if (self->all->state.so_far.outdated)
+        return STATUS_OK;
+    const layout *const shape = schema_layout(&txn->schema, block_key_kind(number));
+    block stored;
+    self->unpacked.size = self->packed.size = 0;
+    TRY(block_read(&stored, shape, value));
+    TRY(block_unpack(&self->unpacked, &stored));
+    TRY(block_pack(&self->packed, buffer_span(&self->unpacked), shape));
+    self->rows += stored.count;
+    return span_equal(buffer_span(&self->packed), value) ? STATUS_OK
+                                                         : table_damaged(txn, TABLE_BLOCKS);
+}
+
+static status tally_room(void *context, span key, span value)
+{
+    tally *const self = context;
+    span listed;
+    TRY(take_record(self, TABLE_ROOM, key, value));
+    return table_peek(&listed, self->all->txn, TABLE_BLOCKS, key);
+}
+
+static status tally_references(void *context, span key, span value)
+{
+    tally *const self = context;
+    const uint64_t count = reader_u64(&(reader){.rest = value});
+    TRY(take_record(self, TABLE_REFERENCES, key, value));
+    self->references += count * reference_hash(key);
+    return count ? STATUS_OK : table_damaged(self->all->txn, TABLE_REFERENCES);
+}
+
+static status expect(audit *self, table which, uint64_t count, uint64_t expected)
+{
+    if (count == expected)
+        return STATUS_OK;
+    return audit_note(self, NULL,
+                      FAIL(STATUS_DAMAGED,
+                           "the table '%s' has %" PRIu64 " entries, and should have %" PRIu64,
+                           table_name(which), count, expected));
+}
+
+/* Each object has been found to have entries of its own, so equal counts leave none over. */
+static status compare_counts(audit *self, const tally *counted)
+{
+    const uint64_t objects = self->found.photos + self->found.meshes;
+    uint64_t counts[TABLE_COUNT];
+    for (table which = TABLE_META; which < TABLE_COUNT; which++)
+        TRY(table_count(&counts[which], self->txn, which));
+    TRY(expect(self, TABLE_NAMES, counts[TABLE_NAMES], objects));
+    TRY(expect(self, TABLE_VIEWS, counts[TABLE_VIEWS], objects));
+    TRY(expect(self, TABLE_CONTENTS, counts[TABLE_CONTENTS], objects));
+    TRY(expect(self, TABLE_SHAPES, counts[TABLE_SHAPES], self->found.meshes));
+    TRY(expect(self, TABLE_SOURCES, counts[TABLE_SOURCES], counts[TABLE_REFERENCES]));
+    if (!self->state.so_far.outdated)
+        TRY(expect(self, TABLE_BLOCKS, counted->rows, objects));
+    if (counted->references != self->references)
+        return FAIL(STATUS_DAMAGED, "the table 'references' does not count the objects' sources");
+    return STATUS_OK;
+}
+
+static status compare_totals(const audit *self)
+{
+    const totals *const stored = &self->txn->totals, *const found = &self->found;
+    if (self->txn->totals_damaged || stored->photos != found->photos ||
+        stored->meshes != found->meshes || stored->views != found->views ||
+        stored->last_id < found->last_id || stored->last_block < found->last_block)
+        return FAIL(STATUS_DAMAGED, "the totals are damaged");
+    return STATUS_OK;
+}
+
+status audit_totals(audit *self)
+{
+    tally counted = {.all = self};
+    audit_stage(self, "index");
+    const status result = table_walk(self->txn, TABLE_BLOCKS, (span){0}, tally_block, &counted);
+    buffer_free(&counted.unpacked);
+    buffer_free(&counted.packed);
+    TRY(result);
+    TRY(table_walk(self->txn, TABLE_ROOM, (span){0}, tally_room, &counted));
+    TRY(table_walk(self->txn, TABLE_REFERENCES, (span){0}, tally_references, &counted));
+    TRY(compare_counts(self, &counted));
+    return compare_totals(self);
+}

@@ -1,0 +1,78 @@
+/* Backup and compaction: LMDB's compacting copy, made aside and then given its name. */
+#include "db/aside.h"
+#include "db/registry.h"
+
+#include <errno.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+static status copy_into(aside *copy, environment *shared)
+{
+    const int code = environment_copy(shared, copy->file);
+    if (code > 0 && code != ENOMEM)
+        return FAIL_ERRNO(write_failure(code, copy->file), "cannot write %s",
+                          copy->replacing ? copy->path : copy->target);
+    TRY(lmdb_status(code, shared));
+    return aside_publish(copy);
+}
+
+pvdb_status pvdb_backup(pvdb *db, const char *path)
+{
+    environment *const shared = db->shared;
+    struct stat facts;
+    TRY(environment_check_process(shared));
+    TRY(environment_check_file(&facts, shared, false));
+    aside copy;
+    /* The copy of a private database is private. */
+    status result = aside_begin(&copy, path, (facts.st_mode & 0666) | 0600, false);
+    if (result == STATUS_OK)
+        result = copy_into(&copy, shared);
+    aside_end(&copy);
+    return result;
+}
+
+/* Without a list of its own, the copy must also lose the one that the folder may have given it. */
+static bool copy_access_list(int to, int from)
+{
+    static const char name[] = "system.posix_acl_access";
+    char list[8192];
+    const ssize_t size = fgetxattr(from, name, list, sizeof list);
+    if (size >= 0)
+        return fsetxattr(to, name, list, (size_t)size, 0) == 0;
+    return errno == EOPNOTSUPP ||
+           (errno == ENODATA && (fremovexattr(to, name) == 0 || errno == ENODATA));
+}
+
+static status replace(aside *copy, environment *shared)
+{
+    struct stat facts;
+    TRY(environment_check_file(&facts, shared, true));
+    if (facts.st_nlink > 1)
+        return FAIL(STATUS_BUSY, "%s: the file has other hard links, which would keep the old one",
+                    shared->path);
+    if (fchown(copy->file, facts.st_uid, facts.st_gid) != 0 ||
+        !copy_access_list(copy->file, shared->locks.data) ||
+        fchmod(copy->file, facts.st_mode & 07777) != 0)
+        return FAIL_ERRNO(errno, "%s: cannot give its owner and permissions to a new file",
+                          shared->path);
+    return copy_into(copy, shared);
+}
+
+/* Both files stay locked until the lock file is free. Whoever opens the database meanwhile thus
+ * waits, finds the new file, and sets the lock file up afresh. */
+pvdb_status pvdb_compact(const char *path)
+{
+    environment *shared;
+    TRY(registry_acquire(&shared, path ? path : ""));
+    aside copy = {.file = -1};
+    status result = locks_check_writable(&shared->locks, path);
+    if (result == STATUS_OK)
+        result = registry_take_alone(shared);
+    if (result == STATUS_OK)
+        result = aside_begin(&copy, shared->path, 0600, true);
+    if (result == STATUS_OK)
+        result = replace(&copy, shared);
+    registry_release(shared);
+    aside_end(&copy);
+    return result;
+}

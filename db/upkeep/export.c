@@ -1,0 +1,73 @@
+/* Exporting: the schema, the sources by id, then the objects by name. Nothing that depends on the
+ * database's history goes out, and no value is read in a way that depends on its extractor. */
+#include "db/catalogue.h"
+#include "db/table.h"
+#include "db/upkeep/stream.h"
+#include "db/upkeep/work.h"
+
+typedef struct {
+    const pvdb_txn *txn;
+    const pvdb_work *work;
+    stream out;
+    buffer frame;
+    uint64_t done, total;
+} exporter;
+
+static status write_frame(exporter *self, frame_type type)
+{
+    TRY(buffer_status(&self->frame));
+    TRY(stream_write(&self->out, type, buffer_span(&self->frame)));
+    self->frame.size = 0;
+    return STATUS_OK;
+}
+
+static status export_source(void *context, span key, span value)
+{
+    exporter *const self = context;
+    TRY(work_report(self->work, self->done++, self->total, "exporting"));
+    TRY(table_verify(self->txn, TABLE_SOURCES, key, value));
+    return stream_write(&self->out, FRAME_FILE, value);
+}
+
+static status export_object(void *context, const record *found)
+{
+    exporter *const self = context;
+    const span key = id_key(&found->id);
+    span views, shape = {0};
+    TRY(work_report(self->work, self->done++, self->total, "exporting"));
+    TRY(catalogue_blame(table_require(&views, self->txn, TABLE_VIEWS, key), found->name));
+    if (found->manifest.kind == PVDB_KIND_MESH)
+        TRY(catalogue_blame(table_require(&shape, self->txn, TABLE_SHAPES, key), found->name));
+    record placeless = *found;
+    placeless.block = 0;
+    buffer_put_sized(&self->frame, views);
+    buffer_put_sized(&self->frame, shape);
+    record_write(&self->frame, &placeless);
+    return write_frame(self, FRAME_OBJECT);
+}
+
+static status export_all(exporter *self)
+{
+    const pvdb_txn *const txn = self->txn;
+    TRY(table_count(&self->total, txn, TABLE_SOURCES));
+    self->total += txn->totals.photos + txn->totals.meshes;
+    TRY(stream_write_head(&self->out));
+    buffer_put_u64(&self->frame, self->total);
+    schema_write(&self->frame, &txn->schema);
+    TRY(write_frame(self, FRAME_SCHEMA));
+    TRY(table_walk(txn, TABLE_SOURCES, (span){0}, export_source, self));
+    TRY(catalogue_walk(txn, "", export_object, self));
+    if (self->done != self->total)
+        return table_damaged(txn, TABLE_NAMES);
+    return write_frame(self, FRAME_END);
+}
+
+pvdb_status pvdb_export(pvdb_txn *txn, int output, const pvdb_work *work)
+{
+    TRY(txn_check_readable(txn));
+    exporter self = {.txn = txn, .work = work, .out.file = output};
+    const status result = export_all(&self);
+    stream_free(&self.out);
+    buffer_free(&self.frame);
+    return result;
+}
