@@ -85,4 +85,8 @@ void catalogue_prepare(catalogue from, size_t count);
 pvdb_description **catalogue_read(catalogue from, size_t first, size_t count);
 void descriptions_free(pvdb_description **descriptions, size_t count);
 
+/* What the distance of one MPEG-7 descriptor is taken over, for the view in one place: its values,
+ * or for EHD the shares in its probe. */
+void description_features(int32_t *out, const pvdb_description *from, uint32_t place, uint32_t id);
+
 #endif

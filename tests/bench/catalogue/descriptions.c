@@ -2,7 +2,10 @@
  * goes on where it was. */
 #include "tests/bench/catalogue/catalogue.h"
 
+#include "db/description.h"
 #include "descriptors/base/parallel.h"
+#include "descriptors/mpeg7/distances.h"
+#include "descriptors/mpeg7/mpeg7.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,4 +103,17 @@ void descriptions_free(pvdb_description **descriptions, size_t count)
     for (size_t i = 0; i < count; i++)
         pvdb_description_free(descriptions[i]);
     free(descriptions);
+}
+
+void description_features(int32_t *out, const pvdb_description *from, uint32_t place, uint32_t id)
+{
+    const uint8_t *stored = features_view(&from->features, place) + from->layout.offset[id];
+    if (id != EHD) {
+        descriptors[id]->view->values(out, stored);
+        return;
+    }
+    _Alignas(PROBE_ALIGNMENT) uint8_t probe[EHD_PROBE_SIZE];
+    descriptors[id]->prepare(probe, stored);
+    for (size_t i = 0; i < (size_t)EDGE_TYPES * EHD_BINS; i++)
+        out[i] = load_u16(probe + i * sizeof(uint16_t));
 }

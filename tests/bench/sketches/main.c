@@ -5,7 +5,6 @@
  * tables so far, and improves the tables on them. */
 #include "tests/bench/sketches/learn.h"
 
-#include "db/description.h"
 #include "descriptors/base/random.h"
 
 #include <math.h>
@@ -16,7 +15,7 @@ enum {
     CATALOGUE_PAIRS = 42000,
     PHOTO_PAIRS = 6000,
     RIVALS = 64, /* a hard pair is the closest of this many random ones with the same first view */
-    ROUNDS = 12
+    ROUNDS = 6
 };
 
 static feature_table tables[MPEG7_COUNT] = {
@@ -32,18 +31,9 @@ static sketch_projection projection;
 
 static void take_view(const pvdb_description *from, uint32_t place)
 {
-    for (uint32_t id = 0; id < MPEG7_COUNT; id++) {
-        const uint8_t *stored = features_view(&from->features, place) + from->layout.offset[id];
-        int32_t *out = tables[id].values + tables[id].view_count++ * tables[id].width;
-        _Alignas(PROBE_ALIGNMENT) uint8_t probe[EHD_PROBE_SIZE];
-        if (id != EHD) {
-            descriptors[id]->view->values(out, stored);
-            continue;
-        }
-        descriptors[id]->prepare(probe, stored);
-        for (size_t i = 0; i < tables[id].width; i++)
-            out[i] = load_u16(probe + i * sizeof(uint16_t));
-    }
+    for (uint32_t id = 0; id < MPEG7_COUNT; id++)
+        description_features(tables[id].values + tables[id].view_count++ * tables[id].width, from,
+                             place, id);
 }
 
 static void load_views(char **photos, size_t count)

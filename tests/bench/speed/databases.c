@@ -13,28 +13,43 @@ object_name name_of(size_t index)
     return name;
 }
 
-static void add_batch(pvdb *db, pvdb_description **batch, size_t first, size_t count)
+pvdb *database_create(const file_path *path)
 {
-    pvdb_txn *txn;
-    MUST(pvdb_write_begin(&txn, db));
-    for (size_t i = 0; i < count; i++) {
-        char label[16];
-        snprintf(label, sizeof label, "%zu", (first + i) % LABELS);
-        MUST(pvdb_object_add(NULL, txn, name_of(first + i).text, batch[i],
-                             &(pvdb_add_options){.attributes.label = label}));
-    }
-    MUST(pvdb_txn_commit(txn));
+    pvdb *db;
+    MUST(pvdb_open(&db, path->text, PVDB_OPEN_NEW, &catalogue_settings));
+    return db;
 }
 
-double database_fill(pvdb *db, catalogue from, size_t first, size_t count)
+pvdb *database_write(const file_path *path)
+{
+    pvdb *db;
+    MUST(pvdb_open(&db, path->text, PVDB_OPEN_WRITE, NULL));
+    return db;
+}
+
+void database_add(pvdb_txn *txn, size_t index, const pvdb_description *description)
+{
+    char label[16];
+    snprintf(label, sizeof label, "%zu", index % LABELS);
+    MUST(pvdb_object_add(NULL, txn, name_of(index).text, description,
+                         &(pvdb_add_options){.attributes.label = label}));
+}
+
+double database_fill(pvdb *db, catalogue from, size_t first, size_t count,
+                     bool (*wanted)(size_t index))
 {
     double seconds = 0;
     catalogue_prepare(from, first + count);
-    for (size_t done = 0; done < count; done += CATALOGUE_BATCH) {
-        const size_t size = MIN(CATALOGUE_BATCH, count - done);
-        pvdb_description **batch = catalogue_read(from, first + done, size);
+    for (const size_t end = first + count; first < end; first += CATALOGUE_BATCH) {
+        const size_t size = MIN(CATALOGUE_BATCH, end - first);
+        pvdb_description **batch = catalogue_read(from, first, size);
+        pvdb_txn *txn;
         const double start = now();
-        add_batch(db, batch, first + done, size);
+        MUST(pvdb_write_begin(&txn, db));
+        for (size_t i = 0; i < size; i++)
+            if (!wanted || wanted(first + i))
+                database_add(txn, first + i, batch[i]);
+        MUST(pvdb_txn_commit(txn));
         seconds += now() - start;
         descriptions_free(batch, size);
     }
@@ -51,7 +66,8 @@ void database_delete(const file_path *path)
 
 file_path scratch_database(void)
 {
-    const file_path path = cache_path("scratch-%d.db", (int)getpid());
+    static uint32_t made;
+    const file_path path = cache_path("scratch-%d-%u.db", (int)getpid(), made++);
     database_delete(&path);
     return path;
 }
@@ -59,10 +75,9 @@ file_path scratch_database(void)
 static void build(const file_path *path, collection objects)
 {
     const file_path scratch = cache_draft(path);
-    pvdb *db;
     database_delete(&scratch);
-    MUST(pvdb_open(&db, scratch.text, PVDB_OPEN_NEW, &catalogue_settings));
-    database_fill(db, objects.from, 0, objects.count);
+    pvdb *db = database_create(&scratch);
+    database_fill(db, objects.from, 0, objects.count, NULL);
     pvdb_close(db);
     cache_publish(path);
     database_delete(&scratch);

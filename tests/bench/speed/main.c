@@ -18,13 +18,27 @@ static const struct section {
 } sections[] = {
     {"prepare", "extract the descriptions, and measure nothing", section_prepare},
     {"queries", "query time at each size, against the scan", section_queries},
+    {"peers", "FAISS's flat scan and HNSW, up to the middle size", section_peers},
+    {"threads", "two readers, a reader beside a writer, batches, threads on one query",
+     section_threads},
+    {"footprint", "opening, bytes a view and a query's memory, at each size", section_footprint},
+    {"insert", "batched inserts and a bulk add's memory, at each size", section_insert},
+    {"churn", "half of the objects replaced by new ones, at the middle size", section_churn},
+    {"photos", "adding the 7,200 photos, and the distances that queries on them compute",
+     section_photos},
+    {"operations", "every operation through the C API, the command and the shell",
+     section_operations},
 };
 
 void section_prepare(void)
 {
     catalogue_prepare(catalogue_of_queries(options.seed, 1), QUERY_COUNT);
     catalogue_prepare(catalogue_of_queries(options.seed, USUAL_VIEWS), QUERY_COUNT);
-    catalogue_prepare(usual_collection(0).from, options.sizes[options.size_count - 1]);
+    if (options.turntable) {
+        catalogue_prepare(catalogue_of_queries(options.seed, PHOTO_VIEWS), QUERY_COUNT);
+        catalogue_prepare(turntable_collection().from, turntable_collection().count);
+    }
+    catalogue_prepare(largest_collection().from, largest_collection().count + INSERTED);
 }
 
 static _Noreturn void usage(void)
@@ -34,7 +48,8 @@ static _Noreturn void usage(void)
           "  --turntable      with --sizes: also query 2,000 objects of 72 views\n"
           "  --tuning         use the seed that is for tuning, not the one for reporting\n"
           "  --cpu-time       count one thread's time on the processor, for a busy machine\n"
-          "  --command PATH   the pivotdb command (build/pivotdb)\n\n"
+          "  --command PATH   the pivotdb command (build/pivotdb)\n"
+          "  --faiss PATH     the module that calls FAISS; without it the peers are skipped\n\n"
           "Sections (by default, all):\n",
           stderr);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
@@ -58,10 +73,13 @@ static void parse_sizes(char *list)
 
 static void parse_options(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"sizes", required_argument, NULL, 's'},   {"turntable", no_argument, NULL, 'v'},
-        {"tuning", no_argument, NULL, 't'},        {"cpu-time", no_argument, NULL, 'c'},
-        {"command", required_argument, NULL, 'p'}, {0}};
+    static const struct option known[] = {{"sizes", required_argument, NULL, 's'},
+                                          {"turntable", no_argument, NULL, 'v'},
+                                          {"tuning", no_argument, NULL, 't'},
+                                          {"cpu-time", no_argument, NULL, 'c'},
+                                          {"command", required_argument, NULL, 'p'},
+                                          {"faiss", required_argument, NULL, 'f'},
+                                          {0}};
     bool turntable = false, sized = false;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         switch (option) {
@@ -80,6 +98,9 @@ static void parse_options(int argc, char **argv)
             break;
         case 'p':
             options.command = optarg;
+            break;
+        case 'f':
+            options.faiss = optarg;
             break;
         default:
             usage();

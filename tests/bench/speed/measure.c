@@ -2,9 +2,7 @@
 #include "tests/bench/speed/speed.h"
 
 #include <math.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 static double read_clock(clockid_t clock)
 {
@@ -41,21 +39,4 @@ void print_table(const char *title, const char *columns)
     for (const char *bar = strchr(columns, '|'); bar; bar = strchr(bar + 1, '|'))
         fputs("--:|", stdout);
     putchar('\n');
-}
-
-void run_apart(void (*run)(void))
-{
-    fflush(stdout);
-    const pid_t child = fork();
-    if (child == 0) {
-        run();
-        exit(0);
-    }
-    int outcome;
-    if (child < 0 || waitpid(child, &outcome, 0) < 0)
-        err(1, "cannot run a process");
-    if (WIFSIGNALED(outcome))
-        errx(1, "%s", strsignal(WTERMSIG(outcome)));
-    if (WEXITSTATUS(outcome) != 0)
-        exit(1);
 }

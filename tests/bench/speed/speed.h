@@ -16,6 +16,7 @@ typedef struct {
     bool turntable;                      /* also query the collection with many views */
     bool cpu_time;
     const char *command; /* the path of pivotdb */
+    const char *faiss;   /* the path of the module built from faiss.cpp, or NULL */
 } run_options;
 
 extern run_options options;
@@ -52,6 +53,14 @@ void print_table(const char *title, const char *columns);
 /* Runs the function in a process of its own, and ends the program if that fails. */
 void run_apart(void (*run)(void));
 
+/* The most private memory, in megabytes, that a process holds while it does this to a database. */
+double private_megabytes(void (*run)(const file_path *path), const file_path *path);
+
+/* Runs pivotdb with these arguments, which end with NULL, and with `input` as its standard input.
+ * Its output is dropped, and it must succeed. Returns the seconds that it took. */
+enum { MAX_ARGUMENTS = 16 };
+double time_command(const char *const *arguments, span input);
+
 /* ---- Collections ---- */
 
 /* The first `count` objects of a catalogue. */
@@ -69,6 +78,11 @@ static inline collection usual_collection(size_t count)
 static inline collection turntable_collection(void)
 {
     return (collection){{options.seed, PHOTO_VIEWS}, 2000};
+}
+
+static inline collection largest_collection(void)
+{
+    return usual_collection(options.sizes[options.size_count - 1]);
 }
 
 typedef struct {
@@ -89,9 +103,18 @@ file_path scratch_copy(collection objects);
 void database_delete(const file_path *path);
 uint64_t file_size(const file_path *path);
 
-/* Adds objects `first` to `first + count` in durable batches. Returns the seconds that it took,
- * without those for reading the descriptions. */
-double database_fill(pvdb *db, catalogue from, size_t first, size_t count);
+pvdb *database_create(const file_path *path);
+pvdb *database_write(const file_path *path);
+void database_add(pvdb_txn *txn, size_t index, const pvdb_description *description);
+
+/* Adds objects `first` to `first + count` in durable batches: those that are `wanted`, or with NULL
+ * all. Returns the seconds that it took, without those for reading the descriptions. */
+double database_fill(pvdb *db, catalogue from, size_t first, size_t count,
+                     bool (*wanted)(size_t index));
+
+/* The objects a second at which the collection's database, at `path`, takes the next INSERTED. */
+enum { INSERTED = 10000 };
+double insert_rate(const file_path *path, collection objects);
 
 typedef struct {
     pvdb *db;
