@@ -5,7 +5,7 @@
 
 double insert_rate(const file_path *path, collection objects)
 {
-    pvdb *db = database_write(path);
+    pvdb *db = open_writable(path);
     const double seconds = database_fill(db, objects.from, objects.count, INSERTED, NULL);
     pvdb_close(db);
     return INSERTED / seconds;
@@ -25,7 +25,7 @@ static void add_photo_files(const file_path *path)
         additions[i] = (pvdb_addition){
             .name = names[i].text, .inputs = inputs + i * USUAL_VIEWS, .input_count = USUAL_VIEWS};
     }
-    pvdb *db = database_write(path);
+    pvdb *db = open_writable(path);
     MUST(pvdb_add_many(db, additions, OBJECTS, NULL));
     pvdb_close(db);
 }
@@ -79,7 +79,7 @@ void section_churn(void)
 {
     const collection objects = usual_collection(options.middle);
     const file_path paths[2] = {scratch_copy(objects), scratch_database()};
-    pvdb *churned = database_write(&paths[0]), *fresh = database_create(&paths[1]);
+    pvdb *churned = open_writable(&paths[0]), *fresh = open_new(&paths[1]);
     const double removal_rate = remove_half(churned, objects.count);
     database_fill(churned, objects.from, objects.count, objects.count / 2, NULL);
     database_fill(fresh, objects.from, 0, objects.count, survives);

@@ -13,14 +13,14 @@ object_name name_of(size_t index)
     return name;
 }
 
-pvdb *database_create(const file_path *path)
+pvdb *open_new(const file_path *path)
 {
     pvdb *db;
     MUST(pvdb_open(&db, path->text, PVDB_OPEN_NEW, &catalogue_settings));
     return db;
 }
 
-pvdb *database_write(const file_path *path)
+pvdb *open_writable(const file_path *path)
 {
     pvdb *db;
     MUST(pvdb_open(&db, path->text, PVDB_OPEN_WRITE, NULL));
@@ -76,7 +76,7 @@ static void build(const file_path *path, collection objects)
 {
     const file_path scratch = cache_draft(path);
     database_delete(&scratch);
-    pvdb *db = database_create(&scratch);
+    pvdb *db = open_new(&scratch);
     database_fill(db, objects.from, 0, objects.count, NULL);
     pvdb_close(db);
     cache_publish(path);

@@ -133,7 +133,7 @@ static double through_api(const request *requests, size_t count)
 {
     const verb action = requests->kind->action;
     const file_path *path = &requests->on->path;
-    pvdb *held = action == INFO || action == CHECK ? NULL : database_write(path);
+    pvdb *held = action == INFO || action == CHECK ? NULL : open_writable(path);
     /* As in a program that has been running, the map is warm. */
     for (size_t i = 0; action == QUERY && i < count; i++)
         call_reader(held, &requests[i]);
@@ -142,7 +142,7 @@ static double through_api(const request *requests, size_t count)
         if (action == CHECK) {
             MUST(pvdb_check(NULL, path->text, NULL));
         } else if (action == INFO) {
-            pvdb *db = database_write(path);
+            pvdb *db = open_writable(path);
             call_reader(db, asked);
             pvdb_close(db);
         } else {

@@ -103,8 +103,8 @@ file_path scratch_copy(collection objects);
 void database_delete(const file_path *path);
 uint64_t file_size(const file_path *path);
 
-pvdb *database_create(const file_path *path);
-pvdb *database_write(const file_path *path);
+pvdb *open_new(const file_path *path);
+pvdb *open_writable(const file_path *path);
 void database_add(pvdb_txn *txn, size_t index, const pvdb_description *description);
 
 /* Adds objects `first` to `first + count` in durable batches: those that are `wanted`, or with NULL
