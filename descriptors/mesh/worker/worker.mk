@@ -1,4 +1,4 @@
-# pivotdb-worker, the only program that links Assimp. The sources beside this file are the
+# pivotdb-worker, which keeps Assimp out of the library. The sources beside this file are the
 # library's side of it.
 WORKER := $(BUILD)/pivotdb-worker
 WORKER_SOURCES := $(wildcard descriptors/mesh/worker/program/*.c) \
