@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define POINTS "0 0 0\n1 0 0\n0 1 0\n"
 #define OBJ_POINTS "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
@@ -175,6 +176,23 @@ static void colours_come_from_vertices_or_faces(void **state)
     }
 }
 
+static void numbers_equal_those_of_the_c_library(void **state)
+{
+    uint64_t random = 2;
+    for (int i = 0; i < 5000; i++) {
+        char number[80], text[160];
+        const double value =
+            random_between(&random, -1, 1) * pow(10, random_between(&random, -6, 24));
+        sprintf(number, i % 2 ? "%.*f" : "%.*e", (int)random_below(&random, 25), value);
+        sprintf(text, "v %s 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3", number);
+        mesh shape;
+        assert_ok(read_mesh_text(&shape, NULL, text));
+        if (shape.positions[0] != (float)strtod(number, NULL))
+            FAIL_TEST("%s was read as %.9g", number, shape.positions[0]);
+        mesh_free(&shape);
+    }
+}
+
 static void binary_ply_reads_in_both_byte_orders(void **state)
 {
     static const char *const HEADERS[] = {
@@ -286,6 +304,7 @@ int main(void)
                                        cmocka_unit_test(dialects_give_the_right_surface),
                                        cmocka_unit_test(refusals_name_the_cause),
                                        cmocka_unit_test(colours_come_from_vertices_or_faces),
+                                       cmocka_unit_test(numbers_equal_those_of_the_c_library),
                                        cmocka_unit_test(binary_ply_reads_in_both_byte_orders),
                                        cmocka_unit_test(binary_stl_is_told_by_its_size),
                                        cmocka_unit_test(concave_polygons_are_covered_exactly),

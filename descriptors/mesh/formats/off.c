@@ -87,7 +87,8 @@ static status read_face(soup *out, scanner *in)
     uint64_t count, vertex;
     soup_colour colour;
     TRY(scan_count(&count, in));
-    TRY(mesh_check_counts(count, 0));
+    if (count > MESH_MAX_VERTICES)
+        return mesh_check_counts(count, 0);
     for (uint64_t i = 0; i < count; i++) {
         TRY(scan_count(&vertex, in));
         soup_add_corner(out, (uint32_t)MIN(vertex, UINT32_MAX));

@@ -74,10 +74,6 @@ static bool is_ear(const corner *tip, const corner *reflex, uint64_t *steps)
 status polygon_cut(uint32_t *out, polygon_cutter *cutter, const soup_vertex *vertices,
                    const uint32_t *corners, uint32_t count)
 {
-    if (count == 3) {
-        memcpy(out, corners, 3 * sizeof *corners);
-        return STATUS_OK;
-    }
     cutter->ring.size = 0;
     corner *const ring = (void *)buffer_extend(&cutter->ring, count * sizeof *ring);
     if (!ring)

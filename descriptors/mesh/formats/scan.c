@@ -96,13 +96,20 @@ bool scan_more_on_line(scanner *in)
     return in->at < in->end && !ends_word(*in->at);
 }
 
-bool scan_more(scanner *in)
+static inline const uint8_t *next_word(const scanner *in)
 {
     const uint8_t *at = in->at;
+    if (in->end - at > 1 && at[0] <= ' ' && !ends_word(at[1]))
+        return at + 1; /* nearly always */
     for (bool comment = false; at < in->end && (comment || ends_word(*at)); at++)
         comment = *at == '#' || (comment && !ends_line(*at));
-    in->at = at;
-    return at < in->end;
+    return at;
+}
+
+bool scan_more(scanner *in)
+{
+    in->at = next_word(in);
+    return in->at < in->end;
 }
 
 span scan_word(scanner *in)
@@ -147,6 +154,26 @@ static bool take_sign(const uint8_t **at, const uint8_t *end)
     return *at < end && (**at == '-' || **at == '+') && *(*at)++ == '-';
 }
 
+/* Appends digits to `value` until they end or it is full. Up to seven are converted at once within
+ * one register, as a branch for each is mispredicted at the end of every number. */
+static inline const uint8_t *take_digits(uint64_t *value, const uint8_t *at, const uint8_t *end)
+{
+    if (end - at >= 8 && *value < MANTISSA_FULL / 10000000) {
+        const uint64_t digits = load_u64(at) ^ 0x3030303030303030;
+        const uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+        const uint32_t count = (uint32_t)__builtin_ctzll(others | 1ULL << 63) / 8;
+        uint64_t run = digits << 8 << (56 - 8 * count);
+        run = (run * 10 + (run >> 8)) & 0x00ff00ff00ff00ff;
+        run = (run * 100 + (run >> 16)) & 0x0000ffff0000ffff;
+        *value = *value * (uint64_t)(int64_t)POWERS_OF_TEN[count] +
+                 (uint32_t)(run * 10000 + (run >> 32));
+        at += count;
+    }
+    for (; at < end && is_digit(*at) && *value < MANTISSA_FULL; at++)
+        *value = 10 * *value + (uint64_t)(*at - '0');
+    return at;
+}
+
 /* Right to an ulp or two of a double, and positions end up as floats. */
 static bool take_decimal(double *out, scanner *in)
 {
@@ -155,18 +182,15 @@ static bool take_decimal(double *out, scanner *in)
     const uint8_t *const digits = at;
     uint64_t mantissa = 0;
     int64_t exponent = 0;
-    for (; at < end && is_digit(*at); at++)
-        if (mantissa < MANTISSA_FULL)
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-        else
-            exponent++;
+    for (at = take_digits(&mantissa, at, end); at < end && is_digit(*at); at++)
+        exponent++;
     const bool has_point =
         at < end && (*at == '.' || (*at == ',' && end - at > 1 && is_digit(at[1])));
-    for (at += has_point; at < end && is_digit(*at); at++)
-        if (mantissa < MANTISSA_FULL) {
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-            exponent--;
-        }
+    const uint8_t *const fraction = at + has_point;
+    at = take_digits(&mantissa, fraction, end);
+    exponent -= at - fraction;
+    while (at < end && is_digit(*at))
+        at++;
     if (at == digits + has_point)
         return false;
     if (at < end && (*at == 'e' || *at == 'E')) {
@@ -210,19 +234,19 @@ static bool take_non_finite(double *out, scanner *in)
 
 status scan_numbers(double *out, size_t count, scanner *in)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!scan_more(in) || !(take_decimal(&out[i], in) || take_non_finite(&out[i], in)))
+    for (size_t i = 0; i < count; i++) {
+        in->at = next_word(in);
+        if (!take_decimal(&out[i], in) && !take_non_finite(&out[i], in))
             return scan_failure(in, "a number");
+    }
     return STATUS_OK;
 }
 
 status scan_count(uint64_t *out, scanner *in)
 {
-    scan_more(in);
-    const uint8_t *at = in->at;
+    in->at = next_word(in);
     uint64_t value = 0;
-    for (; at < in->end && is_digit(*at) && value < MANTISSA_FULL; at++)
-        value = 10 * value + (uint64_t)(*at - '0');
+    const uint8_t *const at = take_digits(&value, in->at, in->end);
     *out = value;
     if (at == in->at || (at < in->end && !ends_word(*at)))
         return scan_failure(in, "a whole number");

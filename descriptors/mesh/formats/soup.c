@@ -6,9 +6,12 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { COLOUR_MARKER = 1 << 24, WHITE = COLOUR_MARKER | 0xffffff, UNPAINTED = 0xcccccc };
+
+static const uint32_t UNUSED = 0, NOT_WELDED = UINT32_MAX;
 
 /* How many of its own sizes a model may lie from the origin before it is moved there. */
 static const double FAR_AWAY = 256;
@@ -51,7 +54,7 @@ typedef struct {
     uint32_t key_count;
     uint32_t *slots; /* a hash table of key numbers plus one */
     size_t slot_mask;
-    uint32_t *known; /* for each vertex in its own colour, its key number plus one */
+    uint32_t *known; /* for each vertex: UNUSED, NOT_WELDED, or its latest key number plus one */
 } welder;
 
 /* Floats would blur a small model in map coordinates, and its place does not affect its shape. */
@@ -71,12 +74,11 @@ static status choose_origin(welder *job, const double low[3], const double high[
     return STATUS_OK;
 }
 
-/* Checks every corner of the faces that have a surface, and sizes the result. */
-static status survey(welder *job)
+/* Checks the vertex numbers of the faces that have a surface, and sizes the result. */
+static status survey_faces(welder *job)
 {
-    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     bool has_lines = false;
-    job->most_keys = job->vertex_count;
+    size_t painted_corners = 0;
     const uint32_t *corners = job->corners;
     for (size_t i = 0; i < job->face_count; corners += job->faces[i++].corner_count) {
         const soup_face face = job->faces[i];
@@ -84,41 +86,46 @@ static status survey(welder *job)
         if (face.corner_count < 3)
             continue;
         job->triangle_count += face.corner_count - 2;
-        job->most_keys += face.colour ? face.corner_count : 0;
+        job->coloured |= face.colour && face.colour != WHITE;
+        painted_corners += face.colour ? face.corner_count : 0;
         for (size_t k = 0; k < face.corner_count; k++) {
             if (corners[k] >= job->vertex_count)
                 return FAIL(STATUS_BAD_INPUT, "face %zu uses a vertex beyond the %zu in the file",
                             i + 1, job->vertex_count);
-            const soup_vertex *const vertex = &job->vertices[corners[k]];
-            const soup_colour colour = face.colour ? face.colour : vertex->colour;
-            job->coloured |= colour && colour != WHITE;
-            for (size_t axis = 0; axis < 3; axis++) {
-                const double value = vertex->position[axis];
-                if (!isfinite(value))
-                    return FAIL(STATUS_BAD_INPUT, "a coordinate of face %zu is NaN or infinite",
-                                i + 1);
-                low[axis] = MIN(low[axis], value);
-                high[axis] = MAX(high[axis], value);
-            }
+            job->known[corners[k]] = NOT_WELDED;
         }
     }
-    if (job->vertex_count == 0)
-        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry");
     if (job->triangle_count == 0)
         return FAIL(STATUS_BAD_INPUT, "the file holds only %s, and no surface",
                     has_lines ? "lines" : "points");
-    TRY(mesh_check_counts(0, job->triangle_count));
-    job->most_keys = MIN(job->most_keys, 3 * job->triangle_count);
+    job->most_keys = MIN(job->vertex_count + painted_corners, 3 * job->triangle_count);
+    return mesh_check_counts(0, job->triangle_count);
+}
+
+static status survey_vertices(welder *job)
+{
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < job->vertex_count; i++) {
+        if (job->known[i] == UNUSED)
+            continue;
+        const soup_vertex *const vertex = &job->vertices[i];
+        job->coloured |= vertex->colour && vertex->colour != WHITE;
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double value = vertex->position[axis];
+            if (!isfinite(value))
+                return FAIL(STATUS_BAD_INPUT, "a coordinate of vertex %zu is NaN or infinite",
+                            i + 1);
+            low[axis] = MIN(low[axis], value);
+            high[axis] = MAX(high[axis], value);
+        }
+    }
     return choose_origin(job, low, high);
 }
 
-/* The number in the mesh of a soup's vertex, as a face of this colour uses it. */
-static uint32_t weld(welder *job, uint32_t vertex, soup_colour face_colour)
+/* The number, plus one, of the key for this position and colour. */
+static uint32_t find_or_add_key(welder *job, const soup_vertex *source, soup_colour colour)
 {
-    if (!face_colour && job->known[vertex])
-        return job->known[vertex] - 1;
-    const soup_vertex *const source = &job->vertices[vertex];
-    weld_key key = {.colour = face_colour ? face_colour : source->colour};
+    weld_key key = {.colour = colour};
     for (size_t axis = 0; axis < 3; axis++) /* adding zero turns -0 into 0 */
         key.position[axis] = (float)(source->position[axis] - job->origin[axis]) + 0.0F;
     const span bytes = {(const uint8_t *)&key, sizeof key};
@@ -132,13 +139,32 @@ static uint32_t weld(welder *job, uint32_t vertex, soup_colour face_colour)
         job->keys[job->key_count++] = key;
         job->slots[slot] = job->key_count;
     }
-    if (!face_colour)
-        job->known[vertex] = job->slots[slot];
-    return job->slots[slot] - 1;
+    return job->slots[slot];
+}
+
+/* The number in the mesh of a soup's vertex, as a face of this colour uses it. */
+static uint32_t weld(welder *job, uint32_t vertex, soup_colour face_colour)
+{
+    const soup_vertex *const source = &job->vertices[vertex];
+    uint32_t *const known = &job->known[vertex];
+    const soup_colour colour = !job->coloured ? 0 : face_colour ? face_colour : source->colour;
+    if (*known == NOT_WELDED || (job->coloured && job->keys[*known - 1].colour != colour))
+        *known = find_or_add_key(job, source, colour);
+    return *known - 1;
 }
 
 static status make_triangles(mesh *out, welder *job)
 {
+    size_t slot_count = 4;
+    while (slot_count < 2 * job->most_keys)
+        slot_count *= 2;
+    job->slot_mask = slot_count - 1;
+    job->slots = calloc(slot_count, sizeof *job->slots);
+    job->keys = malloc(job->most_keys * sizeof *job->keys);
+    out->triangles = malloc(3 * job->triangle_count * sizeof *out->triangles);
+    if (!job->slots || !job->keys || !out->triangles)
+        return FAIL_MEMORY();
+
     polygon_cutter cutter = {0};
     status result = STATUS_OK;
     const uint32_t *corners = job->corners;
@@ -147,11 +173,13 @@ static status make_triangles(mesh *out, welder *job)
         if (face.corner_count < 3)
             continue;
         uint32_t *const cut = &out->triangles[3 * (size_t)out->triangle_count];
-        result = polygon_cut(cut, &cutter, job->vertices, corners, face.corner_count);
+        const bool whole = face.corner_count == 3;
+        if (!whole)
+            result = polygon_cut(cut, &cutter, job->vertices, corners, face.corner_count);
         if (result != STATUS_OK)
             break;
         for (size_t k = 0; k < 3 * (size_t)(face.corner_count - 2); k++)
-            cut[k] = weld(job, cut[k], face.colour);
+            cut[k] = weld(job, whole ? corners[k] : cut[k], face.colour);
         out->triangle_count += face.corner_count - 2;
     }
     polygon_cutter_free(&cutter);
@@ -185,18 +213,15 @@ status soup_to_mesh(mesh *out, const soup *in)
                   .corners = (const void *)in->corners.data,
                   .vertex_count = soup_vertex_count(in),
                   .face_count = soup_face_count(in)};
-    TRY(survey(&job));
-
-    size_t slot_count = 4;
-    while (slot_count < 2 * job.most_keys)
-        slot_count *= 2;
-    job.slot_mask = slot_count - 1;
-    job.slots = calloc(slot_count, sizeof *job.slots);
-    job.keys = malloc(job.most_keys * sizeof *job.keys);
+    if (job.vertex_count == 0)
+        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry");
+    TRY(mesh_check_counts(job.vertex_count, 0));
     job.known = calloc(job.vertex_count, sizeof *job.known);
-    out->triangles = malloc(3 * job.triangle_count * sizeof *out->triangles);
-    status result = job.slots && job.keys && job.known && out->triangles ? make_triangles(out, &job)
-                                                                         : FAIL_MEMORY();
+    status result = job.known ? survey_faces(&job) : FAIL_MEMORY();
+    if (result == STATUS_OK)
+        result = survey_vertices(&job);
+    if (result == STATUS_OK)
+        result = make_triangles(out, &job);
     free(job.slots);
     free(job.known);
     if (result == STATUS_OK)

@@ -39,21 +39,32 @@ static inline size_t soup_face_count(const soup *in)
     return in->faces.size / sizeof(soup_face);
 }
 
+/* buffer_put without the calls, which would cost as much as parsing the values. */
+static inline void soup_put(buffer *out, const void *item, size_t size)
+{
+    if (out->capacity - out->size < size) {
+        buffer_put(out, item, size);
+        return;
+    }
+    memcpy(out->data + out->size, item, size);
+    out->size += size;
+}
+
 static inline void soup_add_vertex(soup *out, const soup_vertex *vertex)
 {
-    buffer_put(&out->vertices, vertex, sizeof *vertex);
+    soup_put(&out->vertices, vertex, sizeof *vertex);
 }
 
 static inline void soup_add_corner(soup *out, uint32_t vertex)
 {
-    buffer_put_u32(&out->corners, vertex);
+    soup_put(&out->corners, &vertex, sizeof vertex);
 }
 
 /* Joins the last `corner_count` corners. One corner is a point, and two are a line. */
 static inline void soup_add_face(soup *out, uint32_t corner_count, soup_colour colour)
 {
     if (corner_count)
-        buffer_put(&out->faces, &(soup_face){corner_count, colour}, sizeof(soup_face));
+        soup_put(&out->faces, &(soup_face){corner_count, colour}, sizeof(soup_face));
 }
 
 /* Cuts the faces into triangles, merges equal vertices and drops those that no triangle uses.
