@@ -14,7 +14,8 @@ enum {
 typedef struct {
     row_tallies row;
     uint32_t step, grid_width, grid_height; /* the grid takes each step-th row and column */
-    uint8_t *grid;
+    pixel_cells *grid;
+    uint64_t band_sums[CHANNELS][MINIATURE_SIDE];
     uint32_t histograms[HISTOGRAMS][COLOUR_CELLS];
 } pass;
 
@@ -28,42 +29,42 @@ static status pass_create(pass *out, const image *view)
     out->grid_height = view->height / out->step;
 
     const size_t room = ROUND_UP((size_t)view->width, ROW_SLACK);
-    const size_t sums_size = (1 + CHANNELS) * room * sizeof(uint32_t);
-    const size_t size = sums_size + 2 * room + (size_t)out->grid_width * out->grid_height;
-    uint32_t *const sums = aligned_alloc(PROBE_ALIGNMENT, ROUND_UP(size, PROBE_ALIGNMENT));
+    const size_t sums_size = (1 + CHANNELS) * room * sizeof(uint16_t);
+    const size_t cells = room + (size_t)out->grid_width * out->grid_height;
+    uint16_t *const sums = aligned_alloc(
+        PROBE_ALIGNMENT, ROUND_UP(sums_size + cells * sizeof(pixel_cells), PROBE_ALIGNMENT));
     if (!sums)
         return FAIL_MEMORY();
     out->row.grey_sums = memset(sums, 0, sums_size);
     for (size_t channel = 0; channel < CHANNELS; channel++)
         out->row.ycbcr_sums[channel] = sums + (1 + channel) * room;
-    out->row.hmmd = (uint8_t *)sums + sums_size;
-    out->row.hsv = out->row.hmmd + room;
-    out->grid = out->row.hsv + room;
+    out->row.cells = (pixel_cells *)(sums + (1 + CHANNELS) * room);
+    out->grid = out->row.cells + room;
     return STATUS_OK;
 }
 
 static void count_colours(pass *state, size_t width)
 {
-    const uint8_t *const cells = state->row.hsv;
+    const pixel_cells *const cells = state->row.cells;
     size_t x = 0;
     for (; x + HISTOGRAMS <= width; x += HISTOGRAMS) {
 #pragma GCC unroll HISTOGRAMS
         for (size_t turn = 0; turn < HISTOGRAMS; turn++)
-            state->histograms[turn][cells[x + turn]]++;
+            state->histograms[turn][cells[x + turn].hsv]++;
     }
     for (; x < width; x++)
-        state->histograms[0][cells[x]]++;
+        state->histograms[0][cells[x].hsv]++;
 }
 
 static void sample_row(pass *state, uint32_t grid_row)
 {
-    uint8_t *const samples = state->grid + (size_t)grid_row * state->grid_width;
+    pixel_cells *const samples = state->grid + (size_t)grid_row * state->grid_width;
     if (state->step == 1) {
-        memcpy(samples, state->row.hmmd, state->grid_width);
+        memcpy(samples, state->row.cells, state->grid_width * sizeof *samples);
         return;
     }
     for (size_t x = 0; x < state->grid_width; x++)
-        samples[x] = state->row.hmmd[x * state->step];
+        samples[x] = state->row.cells[x * state->step];
 }
 
 /* The first pixel of one of the miniature's rows or columns. */
@@ -72,22 +73,32 @@ static uint32_t eighth(uint32_t index, uint32_t extent)
     return (index * extent + MINIATURE_SIDE - 1) / MINIATURE_SIDE;
 }
 
-/* Turns the columns' sums into one row of the miniature, and clears them. */
-static void average_band(census *out, const pass *state, const image *view, uint32_t band)
+/* Moves the columns' sums into those of the miniature's current row. */
+static void collect_columns(pass *state, uint32_t width)
+{
+    for (size_t channel = 0; channel < CHANNELS; channel++) {
+        uint16_t *const sums = state->row.ycbcr_sums[channel];
+        for (uint32_t column = 0, x = 0; column < MINIATURE_SIDE; column++) {
+            uint64_t sum = 0;
+            for (const uint32_t right = eighth(column + 1, width); x < right; x++)
+                sum += sums[x];
+            state->band_sums[channel][column] += sum;
+        }
+        memset(sums, 0, width * sizeof *sums);
+    }
+}
+
+static void average_band(census *out, pass *state, const image *view, uint32_t band)
 {
     const uint64_t rows = eighth(band + 1, view->height) - eighth(band, view->height);
-    for (size_t channel = 0; channel < CHANNELS; channel++) {
-        uint32_t *const sums = state->row.ycbcr_sums[channel];
-        for (uint32_t column = 0; column < MINIATURE_SIDE; column++) {
-            const uint32_t left = eighth(column, view->width);
-            const uint32_t right = eighth(column + 1, view->width);
-            uint64_t sum = 0;
-            for (uint32_t x = left; x < right; x++)
-                sum += sums[x];
-            out->miniature[channel][band][column] = (uint8_t)(sum / (rows * (right - left)));
-        }
-        memset(sums, 0, view->width * sizeof *sums);
+    for (uint32_t column = 0; column < MINIATURE_SIDE; column++) {
+        const uint64_t area =
+            rows * (eighth(column + 1, view->width) - eighth(column, view->width));
+        for (size_t channel = 0; channel < CHANNELS; channel++)
+            out->miniature[channel][band][column] =
+                (uint8_t)(state->band_sums[channel][column] / area);
     }
+    memset(state->band_sums, 0, sizeof state->band_sums);
 }
 
 static void pass_run(pass *state, edge_grid *edges, census *out, const image *view)
@@ -99,7 +110,10 @@ static void pass_run(pass *state, edge_grid *edges, census *out, const image *vi
         count_colours(state, view->width);
         if (y % state->step == 0 && y / state->step < state->grid_height)
             sample_row(state, y / state->step);
-        if (y + 1 == eighth(band + 1, view->height))
+        const bool band_ends = y + 1 == eighth(band + 1, view->height);
+        if (band_ends || (y + 1) % SUMMED_ROWS == 0)
+            collect_columns(state, view->width);
+        if (band_ends)
             average_band(out, state, view, band++);
         if (edges->scale == 1)
             edge_grid_row_added(edges, out, state->row.grey_sums, y);

@@ -12,7 +12,7 @@ enum {
     CHANNELS = 3,
     SUB_IMAGES = 16,
     EDGE_TYPES = 5,
-    ROW_SLACK = 16 /* spare elements after each array that a kernel fills or reads by vectors */
+    ROW_SLACK = 32 /* spare elements after each array that a kernel fills or reads by vectors */
 };
 
 typedef struct {
@@ -29,11 +29,18 @@ void scd_encode(uint8_t *stored, const census *counts);
 void cld_encode(uint8_t *stored, const census *counts);
 void ehd_encode(uint8_t *stored, const census *counts);
 
-/* One element for each pixel of a row. The cells are overwritten, and the sums are added to. */
 typedef struct {
-    uint8_t *hmmd, *hsv;
-    uint32_t *ycbcr_sums[CHANNELS], *grey_sums;
+    uint8_t hmmd, hsv;
+} pixel_cells;
+
+/* One element for each pixel of a row. The cells are overwritten, and the sums are added to. They
+ * have room for SUMMED_ROWS rows. */
+typedef struct {
+    pixel_cells *cells;
+    uint16_t *ycbcr_sums[CHANNELS], *grey_sums;
 } row_tallies;
+
+enum { SUMMED_ROWS = 256 };
 
 /* A tally holds a count for each edge type, this many bits apart. */
 enum { EDGE_TALLY_BITS = 12 };
@@ -43,7 +50,7 @@ struct census_kernels {
     void (*tally_row)(const row_tallies *out, const uint8_t *rgb, size_t width, const uint8_t *end);
 
     /* Adds, for each cell, the windows of a grid of cells that hold it. */
-    void (*count_windows)(uint32_t *counts, const uint8_t *cells, size_t width, size_t height);
+    void (*count_windows)(uint32_t *counts, const pixel_cells *cells, size_t width, size_t height);
 
     /* Adds the edge of each block in a row to its tally. `upper` and `lower` hold the grey sums of
      * the blocks' quarters, two for each block, and a quarter has `area` pixels. */

@@ -3,150 +3,167 @@
  */
 #include "descriptors/mpeg7/census.h"
 
-#include "descriptors/simd/vector.h"
+#include "descriptors/simd/segment.h"
 
 #include <math.h>
 
-_Static_assert((int)LANES_32 <= (int)ROW_SLACK, "a row's last vector must fit");
+_Static_assert((int)LANES_16 <= (int)ROW_SLACK, "a row's last vector must fit");
 
-#define ALL(value) ((vi32){0} + (value))
+/* Signed lanes compare in one instruction everywhere. Only products use their top bit. */
+#define ALL(value) ((vi16){0} + (int16_t)(value))
 
-/* Single precision rounds down correctly while the dividend and divisor together stay below 2^24.
- */
-ALWAYS_INLINE vi32 quotient(vi32 dividend, vi32 divisor)
+ALWAYS_INLINE vi16 larger(vi16 a, vi16 b)
 {
-    return __builtin_convertvector(
-        __builtin_convertvector(dividend, vf32) / __builtin_convertvector(divisor, vf32), vi32);
+    return (vi16)vector_max_u16((vu16)a, (vu16)b);
 }
 
-/* The same for a constant. The half keeps the product clear of every integer. */
-ALWAYS_INLINE vi32 quotient_by(vi32 dividend, float divisor)
+ALWAYS_INLINE vi16 smaller(vi16 a, vi16 b)
 {
-    const vf32 product = (__builtin_convertvector(dividend, vf32) + 0.5F) * (1 / divisor);
-    return __builtin_convertvector(product, vi32);
+    return (vi16)vector_min_u16((vu16)a, (vu16)b);
 }
 
-/* For factors in 0..32767, and much cheaper than a 32-bit product. */
-ALWAYS_INLINE vi32 times(vi32 a, vi32 b)
+ALWAYS_INLINE vi16 high_product(vi16 a, vi16 b)
 {
-    return vector_dot_i16(ALL(0), (vi16)a, (vi16)b);
+    return (vi16)vector_high_product((vu16)a, (vu16)b);
 }
 
-/* For lanes in 0..255. */
-ALWAYS_INLINE vi32 larger(vi32 a, vi32 b)
+/* Long division of a * 2^(bits - 1) by a divisor that is more than half of a. The lowest `bits` of
+ * the result are the quotient, and the rest is the remainder. */
+ALWAYS_INLINE vi16 divide(vi16 a, vi16 divisor, int32_t bits)
 {
-    return (vi32)vector_max_u8((vu8)a, (vu8)b);
-}
-
-ALWAYS_INLINE vi32 smaller(vi32 a, vi32 b)
-{
-    return (vi32)vector_min_u8((vu8)a, (vu8)b);
+    const vi16 trial = (divisor << bits) - 1; /* taking this away also sets the quotient's bit */
+    a <<= bits;
+    for (int32_t bit = 1; bit < bits; bit++)
+        a = smaller(a, a - trial) << 1;
+    return smaller(a, a - trial);
 }
 
 typedef struct {
-    vi32 red, green, blue, most, least;
-    vi32 spread;  /* most - least */
-    vi32 divisor; /* the spread, but at least 1 */
-    vi32 hue;     /* the angle is 60 * hue / spread degrees; 0 for a grey */
+    vi16 red, green, blue, most, least;
+    vi16 spread; /* most - least */
+    vi16 hue;    /* the angle is 60 * hue / spread degrees; 0 for a grey */
+
+    /* The angle in sixteenths of a turn: 8 * hue = 3 * spread * sixteenths + rest. */
+    vi16 sixteenths, rest;
 } colours;
 
-ALWAYS_INLINE colours colours_of(vu32 pixels)
+ALWAYS_INLINE colours colours_of(const uint8_t *rgb)
 {
-    colours c = {.red = (vi32)(pixels & 0xff),
-                 .green = (vi32)(pixels >> 8 & 0xff),
-                 .blue = (vi32)(pixels >> 16 & 0xff)};
+    colours c = {.red = (vi16)vector_load_channel(rgb, 0),
+                 .green = (vi16)vector_load_channel(rgb, 1),
+                 .blue = (vi16)vector_load_channel(rgb, 2)};
     c.most = larger(larger(c.red, c.green), c.blue);
     c.least = smaller(smaller(c.red, c.green), c.blue);
     c.spread = c.most - c.least;
-    c.divisor = larger(c.spread, ALL(1));
-    const vi32 reddish = c.green - c.blue + (6 * c.spread & (c.green < c.blue));
-    const vi32 greenish = 2 * c.spread + c.blue - c.red, bluish = 4 * c.spread + c.red - c.green;
-    c.hue = vector_select_i32(c.red == c.most, reddish,
-                              vector_select_i32(c.green == c.most, greenish, bluish));
+    const vi16 reddish = c.green - c.blue + (6 * c.spread & (c.green < c.blue));
+    const vi16 greenish = 2 * c.spread + c.blue - c.red, bluish = 4 * c.spread + c.red - c.green;
+    c.hue = vector_select_i16(c.red == c.most, reddish,
+                              vector_select_i16(c.green == c.most, greenish, bluish));
+    const vi16 division = divide(c.hue, larger(3 * c.spread, ALL(1)), 4);
+    c.sixteenths = division & 15;
+    c.rest = division >> 4;
     return c;
 }
 
 /* The spread selects one of five subspaces, each with its own number of hue and sum levels. */
-ALWAYS_INLINE vi32 hmmd_cells(const colours *c)
+ALWAYS_INLINE vi16 hmmd_cells(const colours *c)
 {
-    const vi32 from_6 = c->spread >= 6, from_20 = c->spread >= 20;
-    const vi32 from_60 = c->spread >= 60, from_110 = c->spread >= 110;
-#define BY_SUBSPACE(grey, faint, pale, rich, vivid)                                                \
-    vector_select_i32(                                                                             \
-        from_60, vector_select_i32(from_110, ALL(vivid), ALL(rich)),                               \
-        vector_select_i32(from_20, ALL(pale), vector_select_i32(from_6, ALL(faint), ALL(grey))))
-    const vi32 lowest = BY_SUBSPACE(0, 6, 20, 60, 110);
-    const vi32 first_cell = BY_SUBSPACE(224, 192, 128, 64, 0);
-    const vi32 sum_levels = BY_SUBSPACE(32, 8, 4, 4, 4);
+    /* A comparison that holds is -1. */
+    const vi16 subspace =
+        -(c->spread > 5) - (c->spread > 19) - (c->spread > 59) - (c->spread > 109);
+#define BY_SUBSPACE(...)                                                                           \
+    (vi16) vector_lookup((vu16)vector_repeat((segment){__VA_ARGS__}), (vu16)subspace)
+    /* Being a little too small, these factors put the greatest sum into the last level. */
+#define LEVELS(count, least_spread) ((count)*65536 / (255 - (least_spread)))
+    const vi16 sum = ((c->most + c->least + 1) >> 1) - BY_SUBSPACE(0, 3, 10, 30, 55);
+    const vi16 sum_level = high_product(sum, BY_SUBSPACE(LEVELS(32, 0), LEVELS(8, 6), LEVELS(4, 20),
+                                                         LEVELS(4, 60), LEVELS(4, 110)));
+
+    /* The angle is first rounded to whole degrees, which moves every second border down by half a
+     * degree. That is 44/15 of the spread in the rest. */
+    const vi16 sixteenths = c->sixteenths + (c->sixteenths & 1 & (15 * c->rest >= 44 * c->spread));
+    const vi16 hue_cell = sixteenths * BY_SUBSPACE(0, 2, 4, 4, 4) & BY_SUBSPACE(0, 24, 60, 60, 60);
+    return BY_SUBSPACE(224, 192, 128, 64, 0) + hue_cell + sum_level;
+#undef LEVELS
 #undef BY_SUBSPACE
-    const vi32 sum = ((c->most + c->least + 1) >> 1) - (lowest >> 1);
-    const vi32 sum_level = smaller(quotient(times(sum, sum_levels), 255 - lowest), sum_levels - 1);
-
-    const vi32 degrees = quotient(times(c->hue, ALL(120)) + c->spread, 2 * c->divisor);
-    const vi32 sixteenth = quotient_by(2 * degrees, 45) & 15;
-    const vi32 hue_cell =
-        vector_select_i32(from_20, sixteenth << 2, (sixteenth & 12) << 1 & from_6);
-    return first_cell + hue_cell + sum_level;
 }
 
-/* The circle of hues is scaled to 255, and pure red counts as a full turn. */
-ALWAYS_INLINE vi32 hsv_cells(const colours *c)
+/* The circle of hues is scaled to 255, which moves each border up by 1/255 of its angle. Pure red
+ * counts as a full turn. */
+ALWAYS_INLINE vi16 hsv_cells(const colours *c)
 {
-    const vi32 hue = quotient(times(c->hue, ALL(255)), times(c->divisor, ALL(6 * 16)));
-    const vi32 pure_red = (c->hue == 0) & (c->spread != 0);
-    const vi32 saturation = quotient(times(c->spread, ALL(255)), larger(c->most, ALL(1)));
-    return (c->most & 0xc0) | (saturation & 0xc0) >> 2 | hue | (pure_red & 15);
+    const vi16 short_of_border = (vu16)c->rest * 85 < (vu16)(c->spread * c->sixteenths);
+    const vi16 pure_red = (c->hue == 0) & (c->spread > 0);
+    const vi16 hue = (c->sixteenths + short_of_border + pure_red) & 15;
+    const vi16 spread_in_64ths = (vi16)((vu16)c->spread * 255 >> 6);
+    const vi16 saturation = divide(spread_in_64ths, larger(2 * c->most, ALL(1)), 2) & 3;
+    return (c->most & 0xc0) | saturation << 4 | hue;
 }
 
-ALWAYS_INLINE void add_to(uint32_t *sums, vi32 values)
+ALWAYS_INLINE void add_to(uint16_t *sums, vi16 values)
 {
-    vector_store(sums, (vu8)((vu32)vector_load(sums) + (vu32)values));
+    vector_store(sums, (vu8)((vu16)vector_load(sums) + (vu16)values));
 }
 
-/* The one luma whose Y is a whole number, so that the reference's rounding errors decide it. */
-enum { AMBIGUOUS_LUMA = 128000 };
-
-__attribute__((noinline)) static vi32 y_in_floating_point(vu32 pixels)
+/* YCbCr needs 32 bits, so even and odd pixels go separately. */
+ALWAYS_INLINE vi32 add_product(vi32 sum, vi16 values, int16_t factor, bool odd)
 {
-    vi32 y = {0};
-    for (size_t lane = 0; lane < LANES_32; lane++) {
-        const uint32_t rgb = pixels[lane];
-        const double luma =
-            0.299 * (rgb & 0xff) + 0.587 * (rgb >> 8 & 0xff) + 0.114 * (rgb >> 16 & 0xff);
-        y[lane] = (int32_t)(219 * (luma / 256) + 16.5);
+    const vu32 factors = (vu32){0} + ((uint32_t)(uint16_t)factor << 16 * odd);
+    return vector_dot_i16(sum, values, (vi16)factors);
+}
+
+/* The reciprocal is rounded up. That is exact for every quotient below 256. */
+ALWAYS_INLINE vi32 over_15625(vi32 dividend)
+{
+    return __builtin_convertvector(__builtin_convertvector(dividend, vf32) * 0x1.0c6f7cp-14F, vi32);
+}
+
+/* Where Y is a whole number, the rounding errors of the reference decide it. */
+enum { AMBIGUOUS_Y = 126 };
+
+static void add_y_in_floating_point(uint16_t *sums, const uint8_t *rgb)
+{
+    for (size_t lane = 0; lane < LANES_16; lane++, rgb += CHANNELS) {
+        const double luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+        sums[lane] += (uint16_t)(219 * (luma / 256) + 16.5);
     }
-    return y;
 }
 
-/* The studio-range formulas as reduced fractions, with each divisor split as 2^n * 5^m. */
-ALWAYS_INLINE void add_ycbcr(const row_tallies *out, size_t x, const colours *c, vu32 pixels)
+/* The studio-range formulas as reduced fractions. Their divisors are 2^11 * 125, 2^7 * 15625 and
+ * 2^9 * 15625. */
+ALWAYS_INLINE void add_ycbcr(const row_tallies *out, size_t x, const colours *c, const uint8_t *rgb)
 {
-    const vi32 luma =
-        times(c->red, ALL(299)) + times(c->green, ALL(587)) + times(c->blue, ALL(114));
-    vi32 y = quotient_by((219 * luma + 4224000) >> 11, 125);
-    if (__builtin_expect(vector_any((vu64)(luma == AMBIGUOUS_LUMA)), false))
-        y = y_in_floating_point(pixels);
-    const vi32 blue = times(c->blue, ALL(1000)) - luma, red = times(c->red, ALL(1000)) - luma;
-    add_to(out->ycbcr_sums[0] + x, y);
-    add_to(out->ycbcr_sums[1] + x, quotient_by((987 * blue + 257000000) >> 7, 15625));
-    add_to(out->ycbcr_sums[2] + x, quotient_by((4991 * red + 1028000000) >> 9, 15625));
+    vi32 y_by_125 = {0}, cb = {0}, cr = {0};
+    for (int32_t odd = 0; odd < 2; odd++) {
+        vi32 luma = add_product((vi32){0}, c->red, 299, odd);
+        luma = add_product(add_product(luma, c->green, 587, odd), c->blue, 114, odd);
+        const vi32 less_blue = add_product(luma, c->blue, -1000, odd);
+        const vi32 less_red = add_product(luma, c->red, -1000, odd);
+        y_by_125 |= (4224000 + 219 * luma) >> 11 << 16 * odd;
+        cb |= over_15625((257000000 - 987 * less_blue) >> 7) << 16 * odd;
+        cr |= over_15625((1028000000 - 4991 * less_red) >> 9) << 16 * odd;
+    }
+    if (__builtin_expect(vector_any((vu64)((vi16)y_by_125 == AMBIGUOUS_Y * 125)), false))
+        add_y_in_floating_point(out->ycbcr_sums[0] + x, rgb);
+    else
+        add_to(out->ycbcr_sums[0] + x, high_product((vi16)y_by_125, ALL((1 << 22) / 125 + 1)) >> 6);
+    add_to(out->ycbcr_sums[1] + x, (vi16)cb);
+    add_to(out->ycbcr_sums[2] + x, (vi16)cr);
 }
 
 static void tally_row(const row_tallies *tallies, const uint8_t *rgb, size_t width,
                       const uint8_t *end)
 {
     const row_tallies out = *tallies;
-    uint8_t padded[VECTOR_BYTES] = {0};
-    for (size_t x = 0; x < width; x += LANES_32) {
+    uint8_t padded[CHANNELS * LANES_16] = {0};
+    for (size_t x = 0; x < width; x += LANES_16) {
         const uint8_t *from = rgb + CHANNELS * x;
-        if (__builtin_expect(end - from < VECTOR_BYTES, false))
+        if (__builtin_expect((size_t)(end - from) < sizeof padded, false))
             from = memcpy(padded, from, (size_t)(end - from));
-        const vu32 pixels = vector_load_triples(from);
-        const colours c = colours_of(pixels);
-        vector_store_low_bytes(out.hmmd + x, hmmd_cells(&c));
-        vector_store_low_bytes(out.hsv + x, hsv_cells(&c));
-        add_to(out.grey_sums + x, quotient_by(c.red + c.green + c.blue, 3));
-        add_ycbcr(&out, x, &c, pixels);
+        const colours c = colours_of(from);
+        vector_store(out.cells + x, (vu8)((vu16)hmmd_cells(&c) | (vu16)hsv_cells(&c) << 8));
+        add_to(out.grey_sums + x, high_product(c.red + c.green + c.blue, ALL(65536 / 3 + 1)));
+        add_ycbcr(&out, x, &c, from);
     }
 }
 
@@ -158,7 +175,7 @@ typedef struct {
 } band;
 
 /* Going down each column keeps consecutive updates off the same word. */
-ALWAYS_INLINE void mark_band(band *out, const uint8_t *cells, size_t stride, size_t rows,
+ALWAYS_INLINE void mark_band(band *out, const pixel_cells *cells, size_t stride, size_t rows,
                              size_t windows)
 {
     const uint64_t in_strip = UINT64_MAX >> (STRIP - windows);
@@ -166,7 +183,7 @@ ALWAYS_INLINE void mark_band(band *out, const uint8_t *cells, size_t stride, siz
     for (size_t x = 0; x < windows + WINDOW_SIDE - 1; x++) {
         reach = (reach << 1 | (x < WINDOW_SIDE)) & in_strip;
         for (size_t row = 0; row < rows; row++)
-            out->seen[row][cells[row * stride + x]] |= reach;
+            out->seen[row][cells[row * stride + x].hmmd] |= reach;
     }
 }
 
@@ -175,21 +192,26 @@ ALWAYS_INLINE void mark_band(band *out, const uint8_t *cells, size_t stride, siz
 ALWAYS_INLINE void count_band(uint64_t *counts, band *upper, const band *lower, size_t tops)
 {
     for (size_t cell = 0; cell < COLOUR_CELLS; cell += LANES_64) {
-        vu64 ends[WINDOW_SIDE], end = {0}, start = {0};
-        for (size_t row = WINDOW_SIDE; row-- > 0;) {
-            ends[row] = end |= (vu64)vector_load(&upper->seen[row][cell]);
-            vector_store(&upper->seen[row][cell], (vu8){0});
-        }
-        vu64 count = (vu64)vector_load(counts + cell);
-        for (size_t row = 0; row < tops; row++) {
-            count += vector_count_bits(ends[row] | start);
+        vu64 ends[WINDOW_SIDE], starts[WINDOW_SIDE], end = {0}, start = {0};
+        for (size_t row = 0; row < WINDOW_SIDE; row++) {
+            const size_t from_end = WINDOW_SIDE - 1 - row;
+            ends[from_end] = end |= (vu64)vector_load(&upper->seen[from_end][cell]);
+            starts[row] = start;
             start |= (vu64)vector_load(&lower->seen[row][cell]);
+        }
+        if (!vector_any(end | starts[WINDOW_SIDE - 1]))
+            continue;
+        vu64 count = (vu64)vector_load(counts + cell);
+        for (size_t row = 0; row < WINDOW_SIDE; row++) {
+            if (row < tops)
+                count += vector_count_bits(ends[row] | starts[row]);
+            vector_store(&upper->seen[row][cell], (vu8){0});
         }
         vector_store(counts + cell, (vu8)count);
     }
 }
 
-static void count_windows(uint32_t *counts, const uint8_t *cells, size_t width, size_t height)
+static void count_windows(uint32_t *counts, const pixel_cells *cells, size_t width, size_t height)
 {
     _Alignas(VECTOR_BYTES) uint64_t totals[COLOUR_CELLS] = {0};
     band bands[2];

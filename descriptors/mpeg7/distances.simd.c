@@ -6,6 +6,7 @@
 #include "descriptors/mpeg7/distances.h"
 
 #include "descriptors/simd/manhattan.h"
+#include "descriptors/simd/segment.h"
 
 #define VECTORS(size) (((size) + VECTOR_BYTES - 1) / VECTOR_BYTES)
 
@@ -28,18 +29,6 @@ static void scd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, siz
     byte_distances(out, view, COUNT_OF(view), probes, stride, count);
 }
 
-ALWAYS_INLINE segment segment_load(const uint8_t *from)
-{
-    segment value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-ALWAYS_INLINE vu8 repeated(segment part)
-{
-    return vector_of_segments((const segment[]){part, part, part, part});
-}
-
 /* The mask keeps the distance of a damaged record in range. */
 ALWAYS_INLINE segment cld_expand(const uint8_t *stored)
 {
@@ -59,9 +48,9 @@ static void cld_prepare(uint8_t *probe, const uint8_t *stored)
 ALWAYS_INLINE vu64 cld_parts(vu8 view, vu8 probes)
 {
     /* The weights are 2 2 2 1 1 1 for Y, 2 1 1 for Cb and 4 2 2 for Cr. */
-    const vi16 even_weights = (vi16)repeated((segment){2, 2, 1, 0, 2, 1, 4, 2});
-    const vi16 odd_weights = (vi16)repeated((segment){2, 1, 1, 0, 1, 0, 2, 0});
-    const vu64 second_of_luma = (vu64)repeated((segment){0, 0, UINT16_MAX, UINT16_MAX});
+    const vi16 even_weights = (vi16)vector_repeat((segment){2, 2, 1, 0, 2, 1, 4, 2});
+    const vi16 odd_weights = (vi16)vector_repeat((segment){2, 1, 1, 0, 1, 0, 2, 0});
+    const vu64 second_of_luma = (vu64)vector_repeat((segment){0, 0, UINT16_MAX, UINT16_MAX});
 
     const vi16 bytes = (vi16)(vector_max_u8(view, probes) - vector_min_u8(view, probes));
     const vi16 even = bytes & 0xff, odd = bytes >> 8;
@@ -70,7 +59,7 @@ ALWAYS_INLINE vu64 cld_parts(vu8 view, vu8 probes)
     const vu64 by_channel = (sums & ~second_of_luma) + ((sums & second_of_luma) >> 32);
     const vi32 squares = (vi32)by_channel * (CLD_STEPS * CLD_STEPS);
     vi32 roots =
-        __builtin_convertvector(vector_root_f32(__builtin_convertvector(squares, vf32)), vi32);
+        __builtin_convertvector(vector_sqrt_f32(__builtin_convertvector(squares, vf32)), vi32);
     roots -= vector_dot_i16((vi32){0}, (vi16)roots, (vi16)roots) < squares;
     return ((vu64)roots & UINT32_MAX) + ((vu64)roots >> 32);
 }
@@ -89,7 +78,7 @@ ALWAYS_INLINE void cld_batch(uint32_t *out, vu8 view, const uint8_t *probes, siz
 static void cld(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
                 size_t count)
 {
-    const vu8 view = repeated(cld_expand(stored));
+    const vu8 view = vector_repeat(cld_expand(stored));
     size_t i = 0;
     for (; i + SEGMENTS <= count; i += SEGMENTS)
         cld_batch(out + i, view, probes + i * stride, stride, SEGMENTS);

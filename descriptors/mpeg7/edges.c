@@ -53,10 +53,12 @@ static void collect_tallies(edge_grid *grid, census *out, uint32_t sub_image_row
     grid->rows_tallied = 0;
 }
 
-static void sum_runs(uint32_t *sums, size_t count, const uint32_t *values, size_t run)
+static void sum_runs(uint32_t *sums, size_t count, const uint16_t *values, size_t run)
 {
     if (run == 1) {
-        memcpy(sums, values, count * sizeof *sums);
+        for (size_t i = 0; i < count; i += 8)
+            for (size_t lane = 0; lane < 8; lane++)
+                sums[i + lane] = values[i + lane];
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -67,7 +69,7 @@ static void sum_runs(uint32_t *sums, size_t count, const uint32_t *values, size_
     }
 }
 
-void edge_grid_row_added(edge_grid *grid, census *out, uint32_t *grey_sums, uint32_t y)
+void edge_grid_row_added(edge_grid *grid, census *out, uint16_t *grey_sums, uint32_t y)
 {
     const uint32_t half_row = y / grid->half, row = half_row / 2;
     if (y % grid->half != grid->half - 1 || row >= grid->rows)
@@ -94,7 +96,7 @@ static int32_t grey_at(const image *view, size_t x, size_t y)
     return (rgb[0] + rgb[1] + rgb[2]) / 3;
 }
 
-static uint32_t interpolated_grey(const image *view, double x, double y)
+static uint16_t interpolated_grey(const image *view, double x, double y)
 {
     const size_t left = (size_t)x, top = (size_t)y;
     double rows[2];
@@ -102,7 +104,7 @@ static uint32_t interpolated_grey(const image *view, double x, double y)
         const int32_t first = grey_at(view, left, top + row);
         rows[row] = first + (x - (double)left) * (grey_at(view, left + 1, top + row) - first);
     }
-    return (uint32_t)(rows[0] + (y - (double)top) * (rows[1] - rows[0]) + 0.5);
+    return (uint16_t)(rows[0] + (y - (double)top) * (rows[1] - rows[0]) + 0.5);
 }
 
 /* A picture that enlarges to more than 6 million pixels has blocks too large for its shorter side,
@@ -111,7 +113,7 @@ status edge_grid_add_enlarged(edge_grid *grid, census *out, const image *view)
 {
     if (grid->rows == 0)
         return STATUS_OK;
-    uint32_t *const sums = calloc(grid->width, sizeof *sums);
+    uint16_t *const sums = calloc(grid->width + ROW_SLACK, sizeof *sums);
     if (!sums)
         return FAIL_MEMORY();
     for (uint32_t y = 0; y < grid->rows * 2 * grid->half; y++) {

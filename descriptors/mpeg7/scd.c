@@ -62,7 +62,8 @@ void scd_encode(uint8_t *stored, const census *counts)
 {
     int32_t cells[COLOUR_CELLS];
     for (size_t cell = 0; cell < COLOUR_CELLS; cell++)
-        cells[cell] = level_of(counts->pixels_in[cell], counts->pixels);
+        cells[cell] =
+            counts->pixels_in[cell] ? level_of(counts->pixels_in[cell], counts->pixels) : 0;
     haar_transform(cells);
     for (size_t k = 0; k < SCD_VALUES; k++) {
         const int32_t limit = limit_of(k), centred = cells[position_of(k)] - offsets[k];

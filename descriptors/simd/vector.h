@@ -193,11 +193,25 @@ ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)
 #endif
 }
 
-/* Each lane is that of `chosen` where the comparison `where` held, and otherwise that of `other`.
- */
-ALWAYS_INLINE vi32 vector_select_i32(vi32 where, vi32 chosen, vi32 other)
+/* Each lane is that of `chosen` where the comparison `where` held, or else that of `other`. */
+ALWAYS_INLINE vi16 vector_select_i16(vi16 where, vi16 chosen, vi16 other)
 {
     return (chosen & where) | (other & ~where);
+}
+
+/* The upper 16 bits of each product. */
+ALWAYS_INLINE vu16 vector_high_product(vu16 a, vu16 b)
+{
+#if defined(X86)
+    return (vu16)X86(mulhi_epu16)((native)a, (native)b);
+#elif defined(SIMD_NEON)
+    return vuzp2q_u16((vu16)vmull_u16(vget_low_u16(a), vget_low_u16(b)),
+                      (vu16)vmull_high_u16(a, b));
+#else
+    for (size_t lane = 0; lane < LANES_16; lane++)
+        a[lane] = (uint16_t)((uint32_t)a[lane] * b[lane] >> 16);
+    return a;
+#endif
 }
 
 ALWAYS_INLINE bool vector_any(vu64 lanes)
@@ -216,6 +230,12 @@ ALWAYS_INLINE vu64 vector_count_bits(vu64 lanes)
 {
 #if defined(SIMD_AVX512)
     return (vu64)_mm512_popcnt_epi64((native)lanes);
+#elif defined(SIMD_AVX2)
+    const native in_nibble = (native)(vu64){0x0302020102010100, 0x0403030203020201,
+                                            0x0302020102010100, 0x0403030203020201};
+    const vu8 low = (vu8)_mm256_shuffle_epi8(in_nibble, (native)((vu8)lanes & 15));
+    const vu8 high = (vu8)_mm256_shuffle_epi8(in_nibble, (native)((vu8)(lanes >> 4) & 15));
+    return vector_sad(low + high, (vu8){0});
 #elif defined(SIMD_NEON)
     return vector_sad(vcntq_u8((vu8)lanes), (vu8){0});
 #else
@@ -225,82 +245,29 @@ ALWAYS_INLINE vu64 vector_count_bits(vu64 lanes)
 #endif
 }
 
-ALWAYS_INLINE vf32 vector_root_f32(vf32 lanes)
+/* Of LANES_16 pixels with three bytes each, the given byte of each. */
+ALWAYS_INLINE vu16 vector_load_channel(const uint8_t *pixels, uint8_t channel)
 {
-#if defined(X86)
-    return X86(sqrt_ps)(lanes);
-#else
-    for (size_t lane = 0; lane < LANES_32; lane++)
-        lanes[lane] = __builtin_sqrtf(lanes[lane]);
-    return lanes;
-#endif
-}
-
-/* Lane i starts with bytes 3i to 3i + 2; its top byte is arbitrary. Reads VECTOR_BYTES bytes. */
-ALWAYS_INLINE vu32 vector_load_triples(const uint8_t *from)
-{
-#define FOUR(at) at, at + 1, at + 2, at + 2
-#define SIXTEEN(at) FOUR(at), FOUR(at + 3), FOUR(at + 6), FOUR(at + 9)
 #if defined(SIMD_AVX512)
-    const vu8 bytes = vector_load(from);
-    return (vu32)__builtin_shufflevector(bytes, bytes, SIXTEEN(0), SIXTEEN(12), SIXTEEN(24),
-                                         SIXTEEN(36));
+    const vu16 starts = {0,  3,  6,  9,  12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45,
+                         48, 51, 54, 57, 60, 63, 66, 69, 72, 75, 78, 81, 84, 87, 90, 93};
+    const native rest = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)(pixels + 64)));
+    return (vu16)_mm512_maskz_permutex2var_epi8(0x5555555555555555, (native)vector_load(pixels),
+                                                (native)(starts + channel), rest);
 #elif defined(SIMD_AVX2)
-    const vu8 bytes = (vu8)_mm256_loadu2_m128i((const void *)(from + 12), (const void *)from);
-    return (vu32)__builtin_shufflevector(bytes, bytes, SIXTEEN(0), SIXTEEN(16));
+    /* Each half takes four pixels from each of two loads. An index of 0x80 or more gives 0. */
+    const vu16 first = {0, 3, 6, 9, 128, 128, 128, 128, 0, 3, 6, 9, 128, 128, 128, 128};
+    const vu16 second = {128, 128, 128, 128, 4, 7, 10, 13, 128, 128, 128, 128, 4, 7, 10, 13};
+    const native early = _mm256_loadu2_m128i((const void *)(pixels + 24), (const void *)pixels);
+    const native late =
+        _mm256_loadu2_m128i((const void *)(pixels + 32), (const void *)(pixels + 8));
+    return (vu16)(_mm256_shuffle_epi8(early, (native)((first + channel) | 0x8000)) |
+                  _mm256_shuffle_epi8(late, (native)((second + channel) | 0x8000)));
 #elif defined(SIMD_NEON)
-    return (vu32)vqtbl1q_u8(vector_load(from), (vu8){SIXTEEN(0)});
+    return vmovl_u8(vld3_u8(pixels).val[channel]);
 #else
-    return (vu32){load_u32(from), load_u32(from + 3), load_u32(from + 6), load_u32(from + 9)};
-#endif
-#undef SIXTEEN
-#undef FOUR
-}
-
-/* Stores LANES_32 bytes: the lowest of each lane. */
-ALWAYS_INLINE void vector_store_low_bytes(uint8_t *to, vi32 lanes)
-{
-#if defined(SIMD_AVX512)
-    _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8((native)lanes));
-#elif defined(SIMD_AVX2)
-    const vu32 halves = (vu32)_mm256_shuffle_epi8((native)lanes, _mm256_set1_epi32(0x0c080400));
-    _mm_storeu_si64(to, (__m128i)__builtin_shufflevector(halves, halves, 0, 4, 0, 4));
-#else
-    for (size_t lane = 0; lane < LANES_32; lane++)
-        to[lane] = (uint8_t)lanes[lane];
-#endif
-}
-
-/* A segment is 16 bytes: the widest unit that every level shuffles in one instruction. */
-typedef uint16_t segment __attribute__((vector_size(16)));
-enum { SEGMENTS = VECTOR_BYTES / sizeof(segment) };
-
-/* Lane i is table[indices[i]]. The indices are below 8. */
-ALWAYS_INLINE segment segment_lookup(segment table, segment indices)
-{
-#if defined(X86)
-    return (segment)_mm_shuffle_epi8((__m128i)table, (__m128i)(indices * 0x202 + 0x100));
-#elif defined(SIMD_NEON)
-    return (segment)vqtbl1q_u8((vu8)table, (vu8)(indices * 0x202 + 0x100));
-#else
-    segment found = {0};
-    for (size_t lane = 0; lane < 8; lane++)
-        found[lane] = table[indices[lane]];
-    return found;
-#endif
-}
-
-/* The first SEGMENTS of `parts`, joined without a trip through memory. */
-ALWAYS_INLINE vu8 vector_of_segments(const segment *parts)
-{
-#if defined(SIMD_AVX512)
-    const __m256i low = _mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
-    const __m256i high = _mm256_set_m128i((__m128i)parts[3], (__m128i)parts[2]);
-    return (vu8)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
-#elif defined(SIMD_AVX2)
-    return (vu8)_mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
-#else
-    return (vu8)parts[0];
+    const uint8_t *const at = pixels + channel;
+    return (vu16){at[0], at[3], at[6], at[9], at[12], at[15], at[18], at[21]};
 #endif
 }
 

@@ -44,23 +44,20 @@ static void every_colour_is_classified_as_defined(void **state)
     for (uint32_t high = 0; high < 1 << 16; high++) {
         uint8_t rgb[RUN][CHANNELS];
         struct {
-            uint8_t hmmd[ROOM], hsv[ROOM];
-            uint32_t sums[CHANNELS + 1][ROOM];
+            pixel_cells cells[ROOM];
+            uint16_t sums[CHANNELS + 1][ROOM];
         } expected = {0}, found;
         for (size_t x = 0; x < RUN; x++) {
             memcpy(rgb[x], (uint8_t[]){high >> 8, high, x}, CHANNELS);
             const colour c = colour_of(rgb[x]);
-            expected.hmmd[x] = c.hmmd;
-            expected.hsv[x] = c.hsv;
+            expected.cells[x] = (pixel_cells){c.hmmd, c.hsv};
             for (size_t channel = 0; channel <= CHANNELS; channel++)
                 expected.sums[channel][x] = channel < CHANNELS ? c.ycbcr[channel] : c.grey;
         }
         FOR_EACH_SIMD_LEVEL (level) {
             memset(&found, 0, sizeof found);
-            const row_tallies row = {found.hmmd,
-                                     found.hsv,
-                                     {found.sums[0], found.sums[1], found.sums[2]},
-                                     found.sums[3]};
+            const row_tallies row = {
+                found.cells, {found.sums[0], found.sums[1], found.sums[2]}, found.sums[3]};
             census_kernels()->tally_row(&row, (uint8_t *)rgb, RUN, (uint8_t *)rgb + sizeof rgb);
             if (memcmp(&found, &expected, sizeof found) != 0)
                 FAIL_TEST("red %u, green %u at level %s", high >> 8, high % 256,
