@@ -8,7 +8,7 @@
 
 enum {
     MAX_SAMPLES = 1 << 17, /* windows lie on a grid of fewer pixels than this */
-    HISTOGRAMS = 4 /* filled in turn, so that a run of one colour is not a chain of stores */
+    HISTOGRAMS = 8 /* filled in turn, so that a run of one colour is not a chain of stores */
 };
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     uint32_t step, grid_width, grid_height; /* the grid takes each step-th row and column */
     pixel_cells *grid;
     uint64_t band_sums[CHANNELS][MINIATURE_SIDE];
-    uint32_t histograms[HISTOGRAMS][COLOUR_CELLS];
+    uint32_t histograms[HISTOGRAMS][COLOUR_CELLS + 16];
 } pass;
 
 /* Everything is in one allocation, which starts at the grey sums. */

@@ -52,6 +52,9 @@ struct census_kernels {
     /* Adds, for each cell, the windows of a grid of cells that hold it. */
     void (*count_windows)(uint32_t *counts, const pixel_cells *cells, size_t width, size_t height);
 
+    /* Sums each of `count` runs of `run` values, and clears the values. */
+    void (*take_runs)(uint32_t *sums, size_t count, uint16_t *values, size_t run);
+
     /* Adds the edge of each block in a row to its tally. `upper` and `lower` hold the grey sums of
      * the blocks' quarters, two for each block, and a quarter has `area` pixels. */
     void (*tally_edges)(uint64_t *tallies, const uint32_t *upper, const uint32_t *lower,

@@ -238,6 +238,21 @@ static void count_windows(uint32_t *counts, const pixel_cells *cells, size_t wid
         counts[cell] += (uint32_t)totals[cell];
 }
 
+static void take_runs(uint32_t *sums, size_t count, uint16_t *values, size_t run)
+{
+    if (run == 1) {
+        for (size_t i = 0; i < count; i++)
+            sums[i] = values[i];
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            sums[i] = 0;
+            for (size_t x = 0; x < run; x++)
+                sums[i] += values[i * run + x];
+        }
+    }
+    memset(values, 0, count * run * sizeof *values);
+}
+
 /* Exact for lanes below 2^52, which become the mantissa of a number that is then taken away. */
 ALWAYS_INLINE vf64 to_double(vu64 lanes)
 {
@@ -276,5 +291,7 @@ static void tally_edges(uint64_t *tallies, const uint32_t *upper, const uint32_t
     }
 }
 
-const struct census_kernels SIMD_NAME(census_kernels) = {
-    .tally_row = tally_row, .count_windows = count_windows, .tally_edges = tally_edges};
+const struct census_kernels SIMD_NAME(census_kernels) = {.tally_row = tally_row,
+                                                         .count_windows = count_windows,
+                                                         .take_runs = take_runs,
+                                                         .tally_edges = tally_edges};

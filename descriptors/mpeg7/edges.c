@@ -37,36 +37,22 @@ static uint32_t sub_image_of(const edge_grid *grid, uint32_t block, uint32_t ext
     return SUB_IMAGES_ACROSS * 2 * grid->half * block / extent;
 }
 
-/* A column has fewer than 2^EDGE_TALLY_BITS blocks in a sub-image, so no count overflows. */
+/* No sub-image has as many as 2^EDGE_TALLY_BITS blocks, so tallies can be added as they are. */
 static void collect_tallies(edge_grid *grid, census *out, uint32_t sub_image_row)
 {
-    for (uint32_t column = 0; column < grid->columns; column++) {
-        const uint32_t sub_image =
-            SUB_IMAGES_ACROSS * sub_image_row + sub_image_of(grid, column, grid->width);
-        out->blocks[sub_image] += grid->rows_tallied;
-        for (uint32_t type = 0; type < EDGE_TYPES; type++)
-            out->blocks_with[sub_image][type] +=
-                (uint32_t)(grid->tallies[column] >> EDGE_TALLY_BITS * type) %
-                (1 << EDGE_TALLY_BITS);
-        grid->tallies[column] = 0;
+    for (uint32_t across = 0, column = 0; across < SUB_IMAGES_ACROSS; across++) {
+        const uint32_t sub_image = SUB_IMAGES_ACROSS * sub_image_row + across;
+        uint64_t tally = 0;
+        for (; column < grid->columns && sub_image_of(grid, column, grid->width) == across;
+             column++) {
+            tally += grid->tallies[column];
+            out->blocks[sub_image] += grid->rows_tallied;
+        }
+        for (uint32_t type = 0; type < EDGE_TYPES; type++, tally >>= EDGE_TALLY_BITS)
+            out->blocks_with[sub_image][type] = tally % (1 << EDGE_TALLY_BITS);
     }
+    memset(grid->tallies, 0, grid->columns * sizeof *grid->tallies);
     grid->rows_tallied = 0;
-}
-
-static void sum_runs(uint32_t *sums, size_t count, const uint16_t *values, size_t run)
-{
-    if (run == 1) {
-        for (size_t i = 0; i < count; i += 8)
-            for (size_t lane = 0; lane < 8; lane++)
-                sums[i + lane] = values[i + lane];
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint32_t sum = 0;
-        for (size_t x = 0; x < run; x++)
-            sum += values[i * run + x];
-        sums[i] = sum;
-    }
 }
 
 void edge_grid_row_added(edge_grid *grid, census *out, uint16_t *grey_sums, uint32_t y)
@@ -74,8 +60,8 @@ void edge_grid_row_added(edge_grid *grid, census *out, uint16_t *grey_sums, uint
     const uint32_t half_row = y / grid->half, row = half_row / 2;
     if (y % grid->half != grid->half - 1 || row >= grid->rows)
         return;
-    sum_runs(grid->quarters[half_row % 2], 2 * grid->columns, grey_sums, grid->half);
-    memset(grey_sums, 0, grid->width * sizeof *grey_sums);
+    census_kernels()->take_runs(grid->quarters[half_row % 2], 2 * grid->columns, grey_sums,
+                                grid->half);
     if (half_row % 2 == 0)
         return;
     census_kernels()->tally_edges(grid->tallies, grid->quarters[0], grid->quarters[1],

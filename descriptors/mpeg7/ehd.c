@@ -10,11 +10,12 @@ enum { TYPE_BYTES = SUB_IMAGES / 2 };
 static uint8_t quantise(double share, size_t type)
 {
     static const double representatives[EDGE_TYPES][EHD_CODES] = EHD_REPRESENTATIVES(FRACTION);
-    uint8_t code = 0;
     const double *const row = representatives[type];
-    while (code + 1 < EHD_CODES && (row[code] + row[code + 1]) / 2 < share)
-        code++;
-    return code;
+    uint32_t code = 0;
+#pragma GCC unroll EHD_CODES
+    for (size_t i = 1; i < EHD_CODES; i++)
+        code += (row[i - 1] + row[i]) / 2 < share;
+    return (uint8_t)code;
 }
 
 /* A sub-image of a long thin picture may have no blocks. Its codes are 0. */
@@ -23,6 +24,7 @@ void ehd_encode(uint8_t *stored, const census *counts)
     memset(stored, 0, EHD_SIZE);
     for (size_t part = 0; part < SUB_IMAGES; part++) {
         const double blocks = MAX(counts->blocks[part], 1);
+#pragma GCC unroll EDGE_TYPES
         for (size_t type = 0; type < EDGE_TYPES; type++) {
             const uint8_t code = quantise(counts->blocks_with[part][type] / blocks, type);
             stored[type * TYPE_BYTES + part % TYPE_BYTES] |=

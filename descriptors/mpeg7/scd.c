@@ -16,19 +16,22 @@ static const uint8_t widths[SCD_VALUES] = {
     3, 3, 3, 5, 3, 3, 5, 5, 5, 4, 5, 5, 5, 5, 5, 5, 5, 3, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 6, 5};
 
 /* A share becomes 11 bits, and then one of 16 levels that are dense near zero. */
-static int32_t level_of(uint32_t count, uint32_t pixels)
+static void quantise(int16_t levels[restrict COLOUR_CELLS], const census *counts)
 {
     static const int16_t thresholds[] = {1,   3,   10,  22,  41,  67,  102, 145,
-                                         198, 262, 336, 422, 520, 630, 753, INT16_MAX};
-    const int32_t share = (int32_t)(2047.0 * count / pixels + 0.49999);
-    int32_t level = 0;
-    while (thresholds[level] <= share)
-        level++;
-    return level;
+                                         198, 262, 336, 422, 520, 630, 753};
+    int16_t shares[COLOUR_CELLS];
+    for (size_t cell = 0; cell < COLOUR_CELLS; cell++)
+        shares[cell] =
+            (int16_t)(2047.0 * (int32_t)counts->pixels_in[cell] / counts->pixels + 0.49999);
+    memset(levels, 0, COLOUR_CELLS * sizeof *levels);
+    for (size_t i = 0; i < COUNT_OF(thresholds); i++)
+        for (size_t cell = 0; cell < COLOUR_CELLS; cell++)
+            levels[cell] = (int16_t)(levels[cell] + (shares[cell] >= thresholds[i]));
 }
 
 /* Each stage pairs the sums that the earlier ones left, along one bit of the cell's number. */
-static void haar_transform(int32_t cells[COLOUR_CELLS])
+static void haar_transform(int16_t cells[COLOUR_CELLS])
 {
     static const uint8_t stages[] = {HUE,       SATURATION, VALUE,  2 * HUE, 2 * SATURATION,
                                      2 * VALUE, 4 * HUE,    8 * HUE};
@@ -38,8 +41,8 @@ static void haar_transform(int32_t cells[COLOUR_CELLS])
         uint32_t cell = 0;
         do {
             const int32_t lower = cells[cell], upper = cells[cell + stages[stage]];
-            cells[cell] = lower + upper;
-            cells[cell + stages[stage]] = upper - lower;
+            cells[cell] = (int16_t)(lower + upper);
+            cells[cell + stages[stage]] = (int16_t)(upper - lower);
             cell = (cell - free_bits) & free_bits; /* the next number made of those bits */
         } while (cell != 0);
     }
@@ -60,10 +63,8 @@ static int32_t limit_of(size_t k)
 
 void scd_encode(uint8_t *stored, const census *counts)
 {
-    int32_t cells[COLOUR_CELLS];
-    for (size_t cell = 0; cell < COLOUR_CELLS; cell++)
-        cells[cell] =
-            counts->pixels_in[cell] ? level_of(counts->pixels_in[cell], counts->pixels) : 0;
+    int16_t cells[COLOUR_CELLS];
+    quantise(cells, counts);
     haar_transform(cells);
     for (size_t k = 0; k < SCD_VALUES; k++) {
         const int32_t limit = limit_of(k), centred = cells[position_of(k)] - offsets[k];
