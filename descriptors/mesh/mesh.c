@@ -69,7 +69,7 @@ static status assemble(mesh *out, mesh shape, const void *positions, const void 
     if (coordinates == 0 || corners == 0)
         return FAIL(STATUS_BAD_INPUT, "the mesh has no %s", corners ? "vertices" : "triangles");
     shape.positions = malloc(coordinates * sizeof(float));
-    shape.triangles = malloc(corners * sizeof(uint32_t));
+    shape.triangles = calloc(corners, sizeof(uint32_t));
     shape.colours = colours ? malloc(coordinates) : NULL;
     if (!shape.positions || !shape.triangles || (colours && !shape.colours)) {
         mesh_free(&shape);

@@ -239,14 +239,14 @@ static status read_element(ply_file *file, const ply_element *element)
     return STATUS_OK;
 }
 
-status ply_read(soup *out, const mesh_file *source)
+status ply_read(soup *out, const mesh_file *file)
 {
-    ply_file file = {.in = scan_begin(source->bytes), .out = out};
-    status result = read_header(&file);
-    const ply_element *const elements = (const ply_element *)file.elements.data;
-    for (size_t i = 0; result == STATUS_OK && i < file.elements.size / sizeof *elements; i++)
-        result = read_element(&file, &elements[i]);
-    buffer_free(&file.elements);
-    buffer_free(&file.properties);
+    ply_file ply = {.in = scan_begin(file->bytes), .out = out};
+    status result = read_header(&ply);
+    const ply_element *const elements = (const ply_element *)ply.elements.data;
+    for (size_t i = 0; result == STATUS_OK && i < ply.elements.size / sizeof *elements; i++)
+        result = read_element(&ply, &elements[i]);
+    buffer_free(&ply.elements);
+    buffer_free(&ply.properties);
     return result;
 }

@@ -160,7 +160,7 @@ static status make_triangles(mesh *out, welder *job)
         slot_count *= 2;
     job->slot_mask = slot_count - 1;
     job->slots = calloc(slot_count, sizeof *job->slots);
-    job->keys = malloc(job->most_keys * sizeof *job->keys);
+    job->keys = calloc(job->most_keys, sizeof *job->keys);
     out->triangles = malloc(3 * job->triangle_count * sizeof *out->triangles);
     if (!job->slots || !job->keys || !out->triangles)
         return FAIL_MEMORY();
