@@ -53,3 +53,6 @@ $(LEARN_SKETCHES): $(call objects,$(wildcard tests/bench/sketches/*.c)) $(CATALO
 		$(BUILD)/obj/internal.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIB_LIBS)
+
+# The tests time nothing, but they keep these programs building.
+check: $(SPEED) $(LEARN_SKETCHES)

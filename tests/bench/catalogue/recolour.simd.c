@@ -8,7 +8,8 @@ static void paint(uint32_t *restrict out, const uint32_t *restrict in, size_t co
 {
     const colour_matrix m = *matrix;
     for (size_t i = 0; i < count; i++) {
-        const int32_t red = in[i] & 0xff, green = in[i] >> 8 & 0xff, blue = in[i] >> 16 & 0xff;
+        const int32_t red = (int32_t)(in[i] & 0xff), green = (int32_t)(in[i] >> 8 & 0xff),
+                      blue = (int32_t)(in[i] >> 16 & 0xff);
         uint32_t pixel = 0;
         for (uint32_t row = 0; row < 3; row++) {
             const int32_t sum = m.of[row][0] * red + m.of[row][1] * green + m.of[row][2] * blue;

@@ -12,8 +12,8 @@ typedef struct {
     verb action;
     uint32_t repeats;
     uint32_t photos; /* the number of files that it takes */
-    const char *label, *weights;
     bool radius;
+    const char *label, *weights;
 } operation;
 
 /* Add, replace and remove work on the same new objects, in this order. */
