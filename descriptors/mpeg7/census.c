@@ -16,7 +16,7 @@ typedef struct {
     uint32_t step, grid_width, grid_height; /* the grid takes each step-th row and column */
     pixel_cells *grid;
     uint64_t band_sums[CHANNELS][MINIATURE_SIDE];
-    uint32_t histograms[HISTOGRAMS][COLOUR_CELLS + 16];
+    uint32_t histograms[HISTOGRAMS][COLOUR_CELLS + 16]; /* padded, not to lie 4 KiB apart */
 } pass;
 
 /* Everything is in one allocation, which starts at the grey sums. */
@@ -30,7 +30,7 @@ static status pass_create(pass *out, const image *view)
 
     const size_t room = ROUND_UP((size_t)view->width, ROW_SLACK);
     const size_t sums_size = (1 + CHANNELS) * room * sizeof(uint16_t);
-    const size_t cells = room + (size_t)out->grid_width * out->grid_height;
+    const size_t cells = room + (size_t)out->grid_width * out->grid_height + ROW_SLACK;
     uint16_t *const sums = aligned_alloc(
         PROBE_ALIGNMENT, ROUND_UP(sums_size + cells * sizeof(pixel_cells), PROBE_ALIGNMENT));
     if (!sums)
@@ -40,6 +40,7 @@ static status pass_create(pass *out, const image *view)
         out->row.ycbcr_sums[channel] = sums + (1 + channel) * room;
     out->row.cells = (pixel_cells *)(sums + (1 + CHANNELS) * room);
     out->grid = out->row.cells + room;
+    memset(out->row.cells + cells - ROW_SLACK, 0, ROW_SLACK * sizeof(pixel_cells));
     return STATUS_OK;
 }
 

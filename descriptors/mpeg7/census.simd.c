@@ -169,16 +169,34 @@ static void tally_row(const row_tallies *tallies, const uint8_t *rgb, size_t wid
 
 /* Windows are counted in strips of 64 columns, one bit each, and in bands of WINDOW_SIDE rows. Bit
  * i of seen[row][cell] says that the window in column i would meet the cell on that row. */
-enum { STRIP = 64 };
+enum { STRIP = 64, GROUP_CELLS = COLOUR_CELLS / 32 };
 typedef struct {
-    _Alignas(VECTOR_BYTES) uint64_t seen[WINDOW_SIDE][COLOUR_CELLS + LANES_64];
+    _Alignas(VECTOR_BYTES) uint64_t seen[WINDOW_SIDE][COLOUR_CELLS + GROUP_CELLS];
+    uint32_t groups; /* a bit is clear if nothing of that group of cells is seen */
 } band;
+
+/* May include some groups from beyond the ends of the rows. */
+ALWAYS_INLINE uint32_t groups_in(const pixel_cells *cells, size_t stride, size_t rows, size_t width)
+{
+    vu32 groups = {0};
+    for (size_t x = 0; x < width; x += LANES_16) {
+        for (size_t row = 0; row < rows; row++) {
+            const vu32 pairs = (vu32)vector_load(cells + row * stride + x);
+            groups |= 1 << (pairs & 0xff) / GROUP_CELLS | 1 << (pairs >> 16 & 0xff) / GROUP_CELLS;
+        }
+    }
+    uint32_t all = 0;
+    for (size_t lane = 0; lane < LANES_32; lane++)
+        all |= groups[lane];
+    return all;
+}
 
 /* Going down each column keeps consecutive updates off the same word. */
 ALWAYS_INLINE void mark_band(band *out, const pixel_cells *cells, size_t stride, size_t rows,
                              size_t windows)
 {
     const uint64_t in_strip = UINT64_MAX >> (STRIP - windows);
+    out->groups = groups_in(cells, stride, rows, windows + WINDOW_SIDE - 1);
     uint64_t reach = 0;
     for (size_t x = 0; x < windows + WINDOW_SIDE - 1; x++) {
         reach = (reach << 1 | (x < WINDOW_SIDE)) & in_strip;
@@ -187,28 +205,30 @@ ALWAYS_INLINE void mark_band(band *out, const pixel_cells *cells, size_t stride,
     }
 }
 
-/* Counts the windows whose top row is one of the first `tops` of `upper`, and clears that band. A
- * window is the end of the upper band and the start of the lower one. */
+/* For LANES_64 cells, counts the windows whose top row is one of the first `tops` of `upper`, and
+ * clears that band. A window is the end of the upper band and the start of the lower one. */
+ALWAYS_INLINE void count_cells(uint64_t *counts, band *upper, const band *lower, size_t tops,
+                               size_t cell)
+{
+    vu64 ends[WINDOW_SIDE], end = {0}, start = {0};
+    for (size_t row = WINDOW_SIDE; row-- > 0;) {
+        ends[row] = end |= (vu64)vector_load(&upper->seen[row][cell]);
+        vector_store(&upper->seen[row][cell], (vu8){0});
+    }
+    vu64 count = (vu64)vector_load(counts + cell);
+    for (size_t row = 0; row < tops; row++) {
+        count += vector_count_bits(ends[row] | start);
+        start |= (vu64)vector_load(&lower->seen[row][cell]);
+    }
+    vector_store(counts + cell, (vu8)count);
+}
+
 ALWAYS_INLINE void count_band(uint64_t *counts, band *upper, const band *lower, size_t tops)
 {
-    for (size_t cell = 0; cell < COLOUR_CELLS; cell += LANES_64) {
-        vu64 ends[WINDOW_SIDE], starts[WINDOW_SIDE], end = {0}, start = {0};
-        for (size_t row = 0; row < WINDOW_SIDE; row++) {
-            const size_t from_end = WINDOW_SIDE - 1 - row;
-            ends[from_end] = end |= (vu64)vector_load(&upper->seen[from_end][cell]);
-            starts[row] = start;
-            start |= (vu64)vector_load(&lower->seen[row][cell]);
-        }
-        if (!vector_any(end | starts[WINDOW_SIDE - 1]))
-            continue;
-        vu64 count = (vu64)vector_load(counts + cell);
-        for (size_t row = 0; row < WINDOW_SIDE; row++) {
-            if (row < tops)
-                count += vector_count_bits(ends[row] | starts[row]);
-            vector_store(&upper->seen[row][cell], (vu8){0});
-        }
-        vector_store(counts + cell, (vu8)count);
-    }
+    for (uint32_t groups = upper->groups | lower->groups; groups; groups &= groups - 1)
+        for (size_t cell = 0; cell < GROUP_CELLS; cell += LANES_64)
+            count_cells(counts, upper, lower, tops,
+                        (size_t)__builtin_ctz(groups) * GROUP_CELLS + cell);
 }
 
 static void count_windows(uint32_t *counts, const pixel_cells *cells, size_t width, size_t height)

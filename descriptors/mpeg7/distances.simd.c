@@ -14,6 +14,7 @@ static void csd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, siz
                 size_t count)
 {
     vu8 view[VECTORS(CSD_SIZE)];
+#pragma GCC unroll 16 /* or the loop becomes a copy to the stack */
     for (size_t i = 0; i < COUNT_OF(view); i++)
         view[i] = vector_load(stored + i * VECTOR_BYTES);
     byte_distances(out, view, COUNT_OF(view), probes, stride, count);
@@ -23,6 +24,7 @@ static void scd(uint32_t *out, const uint8_t *stored, const uint8_t *probes, siz
                 size_t count)
 {
     vu8 view[VECTORS(SCD_SIZE)];
+#pragma GCC unroll 4
     for (size_t i = 0; i < VECTORS(SCD_VALUES); i++)
         view[i] = vector_load(stored + i * VECTOR_BYTES);
     view[VECTORS(SCD_VALUES)] = (vu8)(vu32){load_u32(stored + SCD_VALUES)};
@@ -64,64 +66,64 @@ ALWAYS_INLINE vu64 cld_parts(vu8 view, vu8 probes)
     return ((vu64)roots & UINT32_MAX) + ((vu64)roots >> 32);
 }
 
-ALWAYS_INLINE void cld_batch(uint32_t *out, vu8 view, const uint8_t *probes, size_t stride,
-                             size_t count)
-{
-    segment batch[SEGMENTS];
-    for (size_t i = 0; i < SEGMENTS; i++)
-        batch[i] = segment_load(probes + MIN(i, count - 1) * stride);
-    const vu64 parts = cld_parts(view, vector_of_segments(batch));
-    for (size_t i = 0; i < count; i++)
-        out[i] = (uint32_t)(parts[2 * i] + parts[2 * i + 1]);
-}
-
 static void cld(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
                 size_t count)
 {
     const vu8 view = vector_repeat(cld_expand(stored));
     size_t i = 0;
-    for (; i + SEGMENTS <= count; i += SEGMENTS)
-        cld_batch(out + i, view, probes + i * stride, stride, SEGMENTS);
-    if (i < count)
-        cld_batch(out + i, view, probes + i * stride, stride, count - i);
+    for (; i + SEGMENTS <= count; i += SEGMENTS) {
+        segment batch[SEGMENTS];
+        for (size_t turn = 0; turn < SEGMENTS; turn++)
+            batch[turn] = segment_load(probes + (i + turn) * stride);
+        const vu64 parts = cld_parts(view, vector_of_segments(batch));
+        for (size_t turn = 0; turn < SEGMENTS; turn++)
+            out[i + turn] = (uint32_t)(parts[2 * turn] + parts[2 * turn + 1]);
+    }
+    for (; i < count; i++) {
+        const vu64 parts = cld_parts(view, vector_repeat(segment_load(probes + i * stride)));
+        out[i] = (uint32_t)(parts[0] + parts[1]);
+    }
 }
 
 #define SHARE(millionths) (((millionths) * (int64_t)EHD_WHOLE + 500000) / 1000000)
-#define PICK __builtin_shufflevector
+#define PICK PICK_IN_SEGMENTS
 
-enum { EHD_VECTORS = VECTORS(EHD_PROBE_SIZE), TYPE_SEGMENTS = EHD_BINS / 8 };
+enum { EHD_VECTORS = VECTORS(EHD_PROBE_SIZE), TYPE_SEGMENTS = EHD_BINS / SEGMENT_LANES };
 
-ALWAYS_INLINE void ehd_expand_type(segment out[TYPE_SEGMENTS], const uint8_t *stored, segment table)
+/* Expands SEGMENTS edge types side by side, one in each segment. */
+ALWAYS_INLINE void ehd_expand_types(vu16 out[TYPE_SEGMENTS], const uint8_t *stored, vu16 table)
 {
-    typedef uint8_t eight_bytes __attribute__((vector_size(8)));
-    const segment codes = __builtin_convertvector((eight_bytes)load_u64(stored), segment);
-    const segment top = out[0] = segment_lookup(table, codes % EHD_CODES);
-    const segment bottom = out[1] = segment_lookup(table, (codes >> 4) % EHD_CODES);
+    const vu16 codes = vector_load_widened(stored);
+    const vu16 top = out[0] = vector_lookup(table, codes % EHD_CODES);
+    const vu16 bottom = out[1] = vector_lookup(table, (codes >> 4) % EHD_CODES);
 
     /* The sums of the left and right half of each row give the rows and the quadrants. */
-    const segment halves =
+    const vu16 halves =
         PICK(top, bottom, 0, 2, 4, 6, 8, 10, 12, 14) + PICK(top, bottom, 1, 3, 5, 7, 9, 11, 13, 15);
-    const segment means = out[2] = (PICK(halves, halves, 0, 2, 4, 6, 0, 1, 4, 5) +
-                                    PICK(halves, halves, 1, 3, 5, 7, 2, 3, 6, 7)) >>
-                                   2;
+    const vu16 means = out[2] = (PICK(halves, halves, 0, 2, 4, 6, 0, 1, 4, 5) +
+                                 PICK(halves, halves, 1, 3, 5, 7, 2, 3, 6, 7)) >>
+                                2;
 
     /* Four terms for each of: the columns, the centre, and the mean of the rows three times. */
-    const segment folded = top + bottom, middle = PICK(top, bottom, 4, 5, 6, 7, 8, 9, 10, 11);
-    const segment terms = PICK(middle, means, 1, 2, 5, 6, 8, 9, 10, 11);
-    const segment pairs = terms + PICK(terms, terms, 1, 0, 3, 2, 5, 4, 7, 6);
-    const segment sums = PICK(folded, pairs, 0, 1, 2, 3, 8, 12, 12, 12) +
-                         PICK(folded, pairs, 4, 5, 6, 7, 10, 14, 14, 14);
-    out[3] = (sums >> 2) * (segment){1, 1, 1, 1, 1, 2, 2, 1};
+    const vu16 folded = top + bottom, middle = PICK(top, bottom, 4, 5, 6, 7, 8, 9, 10, 11);
+    const vu16 terms = PICK(middle, means, 1, 2, 5, 6, 8, 9, 10, 11);
+    const vu16 pairs = terms + PICK(terms, terms, 1, 0, 3, 2, 5, 4, 7, 6);
+    const vu16 sums = PICK(folded, pairs, 0, 1, 2, 3, 8, 12, 12, 12) +
+                      PICK(folded, pairs, 4, 5, 6, 7, 10, 14, 14, 14);
+    out[3] = (sums >> 2) * (vu16)vector_repeat((segment){1, 1, 1, 1, 1, 2, 2, 1});
 }
 
 ALWAYS_INLINE void ehd_expand(vu16 view[EHD_VECTORS], const uint8_t *stored)
 {
     static const segment shares[EDGE_TYPES] = EHD_REPRESENTATIVES(SHARE);
-    for (size_t type = 0; type < EDGE_TYPES; type++) {
-        segment parts[TYPE_SEGMENTS];
-        ehd_expand_type(parts, stored + type * SUB_IMAGES / 2, shares[type]);
-        for (size_t i = 0; i < TYPE_SEGMENTS; i += SEGMENTS)
-            *view++ = (vu16)vector_of_segments(parts + i);
+#pragma GCC unroll EDGE_TYPES
+    for (size_t type = 0; type < EDGE_TYPES; type += SEGMENTS) {
+        const size_t first = MIN(type, EDGE_TYPES - SEGMENTS); /* the last batch overlaps */
+        vu16 parts[TYPE_SEGMENTS];
+        ehd_expand_types(parts, stored + first * SEGMENT_LANES, (vu16)vector_load(shares + first));
+        for (size_t which = type - first; which < SEGMENTS; which++)
+            for (size_t i = 0; i < TYPE_SEGMENTS; i += SEGMENTS)
+                *view++ = vector_gather_segments(parts + i, which);
     }
 }
 

@@ -52,14 +52,39 @@ ALWAYS_INLINE vu16 vector_lookup(vu16 tables, vu16 indices)
 #endif
 }
 
-/* Lane i is table[indices[i]]. The indices are below 8. */
-ALWAYS_INLINE segment segment_lookup(segment table, segment indices)
+/* Segment i of the result is segment `which` of parts[i]. */
+ALWAYS_INLINE vu16 vector_gather_segments(const vu16 parts[SEGMENTS], size_t which)
 {
-#if defined(X86)
-    return (segment)_mm_shuffle_epi8((__m128i)table, (__m128i)(indices * 0x202 + 0x100));
+#if defined(SIMD_AVX512)
+    const native lanes = (native)((vu64){0, 1, 8, 9, 0, 1, 8, 9} + 2 * which);
+    return (vu16)_mm512_mask_blend_epi64(
+        0xf0, _mm512_permutex2var_epi64((native)parts[0], lanes, (native)parts[1]),
+        _mm512_permutex2var_epi64((native)parts[2], lanes, (native)parts[3]));
+#elif defined(SIMD_AVX2)
+    const vu64 a = (vu64)parts[0], b = (vu64)parts[1];
+    return (vu16)(which ? __builtin_shufflevector(a, b, 2, 3, 6, 7)
+                        : __builtin_shufflevector(a, b, 0, 1, 4, 5));
 #else
-    return vector_lookup(table, indices);
+    (void)which;
+    return parts[0];
 #endif
 }
+
+/* Within each segment, picks 8 lanes: 0 to 7 are those of `a`, and 8 to 15 those of `b`. */
+#define PICK_IN_SEGMENTS(a, b, ...) __builtin_shufflevector(a, b, PICK_IN_ALL(__VA_ARGS__))
+#define PICK_LANE(at, lane)                                                                        \
+    ((at)*SEGMENT_LANES + (lane) % SEGMENT_LANES + (lane) / SEGMENT_LANES * LANES_16)
+#define PICK_IN(at, a, b, c, d, e, f, g, h)                                                        \
+    PICK_LANE(at, a), PICK_LANE(at, b), PICK_LANE(at, c), PICK_LANE(at, d), PICK_LANE(at, e),      \
+        PICK_LANE(at, f), PICK_LANE(at, g), PICK_LANE(at, h)
+#if VECTOR_BYTES == 64
+#define PICK_IN_ALL(...)                                                                           \
+    PICK_IN(0, __VA_ARGS__), PICK_IN(1, __VA_ARGS__), PICK_IN(2, __VA_ARGS__),                     \
+        PICK_IN(3, __VA_ARGS__)
+#elif VECTOR_BYTES == 32
+#define PICK_IN_ALL(...) PICK_IN(0, __VA_ARGS__), PICK_IN(1, __VA_ARGS__)
+#else
+#define PICK_IN_ALL(...) PICK_IN(0, __VA_ARGS__)
+#endif
 
 #endif

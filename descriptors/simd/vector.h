@@ -44,17 +44,18 @@ typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { LANES_16 = VECTOR_BYTES / 2, LANES_32 = VECTOR_BYTES / 4, LANES_64 = VECTOR_BYTES / 8 };
 
+/* Not memcpy, which GCC may turn into 16-byte copies through the stack. */
+typedef uint8_t unaligned_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+
 /* Loads and stores need no alignment. Cast to and from the lane type that is wanted. */
 ALWAYS_INLINE vu8 vector_load(const void *from)
 {
-    vu8 value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const unaligned_vector *)from;
 }
 
 ALWAYS_INLINE void vector_store(void *to, vu8 value)
 {
-    memcpy(to, &value, sizeof value);
+    *(unaligned_vector *)to = value;
 }
 
 /* Defines a lane-wise choice between two vectors, as one instruction where there is one. */
@@ -242,6 +243,20 @@ ALWAYS_INLINE vu64 vector_count_bits(vu64 lanes)
     lanes -= lanes >> 1 & 0x5555555555555555;
     lanes = (lanes & 0x3333333333333333) + (lanes >> 2 & 0x3333333333333333);
     return vector_sad((vu8)((lanes + (lanes >> 4)) & 0x0f0f0f0f0f0f0f0f), (vu8){0});
+#endif
+}
+
+/* LANES_16 bytes, each in a lane of its own. */
+ALWAYS_INLINE vu16 vector_load_widened(const uint8_t *from)
+{
+#if defined(SIMD_AVX512)
+    return (vu16)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)from));
+#elif defined(SIMD_AVX2)
+    return (vu16)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+#else
+    const vu8 bytes = (vu8)(vu64){load_u64(from)};
+    return (vu16)__builtin_shufflevector(bytes, (vu8){0}, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                         6, 22, 7, 23);
 #endif
 }
 
