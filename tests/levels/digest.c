@@ -1,0 +1,195 @@
+/* Prints a digest of what each group of kernels makes of seeded inputs, and fails if two levels of
+ * this processor disagree. Builds for different architectures must print the same. */
+#include "descriptors/base/random.h"
+#include "descriptors/depth/depth.h"
+#include "descriptors/gradient/gradient.h"
+#include "descriptors/mpeg7/census.h"
+#include "descriptors/mpeg7/mpeg7.h"
+#include "index/bounds.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROOM = 1 << 20, PICTURES = 23, VIEW_ROOM = 1024 };
+
+static uint64_t seed, digest;
+
+static void absorb(const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        digest ^= ((const uint8_t *)data)[i];
+        digest = random_next(&digest);
+    }
+}
+
+/* A speckled patch on a plain ground, so that framing has something to find. */
+static raster random_picture(void)
+{
+    static uint8_t pixels[ROOM];
+    const uint32_t width = 8 + random_below(&seed, 450), height = 8 + random_below(&seed, 450);
+    const uint32_t channels = 3 + random_below(&seed, 2), noise = 2 << random_below(&seed, 8);
+    const uint64_t ground = random_next(&seed);
+    for (uint32_t i = 0; i < width * height * channels; i++) {
+        const uint32_t x = i / channels % width, y = i / channels / width, channel = i % channels;
+        const bool inside = 5 * x / width % 4 != 0 && 5 * y / height % 4 != 0;
+        pixels[i] = inside ? x * channel + y + random_below(&seed, noise) : ground >> 8 * channel;
+    }
+    return (raster){pixels, width, height, channels, 0};
+}
+
+static status all_colours(void)
+{
+    enum { RUN = 256 };
+    for (uint32_t red = 0; red < 256; red++) {
+        struct {
+            pixel_cells cells[RUN];
+            uint16_t sums[4][RUN];
+        } out = {0};
+        const row_tallies row = {out.cells, {out.sums[0], out.sums[1], out.sums[2]}, out.sums[3]};
+        for (uint32_t green = 0; green < 256; green++) {
+            uint8_t rgb[3 * RUN];
+            for (uint32_t blue = 0; blue < RUN; blue++)
+                memcpy(rgb + 3 * blue, (uint8_t[]){red, green, blue}, 3);
+            census_kernels()->tally_row(&row, rgb, RUN, rgb + sizeof rgb);
+            for (size_t i = 0; i < sizeof out.cells; i += sizeof digest)
+                digest = digest * 31 + load_u64((uint8_t *)out.cells + i);
+        }
+        absorb(&out, sizeof out);
+    }
+    return STATUS_OK;
+}
+
+static status framing_of_pictures(void)
+{
+    for (size_t i = 0; i < PICTURES; i++) {
+        const raster source = random_picture();
+        image view;
+        TRY(image_view_of_raster(&view, &source, FRAMING_OBJECT));
+        absorb(view.pixels, (size_t)view.width * view.height * view.channels);
+        image_free(&view);
+    }
+    return STATUS_OK;
+}
+
+static status view_descriptors(void)
+{
+    static const descriptor *const rows[] = {&csd_descriptor, &scd_descriptor, &cld_descriptor,
+                                             &ehd_descriptor, &gradient_descriptor};
+    static _Alignas(PROBE_ALIGNMENT) uint8_t probes[COUNT_OF(rows)][PICTURES][VIEW_ROOM];
+    for (size_t i = 0; i < PICTURES; i++) {
+        const raster source = random_picture();
+        image view;
+        TRY(image_view_of_raster(&view, &source, FRAMING_NONE));
+        for (size_t id = 0; id < COUNT_OF(rows); id++) {
+            uint8_t stored[VIEW_ROOM];
+            uint32_t distances[PICTURES];
+            TRY(rows[id]->view->extract(stored, &view));
+            rows[id]->prepare(probes[id][i], stored);
+            rows[id]->view->distances(distances, stored, probes[id][0], VIEW_ROOM, i + 1);
+            absorb(stored, rows[id]->size);
+            absorb(distances, (i + 1) * sizeof *distances);
+        }
+        image_free(&view);
+    }
+    return STATUS_OK;
+}
+
+static status random_mesh(mesh *out)
+{
+    enum { VERTICES = 40, TRIANGLES = 90 };
+    float positions[3 * VERTICES];
+    uint32_t corners[3 * TRIANGLES];
+    for (size_t i = 0; i < COUNT_OF(positions); i++)
+        positions[i] = (float)random_between(&seed, 0, 1 + i % 3);
+    for (size_t i = 0; i < COUNT_OF(corners); i++)
+        corners[i] = random_below(&seed, VERTICES);
+    return mesh_from_arrays(out, &(mesh_arrays){positions, NULL, corners, VERTICES, TRIANGLES});
+}
+
+static status meshes(void)
+{
+    static _Alignas(PROBE_ALIGNMENT) uint8_t probe[ROOM], stored[ROOM];
+    for (size_t i = 0; i < 5; i++) {
+        mesh shape;
+        model *subject;
+        image views[MODEL_VIEW_COUNT];
+        TRY(random_mesh(&shape));
+        TRY(model_create(&subject, &shape));
+        TRY(model_render_views(views, subject));
+        for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+            absorb(views[view].pixels, 3 * IMAGE_FRAME_SIDE * IMAGE_FRAME_SIDE);
+            image_free(&views[view]);
+        }
+        TRY(depth_descriptor.shape->extract(stored, subject));
+        absorb(stored, depth_descriptor.size);
+        if (i > 0)
+            digest += depth_descriptor.shape->distance(probe, stored, 0, UINT32_MAX);
+        depth_descriptor.prepare(probe, stored);
+        model_free(subject);
+        mesh_free(&shape);
+    }
+    return STATUS_OK;
+}
+
+static status sketch_bounds(void)
+{
+    enum { WORDS = 9, MOST = 40, BYTES = (WORDS * MOST + WORD_LANES) * WORD_BYTES };
+    for (uint32_t count = 1; count <= MOST; count++) {
+        _Alignas(PROBE_ALIGNMENT) uint64_t words[WORDS * MOST + WORD_LANES];
+        query_sketches query = {.word_count = WORDS, .view_count = 1 + count % 11, .words = words};
+        for (uint32_t word = 0; word < WORDS; word++) {
+            query.positions[word] = word;
+            query.weights[word] = random_below(&seed, 1000);
+        }
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = random_next(&seed);
+        uint8_t low[BYTES], high[BYTES];
+        for (size_t i = 0; i < BYTES; i++) {
+            low[i] = random_below(&seed, 200);
+            high[i] = low[i] + random_below(&seed, 56);
+        }
+        const word_columns lows = {low, count}, highs = {high, count};
+        uint32_t bounds[MOST], band[MOST];
+        for (measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
+            digest += bound_kernels()->views(&query, lows, count, kind, DISTANCE_NONE);
+            bound_kernels()->boxes(bounds, &query, lows, highs, kind);
+            absorb(bounds, count * sizeof *bounds);
+        }
+        bound_kernels()->leads(bounds, &query, lows);
+        absorb(bounds, count * sizeof *bounds);
+        absorb(band, bound_kernels()->band(band, bounds, count, 0, bounds[0]) * sizeof *band);
+    }
+    return STATUS_OK;
+}
+
+static const struct {
+    const char *name;
+    status (*run)(void);
+} cases[] = {
+    {"colours", all_colours},
+    {"framing", framing_of_pictures},
+    {"view descriptors", view_descriptors},
+    {"meshes", meshes},
+    {"bounds", sketch_bounds},
+};
+
+int main(void)
+{
+    int exit_status = EXIT_SUCCESS;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint64_t portable = 0;
+        for (simd_level = 0; simd_level_supported(simd_level); simd_level++) {
+            seed = digest = 0;
+            const status result = cases[i].run();
+            portable = simd_level == 0 ? digest : portable;
+            if (result != STATUS_OK || digest != portable) {
+                fprintf(stderr, "%s at level %s: %s\n", cases[i].name, simd_level_name(simd_level),
+                        result != STATUS_OK ? error_message() : "differs from portable");
+                exit_status = EXIT_FAILURE;
+            }
+        }
+        printf("%016" PRIx64 " %s\n", portable, cases[i].name);
+    }
+    return exit_status;
+}
