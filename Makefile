@@ -18,9 +18,9 @@ include descriptors/simd/levels.mk
 
 # Debian packages that the library and the command need. Other parts add their own.
 PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg62-turbo-dev libexif-dev libxxhash-dev \
-	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libqhull-dev libassimp-dev
+	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libutf8proc-dev libqhull-dev libassimp-dev
 LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lm -pthread
-CLI_LIBS := -ledit -lcsv -lpcre2-8
+CLI_LIBS := -ledit -lcsv -lpcre2-8 -lutf8proc
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation -Wno-psabi

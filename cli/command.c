@@ -113,15 +113,22 @@ static exit_status take_operands(invocation *call, const command *self)
     return EXIT_DONE;
 }
 
-static exit_status parse_and_run(invocation *call, const command *self, text_list words,
-                                 bool in_shell)
+exit_status command_parse(void **values, invocation *call, const command *self, text_list words)
 {
-    char *const values = scratch_array(1, self->values_size);
+    char *const base = scratch_array(1, self->values_size);
+    *values = base;
     option_target targets[COMMAND_MAX_GROUPS + 2] = {{&common_options, call}};
     for (size_t index = 0; index < COMMAND_MAX_GROUPS; index++)
         targets[index + 1] =
-            (option_target){self->groups[index].group, values + self->groups[index].offset};
-    exit_status status = options_parse(&call->parsed, targets, words);
+            (option_target){self->groups[index].group, base + self->groups[index].offset};
+    return options_parse(&call->parsed, targets, words);
+}
+
+static exit_status parse_and_run(invocation *call, const command *self, text_list words,
+                                 bool in_shell)
+{
+    void *values;
+    exit_status status = command_parse(&values, call, self, words);
     if (status == EXIT_DONE && call->help) {
         help_command(self, in_shell);
         return EXIT_DONE;

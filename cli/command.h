@@ -57,6 +57,9 @@ const command *command_find(const char *name);
 /* The command's groups and then the common one, ended by NULL. Scratch memory. */
 const option_group *const *command_groups(const command *self);
 
+/* Parses the words after a command's name into `call`, and into the values that `run` takes. */
+exit_status command_parse(void **values, invocation *call, const command *self, text_list words);
+
 /* Runs the command that the words name. `shell` is the shell's database, or NULL outside it. */
 exit_status command_run(text_list words, connection *shell);
 

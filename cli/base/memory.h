@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define FORMAT_AT(place) __attribute__((format(printf, (place), (place) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 

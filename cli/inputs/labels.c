@@ -8,6 +8,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum { MAX_FILE = 1 << 28, CHUNK = 1 << 16 };
 
@@ -43,6 +44,15 @@ static exit_status decode(char **out, const char *path, const char *data, size_t
     return EXIT_DONE;
 }
 
+/* macOS stores the accents of file names apart from their letters, and spreadsheets do not. */
+static const char *composed(const char *name)
+{
+    const char *rest = name;
+    while (*rest && isascii((uint8_t)*rest))
+        rest++;
+    return *rest && text_is_utf8(name) ? scratch_adopt(utf8proc_NFC((const uint8_t *)name)) : name;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const label_entry *)a)->name, ((const label_entry *)b)->name);
@@ -59,6 +69,8 @@ static exit_status index_names(label_list *self, const char *path)
 {
     if (self->count == 0)
         return FAILURE("%s: it holds no labels; each row needs a name and a label", path);
+    for (size_t index = 0; index < self->count; index++)
+        self->items[index].name = composed(self->items[index].name);
     qsort(self->items, self->count, sizeof *self->items, compare_entries);
     label_entry *kept = self->items;
     for (const label_entry *next = kept + 1; next < self->items + self->count; next++) {
@@ -109,6 +121,7 @@ exit_status labels_read(label_list *out, const char *path)
 const char *labels_find(label_list *self, const char *name)
 {
     const size_t mark = scratch_mark();
+    name = composed(name);
     const char *const stem = scratch_adopt(strndup(name, (size_t)(text_extension(name) - name)));
     const char *const keys[] = {name, stem, text_last_part(name), text_last_part(stem)};
     label_entry *found = NULL;

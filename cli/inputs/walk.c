@@ -14,10 +14,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Patterns for fnmatch. A database's lock file must not even be opened: closing it would drop the
- * locks that this process holds on it. */
-static const char SYSTEM_FILES[] = "@(.*|Thumbs.db|desktop.ini|__MACOSX|@eaDir|Icon\r|*-lock)";
-static const char SYSTEM_FILES_GIVEN[] = "@(.DS_Store|._*|Thumbs.db|desktop.ini|*-lock)";
+/* Patterns for fnmatch. */
+static const char SYSTEM_FILES[] = "@(.*|Thumbs.db|desktop.ini|__MACOSX|@eaDir|Icon\r)";
+static const char SYSTEM_FILES_GIVEN[] = "@(.DS_Store|._*|Thumbs.db|desktop.ini)";
 static const char READ_IMAGES[] = ".@(png|jpg|jpeg)";
 static const char OTHER_IMAGES[] = ".@(heic|heif|avif|webp|gif|bmp|tif|tiff|tga|svg)";
 
@@ -51,6 +50,13 @@ typedef struct {
 static bool matches(const char *pattern, const char *name)
 {
     return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* A database's lock file must not even be opened: closing it would drop the locks that this process
+ * holds on it. */
+static bool is_lock_file(const char *name, bool regular)
+{
+    return regular && fnmatch("*-lock", name, 0) == 0;
 }
 
 const char *parent_path(const char *path)
@@ -125,7 +131,7 @@ static void list_entry(listing *out, walker *self, const char *folder, const str
     struct stat facts = {.st_mode = (mode_t)DTTOIF(entry->d_type)};
     const bool indirect = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
     const int error = indirect && stat(path, &facts) != 0 ? errno : 0;
-    if (matches(SYSTEM_FILES, entry->d_name))
+    if (matches(SYSTEM_FILES, entry->d_name) || is_lock_file(entry->d_name, S_ISREG(facts.st_mode)))
         APPEND(&self->out->passed[PASSED_HIDDEN], path);
     else if (error == ELOOP)
         APPEND(&self->out->passed[PASSED_LINK], path);
@@ -220,7 +226,7 @@ static void walk_root(findings *out, const char *root)
 static void take_given(findings *out, const char *path, bool regular)
 {
     pvdb_file_type type = PVDB_FILE_OTHER;
-    if (matches(SYSTEM_FILES_GIVEN, text_last_part(path))) {
+    if (matches(SYSTEM_FILES_GIVEN, text_last_part(path)) || is_lock_file(path, regular)) {
         APPEND(&out->passed[PASSED_HIDDEN], path);
         return;
     }

@@ -16,9 +16,9 @@ def command_line(*arguments):
     return [PROGRAM, *(item if isinstance(item, bytes) else str(item) for item in arguments)]
 
 
-def pivotdb(*arguments, status=0, stdin=b"", **options):
+def pivotdb(*arguments, status=0, stdin=b"", wrapper=(), **options):
     """Runs the command and requires its exit status. Both outputs must be UTF-8."""
-    done = subprocess.run(command_line(*arguments), capture_output=True, timeout=120,
+    done = subprocess.run([*wrapper, *command_line(*arguments)], capture_output=True, timeout=120,
                           input=stdin.encode() if isinstance(stdin, str) else stdin, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == status and "Sanitizer" not in done.stderr, done.stderr
@@ -26,7 +26,8 @@ def pivotdb(*arguments, status=0, stdin=b"", **options):
 
 
 def json_lines(*arguments, **options):
-    return [json.loads(line) for line in pivotdb(*arguments, "--json", **options).stdout.splitlines()]
+    output = pivotdb(*arguments, "--json", **options).stdout
+    return [json.loads(line) for line in output.splitlines()]
 
 
 def json_line(*arguments, **options):

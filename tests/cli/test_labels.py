@@ -1,0 +1,86 @@
+"""Labels from CSV files, Princeton classifications and folders."""
+import os
+
+import pytest
+
+from helpers import box_mesh, json_line, listed, new_file, pictures, pivotdb
+
+PLAIN = "name,label\nmug,café\ncup,tea set\n"
+CLA = "PSB 1\n3 3\n\nthing 0 0\n\nbox thing 2\n12\n7\n\nslab thing 1\n1\n"
+
+
+def labels_from(content):
+    pictures("in/mug/1.png", "in/cup/1.png")
+    pivotdb("add", "db", "in", "--labels", new_file("labels", content))
+    return listed("db", "label")
+
+
+@pytest.mark.parametrize("content", [
+    PLAIN,
+    PLAIN.encode("utf-8-sig"),
+    PLAIN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    b"\xfe\xff" + PLAIN.encode("utf-16-be"),
+    PLAIN.replace("\n", "\r"),
+    "sep=;\r\n" + PLAIN.replace(",", ";"),
+    "mug;café\ncup;tea set",
+    '"mug","café",,\n\n,,\n cup , tea set\u00a0\nmug,café\n',
+    'Stock, March\n\nid;Label;price;Name\n1;café;1,5;mug\n2;"tea set";2,5;cup\n',
+    "File name,Class\nmug,café\ncup,tea set\n",
+], ids=range(10))
+def test_csv_as_spreadsheets_save_it(content):
+    assert labels_from(content) == {"mug": "café", "cup": "tea set"}
+
+
+def test_quotes_keep_delimiters_and_quotes():
+    assert labels_from('mug,"a, ""b""; c"\ncup,12" wide\n') == {"mug": 'a, "b"; c',
+                                                                "cup": '12" wide'}
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("", "no labels"),
+    ("mug\ncup\n", "no labels"),
+    ("mug,a\ncup,b\nmug,c\n", "'a' in row 1 and 'c' in row 3"),
+    ("1,mug,a\n", "add a header"),
+    ('mug,a\ncup,"b\n', "never closed"),
+    (PLAIN.encode("cp1252"), "not UTF-8"),
+    (PLAIN.encode("utf-16-le"), "byte-order mark"),
+    (b"PK\3\4....", "workbook"),
+    (CLA[:-3], "cut short"),
+    (CLA.replace("7", "seven"), "line 8"),
+    (CLA.replace("3 3", "3 4"), "announces 4"),
+], ids=range(11))
+def test_a_bad_file_of_labels_stops_all_with_its_cause(content, cause):
+    files = pictures("mug.png")
+    assert cause in pivotdb("add", "db", *files, "--labels", new_file("l.csv", content),
+                            status=1).stderr
+    assert not os.path.exists("db")
+
+
+def test_rows_may_leave_out_folders_and_extensions_and_misses_are_reported():
+    pictures("in/a/1.png", "in/a/2.png", "in/b/1.png", "in/b/3.png", "in/b/4.png")
+    labels = new_file("l.csv", "a/1.png,exact\na/2,stem\n1.png,file\n3,bare\ntypo,lost\n")
+    summary = json_line("add", "db", "in", "--each", "--labels", labels)
+    assert list(listed("db", "label").values()) == ["exact", "stem", "file", "bare", None]
+    assert (summary["unlabelled"], summary["unused_labels"]) == (["b/4.png"], ["typo"])
+
+
+def test_accents_match_however_they_are_composed():
+    pictures("in/cafe\u0301/1.png", "in/th\u00e9/1.png")
+    pivotdb("add", "db", "in", "--labels", new_file("l.csv", "caf\u00e9,a\nthe\u0301,b\n"))
+    assert list(listed("db", "label").values()) == ["a", "b"]
+
+
+def test_princeton_classes_label_models_by_number():
+    for number, path in enumerate(["m12.off", "0/m7/m7.OFF", "m1.off", "m120.off"]):
+        box_mesh(f"in/{path}", z=number + 3)
+    pivotdb("add", "db", "in", "--labels", new_file("test.cla", CLA.replace("\n", "\r\n")))
+    assert listed("db", "label") == {"m12.off": "box", "0/m7/m7.OFF": "box", "m1.off": "slab",
+                                     "m120.off": None}
+
+
+def test_labels_from_the_parent_folder():
+    pictures("in/cups/mug/1.png", "in/teapot/1.png", "toys/ball.png")
+    box_mesh("in/boxes/crate.off")
+    pivotdb("add", "db", "in", "toys/ball.png", "--label-by-folder")
+    assert listed("db", "label") == {"cups/mug": "cups", "teapot": "in", "ball.png": "toys",
+                                     "boxes/crate.off": "boxes"}
