@@ -64,13 +64,18 @@ static exit_status check_usage(const parsed_words *parsed, const add_values *val
     return grouping_check(&values->rule);
 }
 
+static bool is_one_file(const pvdb_addition *object)
+{
+    return object->input_count == 1 &&
+           strcmp(text_last_part(object->name), text_last_part(object->inputs->path)) == 0;
+}
+
 /* The parent folder of an object that is a folder is the one above; of any other, its file's. */
 static const char *parent_folder_name(const pvdb_addition *object, const grouping *rule)
 {
     const pvdb_input *const first = object->inputs;
     const char *const holder = parent_path(first->path);
-    const bool is_file = strcmp(text_last_part(object->name), text_last_part(first->path)) == 0;
-    if (is_file || !first->root || rule->pattern)
+    if (is_one_file(object) || !first->root || rule->pattern)
         return folder_name(holder);
     const bool is_dots = !*(text_last_part(holder) + strspn(text_last_part(holder), "."));
     return folder_name(is_dots ? scratch_format("%s/..", holder) : parent_path(holder));
@@ -131,11 +136,14 @@ static void record_outcome(void *context, size_t index, const pvdb_outcome *outc
 {
     add_job *const job = context;
     add_summary *const summary = &job->summary;
-    const char *const name = job->objects.items[index].name;
+    const pvdb_addition *const object = &job->objects.items[index];
+    const char *const name = object->name;
     summary->not_reached--;
     if (!outcome) {
         if (status == PVDB_EXISTS)
             print_error("%s (--replace, --append)", message);
+        else if (is_one_file(object) && strstr(message, object->inputs->path) == message)
+            print_error("%s", message);
         else
             print_error("cannot add '%s': %s", name, message);
         APPEND(&summary->failed, name);

@@ -108,10 +108,8 @@ def test_adaptive_weights_follow_their_power_and_depth(ask):
     assert weights("purity-star", "--adaptive-depth", 1) == [0.25] * 4
 
 
-def test_reranking_and_brief(ask):
+def test_brief_results_are_the_same_without_details(ask):
     plain = ask(*MUG)["results"]
-    assert [one["distance"] for one in ask(*MUG, "--rerank")["results"]] != [
-        one["distance"] for one in plain]
     assert ask(*MUG, "--brief")["results"] == [
         {key: one[key] for key in ("name", "distance", "label", "kind")} for one in plain]
 
@@ -133,6 +131,7 @@ def test_bad_queries_name_the_cause(sample, sample_db):
             ([new_file("notes.txt", "hello")], 1, "notes.txt"),
             ([new_file("empty/.keep").parent], 1, "no image or mesh"),
             ([*MUG, "--weights", "csd=-1"], 2, "csd"), ([*MUG, "--weights", "sift=1"], 2, "sift"),
+            ([*MUG, "--rerank", "--radius", 1], 2, "re-ranked"),
             ([sample / "meshes/mug"], 2, "one mesh")]:
         done = pivotdb("query", sample_db, *arguments, status=status)
         assert cause in done.stderr and done.stdout == ""
