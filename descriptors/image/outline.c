@@ -68,8 +68,8 @@ static void space_evenly(curve *out, const point *path, size_t count)
         length += separation(path[at], path[(at + 1) % count]);
     double walked = 0;
     size_t placed = 0;
-    for (size_t at = 0; placed < POINTS; at++) {
-        const point from = path[at % count], to = path[(at + 1) % count];
+    for (size_t at = 0; at < count; at++) {
+        const point from = path[at], to = path[(at + 1) % count];
         const double step = separation(from, to);
         for (; placed < POINTS && (double)placed * length / POINTS < walked + step; placed++) {
             const float share = (float)(((double)placed * length / POINTS - walked) / step);
@@ -149,7 +149,7 @@ status outline_trace(outline *out, const image *view)
         result = buffer_status(&path);
     }
     if (result == STATUS_OK && path.size > 0) {
-        curve shape;
+        curve shape = {0};
         space_evenly(&shape, (const point *)path.data, path.size / sizeof(point));
         find_maxima(out, &shape);
     }

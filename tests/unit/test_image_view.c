@@ -178,7 +178,7 @@ static double overlap(uint32_t from, uint32_t length, uint32_t to, uint32_t coun
 {
     const double scale = (double)length / count, window = fmax(scale, 1);
     const double start = (to + 0.5) * scale - window / 2;
-    const double low = from ? from : -INFINITY, high = from + 1 < length ? from + 1 : INFINITY;
+    const double low = from ? from : -HUGE_VAL, high = from + 1 < length ? from + 1 : HUGE_VAL;
     return fmax(0, fmin(start + window, high) - fmax(start, low)) / window;
 }
 
@@ -193,11 +193,11 @@ static void resizing_equals_the_mean_over_each_window(void **state)
         assert_ok(image_draw(&target, image_bounds(&target), &source, image_bounds(&source)));
         for (uint32_t to = 0; to < target.width * target.height; to++) {
             double expected = 0;
-            for (uint32_t from = 0; from < source.width * source.height; from++)
-                expected +=
-                    source.pixels[3 * from + round % 3] *
-                    overlap(from % source.width, source.width, to % target.width, target.width) *
-                    overlap(from / source.width, source.height, to / target.width, target.height);
+            for (uint32_t y = 0; y < source.height; y++)
+                for (uint32_t x = 0; x < source.width; x++)
+                    expected += image_row(&source, y)[3 * x + round % 3] *
+                                overlap(x, source.width, to % target.width, target.width) *
+                                overlap(y, source.height, to / target.width, target.height);
             assert_true(fabs(target.pixels[3 * to + round % 3] - expected) < 3);
         }
         image_free(&source);
