@@ -36,7 +36,7 @@ struct canvas_kernels {
     void (*draw)(canvas *sheet, const surface *skin, const affine *map, canvas_paint paint);
 
     /* These write side * side bytes, row after row, with 0 for the background. Depths run from 32
-     * (the far side of the cube) to 255, so a silhouette is the depths that are not 0. */
+     * (the far side of the cube) to 254, so a silhouette is the depths that are not 0. */
     void (*depths)(uint8_t *out, const canvas *sheet, canvas_face face);
     void (*tones)(uint8_t *out, const canvas *sheet, canvas_face face);
 };

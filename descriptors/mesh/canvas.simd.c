@@ -10,12 +10,13 @@
 #include <float.h>
 
 enum {
-    GRID_BITS = 6, /* edge functions then stay below 2^30 */
-    GRID = 1 << GRID_BITS,
+    GRID_BITS = 15, /* of a snapped coordinate; edge functions are then at most 2^30 */
     TILE = CANVAS_TILE_SIDE,
     TILE_PIXELS = TILE * TILE,
-    FARTHEST = 32 << 16, /* nearness has the depth in its highest of three bytes */
-    NEAREST = (256 << 16) - 256
+    /* Nearness has the depth in its highest of three bytes. The middle falls midway between two
+     * depths, so that rounding cannot speckle a flat shape that lies there. */
+    FARTHEST = 32 << 16,
+    NEAREST = 255 << 16
 };
 
 /* The shares of the light that come from all around and from the eye, and a plain mesh's tone. */
@@ -30,19 +31,20 @@ typedef struct {
     vf32 inverse_whole, light;
 } setup;
 
-ALWAYS_INLINE vi32 snap(vf32 coordinate, uint32_t side)
+ALWAYS_INLINE vi32 snap(vf32 coordinate, int32_t width)
 {
-    const float half = (float)side * GRID / 2;
+    const float half = (float)width / 2;
     const vf32 inside = vector_min_f32(vector_max_f32(coordinate, (vf32){0} - 1), (vf32){0} + 1);
     return __builtin_convertvector(inside * half + (half + 0.5F), vi32);
 }
 
 /* The tiles that hold the pixel centres among three coordinates; all ones where there are some. */
-ALWAYS_INLINE vi32 tile_range(vi32 *first, vi32 *last, const vi32 at[3])
+ALWAYS_INLINE vi32 tile_range(vi32 *first, vi32 *last, const vi32 at[3], int32_t bits)
 {
+    const int32_t half = 1 << (bits - 1);
     const vu32 a = (vu32)at[0], b = (vu32)at[1], c = (vu32)at[2];
-    const vi32 low = ((vi32)vector_min_u32(a, vector_min_u32(b, c)) + (GRID / 2 - 1)) >> GRID_BITS;
-    const vi32 high = ((vi32)vector_max_u32(a, vector_max_u32(b, c)) - GRID / 2) >> GRID_BITS;
+    const vi32 low = ((vi32)vector_min_u32(a, vector_min_u32(b, c)) + (half - 1)) >> bits;
+    const vi32 high = ((vi32)vector_max_u32(a, vector_max_u32(b, c)) - half) >> bits;
     *first = low >> 2;
     *last = high >> 2;
     return low <= high;
@@ -51,14 +53,15 @@ ALWAYS_INLINE vi32 tile_range(vi32 *first, vi32 *last, const vi32 at[3])
 /* Returns a bit for each triangle that may cover a pixel. */
 ALWAYS_INLINE uint32_t set_up(setup *out, const triangle_lanes *in, uint32_t side, bool lit)
 {
+    const int32_t fine = GRID_BITS - (32 - __builtin_clz(side - 1)), pixel = 1 << fine;
     vi32 x[3], y[3];
     for (size_t corner = 0; corner < 3; corner++) {
-        x[corner] = snap(in->at[corner][0], side);
-        y[corner] = snap(in->at[corner][1], side);
+        x[corner] = snap(in->at[corner][0], (int32_t)side * pixel);
+        y[corner] = snap(in->at[corner][1], (int32_t)side * pixel);
     }
     const vi32 whole = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0]);
-    const vi32 live = tile_range(&out->left, &out->right, x) &
-                      tile_range(&out->top, &out->bottom, y) & (whole != 0);
+    const vi32 live = tile_range(&out->left, &out->right, x, fine) &
+                      tile_range(&out->top, &out->bottom, y, fine) & (whole != 0);
     const uint32_t bits = vector_at_most_u32((vu32)~live, 0);
     if (!bits)
         return 0;
@@ -68,9 +71,9 @@ ALWAYS_INLINE uint32_t set_up(setup *out, const triangle_lanes *in, uint32_t sid
         const size_t from = (edge + 1) % 3, to = (edge + 2) % 3;
         const vi32 across = ((y[from] - y[to]) ^ reversed) - reversed;
         const vi32 down = ((x[to] - x[from]) ^ reversed) - reversed;
-        out->origin[edge] = across * (GRID / 2 - x[from]) + down * (GRID / 2 - y[from]);
-        out->across[edge] = across * GRID;
-        out->down[edge] = down * GRID;
+        out->origin[edge] = across * (pixel / 2 - x[from]) + down * (pixel / 2 - y[from]);
+        out->across[edge] = across * pixel;
+        out->down[edge] = down * pixel;
     }
     out->inverse_whole = 1 / __builtin_convertvector(((whole ^ reversed) - reversed) - ~live, vf32);
 
