@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Chosen on the training half of the Princeton Shape Benchmark. */
-enum { DEFAULT_DEPTH = 5, DEFAULT_POWER = 3 };
+enum { DEFAULT_DEPTH = 7, DEFAULT_POWER = 2 };
 
 static int compare_labels(const void *a, const void *b)
 {

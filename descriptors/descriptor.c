@@ -4,13 +4,16 @@
 #include "descriptors/depth/depth.h"
 #include "descriptors/gradient/gradient.h"
 #include "descriptors/mpeg7/mpeg7.h"
+#include "descriptors/shape/shape.h"
 
 #include <stdio.h>
 #include <strings.h>
 
 const descriptor *const descriptors[] = {
-    &csd_descriptor, &scd_descriptor,   &cld_descriptor,
-    &ehd_descriptor, &depth_descriptor, &gradient_descriptor,
+    &csd_descriptor,     &scd_descriptor,      &cld_descriptor,   &ehd_descriptor,
+    &depth_descriptor,   &gradient_descriptor, &d2_descriptor,    &aad_descriptor,
+    &sprh_descriptor,    &lfd_descriptor,      &mr_d2_descriptor, &mr_aad_descriptor,
+    &mr_sprh_descriptor, &mr_lfd_descriptor,
 };
 const uint32_t descriptor_count = COUNT_OF(descriptors);
 _Static_assert(COUNT_OF(descriptors) <= DESCRIPTOR_MAX, "raise DESCRIPTOR_MAX");
