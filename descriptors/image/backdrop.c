@@ -16,10 +16,10 @@ enum {
     TIGHT = 5,             /* the tight box's reach beyond the border's noise */
     LOOSE_BRIGHTNESS = 32, /* the loose box's least reach */
     LOOSE_CHROMA = 14,
-    PLAIN_BRIGHTNESS = 30, /* the greatest deviation of a plain border */
+    PLAIN_BRIGHTNESS = 40, /* the greatest deviation of a plain border */
     PLAIN_CHROMA = 14
 };
-enum { NOISE_DEVIATIONS = 5 };
+enum { NOISE_DEVIATIONS = 5, SLOPE_DEVIATIONS = 2 };
 
 /* The shares of its saturation by which light and shade may pale or tint a coloured background. */
 static const double PALING = 0.3, TINTING = 0.25;
@@ -121,13 +121,16 @@ bool backdrop_estimate(backdrop *out, const image *picture)
     double deviations[3];
     for (size_t axis = 0; axis < 3; axis++) {
         deviations[axis] = deviation(samples, &box, axis);
-        const double noise = NOISE_DEVIATIONS * deviations[axis];
+        /* A large deviation is a slope of light, which has no long tails as noise has. */
+        const double noise = MIN(NOISE_DEVIATIONS * deviations[axis],
+                                 SLOPE_DEVIATIONS * deviations[axis] + LOOSE_BRIGHTNESS);
         const double loose = MAX(noise, axis == BRIGHTNESS ? LOOSE_BRIGHTNESS : LOOSE_CHROMA);
         const double tight = MIN(loose, noise + TIGHT);
         set_reach(&out->loose, axis, loose, loose);
         set_reach(&out->tight, axis, tight, tight);
     }
-    if (out->is_coloured && deviations[BRIGHTNESS] > 1) {
+    out->is_cloth = out->is_coloured && deviations[BRIGHTNESS] > 1;
+    if (out->is_cloth) {
         allow_for_shade(&out->loose, chroma);
         out->tight = out->loose;
     }

@@ -10,6 +10,7 @@ enum {
     VISIBLE_ALPHA = 16,
     CUT_OUT_SHARE = 64, /* a cut-out is transparent in at least one pixel of this many */
     SPECK_RATIO = 16,   /* a piece is a speck if the largest is this many times larger */
+    INTRUDER_RATIO = 3, /* the same for a piece at the border of a cloth */
     LEAST_AREA = 12,    /* pixels in the largest piece; fewer are noise */
     FAINT_PERCENT =
         140 /* marks of the tight box, against the loose one's, that mean a faint object */
@@ -22,6 +23,7 @@ typedef struct {
     uint32_t parent;
     uint32_t area; /* of the whole piece, at its root */
     bool marked;
+    bool intrudes; /* likewise: it comes in from the border, and is likely not the object */
 } run;
 
 static uint32_t root_of(run *runs, uint32_t at)
@@ -55,14 +57,19 @@ static void find_runs(buffer *out, const mask *object)
     }
 }
 
+static bool touches_border(run part, const mask *object)
+{
+    return part.y == 0 || part.y == object->height - 1 || part.start == 0 ||
+           part.end == object->width;
+}
+
 /* Rows are covered by their runs, so the run above a run's start is found by walking along. */
 static void join_touching(run *runs, uint32_t count, const mask *object)
 {
     uint32_t above = 1;
     for (uint32_t at = 1; at < count; at++) {
         const run here = runs[at];
-        if (!here.marked && (here.y == 0 || here.y == object->height - 1 || here.start == 0 ||
-                             here.end == object->width))
+        if (!here.marked && touches_border(here, object))
             join(runs, at, 0);
         for (bool more = here.y > 0; more;) {
             if (runs[above].marked == here.marked)
@@ -84,12 +91,13 @@ static void fill_holes(run *runs, uint32_t count)
         }
 }
 
-static void keep_large_pieces(mask *object, run *runs, uint32_t count)
+static void keep_large_pieces(mask *object, run *runs, uint32_t count, bool on_cloth)
 {
     uint32_t largest = 0;
     for (uint32_t at = 1; at < count; at++) {
         const uint32_t root = runs[at].parent = runs[runs[at].parent].parent;
         runs[root].area += runs[at].marked ? runs[at].end - runs[at].start : 0;
+        runs[root].intrudes |= on_cloth && touches_border(runs[at], object);
         largest = runs[root].area > runs[largest].area ? root : largest;
     }
     if (runs[largest].area < LEAST_AREA)
@@ -102,7 +110,9 @@ static void keep_large_pieces(mask *object, run *runs, uint32_t count)
         const run here = runs[at];
         if (!here.marked)
             continue;
-        const bool kept = runs[here.parent].area >= runs[largest].area / SPECK_RATIO;
+        const run piece = runs[here.parent];
+        const bool kept =
+            piece.area >= runs[largest].area / (piece.intrudes ? INTRUDER_RATIO : SPECK_RATIO);
         memset(mask_row(object, here.y) + here.start, kept, here.end - here.start);
         if (kept) {
             object->area += here.end - here.start;
@@ -113,7 +123,9 @@ static void keep_large_pieces(mask *object, run *runs, uint32_t count)
     object->bounds = (rectangle){left, top, right - left, bottom - top};
 }
 
-static status tidy(mask *object, bool fills_holes)
+/* `plain` is NULL if the marks come from alpha. Objects often have white, grey or black parts, but
+ * seldom a backdrop's colour, so holes are filled only on those. */
+static status tidy(mask *object, const backdrop *plain)
 {
     buffer list = {0};
     find_runs(&list, object);
@@ -122,9 +134,9 @@ static status tidy(mask *object, bool fills_holes)
         run *const runs = (run *)list.data;
         const uint32_t count = (uint32_t)(list.size / sizeof(run));
         join_touching(runs, count, object);
-        if (fills_holes)
+        if (plain && !plain->is_coloured)
             fill_holes(runs, count);
-        keep_large_pieces(object, runs, count);
+        keep_large_pieces(object, runs, count, plain && plain->is_cloth);
     }
     buffer_free(&list);
     return result;
@@ -151,9 +163,7 @@ status mask_from_colours(mask *out, const image *picture)
     const size_t clear = kernels->mark_outside(out->marks, picture->pixels, count, &plain.loose);
     if (100 * faint > FAINT_PERCENT * clear)
         kernels->mark_outside(out->marks, picture->pixels, count, &plain.tight);
-
-    /* Objects often have white, grey or black parts, but seldom the colour behind them. */
-    return tidy(out, !plain.is_coloured);
+    return tidy(out, &plain);
 }
 
 status mask_from_alpha(mask *out, const image *picture, uint32_t width, uint32_t height)
@@ -169,7 +179,7 @@ status mask_from_alpha(mask *out, const image *picture, uint32_t width, uint32_t
             hidden += !marks[x];
         }
     }
-    return hidden * CUT_OUT_SHARE < (size_t)width * height ? STATUS_OK : tidy(out, false);
+    return hidden * CUT_OUT_SHARE < (size_t)width * height ? STATUS_OK : tidy(out, NULL);
 }
 
 status mask_trim(mask *object, uint32_t depth)

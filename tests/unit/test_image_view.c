@@ -97,7 +97,7 @@ static void resolution_hardly_matters(void **state)
     assert_true(difference(framed(FLOWER), framed(other)) > 10);
 }
 
-static void specks_and_shade_on_a_cloth_are_left_out(void **state)
+static void specks_shade_and_a_corner_off_the_cloth_are_left_out(void **state)
 {
     image photo = draw(FLOWER);
     uint64_t seed = 5;
@@ -107,7 +107,18 @@ static void specks_and_shade_on_a_cloth_are_left_out(void **state)
         if (rgb[2] == 255)
             memcpy(rgb, (uint8_t[]){30 + light, 40 + light, 120 + light}, 3);
     }
-    memset(image_row(&photo, 4) + 30, 255, 18);
+    memset(image_row(&photo, 4) + 300, 255, 18);
+    for (size_t y = 0; y < 28; y++)
+        memset(image_row(&photo, y), 0, 3 * 28);
+    assert_true(difference(framed(FLOWER), view_of(photo, FRAMING_OBJECT)) == 0);
+}
+
+static void a_slope_of_light_is_a_plain_background(void **state)
+{
+    image photo = draw(FLOWER);
+    for (size_t at = 0; at < (size_t)photo.width * photo.height; at++)
+        if (photo.pixels[3 * at + 2] == 255)
+            memset(photo.pixels + 3 * at, (int)(240 - at / photo.width / 4), 3);
     assert_true(difference(framed(FLOWER), view_of(photo, FRAMING_OBJECT)) == 0);
 }
 
@@ -341,7 +352,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(margins_and_the_background_do_not_matter),
         cmocka_unit_test(resolution_hardly_matters),
-        cmocka_unit_test(specks_and_shade_on_a_cloth_are_left_out),
+        cmocka_unit_test(specks_shade_and_a_corner_off_the_cloth_are_left_out),
+        cmocka_unit_test(a_slope_of_light_is_a_plain_background),
         cmocka_unit_test(a_white_label_stays_on_a_white_background),
         cmocka_unit_test(black_and_white_objects_do_not_vanish),
         cmocka_unit_test(colour_under_alpha_never_counts),
