@@ -56,6 +56,16 @@ static void extract(size_t i, const comparison *unused)
             error_message());
 }
 
+static void frame(size_t i, const comparison *unused)
+{
+    (void)unused;
+    const image *const photo = &samples[i].view;
+    const raster pixels = {photo->pixels, photo->width, photo->height, photo->channels, 0};
+    image framed;
+    require(image_view_of_raster(&framed, &pixels, FRAMING_OBJECT) == STATUS_OK, error_message());
+    image_free(&framed);
+}
+
 static void compare(size_t i, const comparison *what)
 {
     uint32_t distances[MAX_PROBES];
@@ -110,10 +120,11 @@ int main(int argc, char **argv)
     const double decoding = nanoseconds_each(decode, NULL);
     printf("Four descriptors of %zu images; libpng decodes one in %.0f us\n", sample_count,
            decoding / 1000);
-    printf("level         us  of libpng\n");
+    printf("level         us  of libpng  framing, us\n");
     for (simd_level = 0; simd_level_supported(simd_level); simd_level++) {
         const double time = nanoseconds_each(extract, NULL);
-        printf("%-9s %6.1f  1/%.1f\n", simd_level_name(simd_level), time / 1000, decoding / time);
+        printf("%-9s %6.1f  1/%-7.1f  %11.1f\n", simd_level_name(simd_level), time / 1000,
+               decoding / time, nanoseconds_each(frame, NULL) / 1000);
     }
 
     printf("\nNanoseconds a pair, one stored view against several probes\n");
