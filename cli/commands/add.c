@@ -230,7 +230,9 @@ static exit_status run(invocation *call, void *context)
     add_job job = {.summary = {.dry_run = values->dry_run, .found = &found}};
     REQUIRE(grouping_apply(&job.objects, &found, &values->rule));
     if (job.objects.count == 0)
-        return finish(&job, call, FAILURE("found no image or mesh to add"));
+        return finish(&job, call,
+                      FAILURE("%s", found.files.count ? "--group matches no image's file name"
+                                                      : "found no image or mesh to add"));
     bool missing;
     REQUIRE(open_database(&missing, call, values));
     job.summary.hint = grouping_hint(&job.objects, &found, &values->rule);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     char *buffer;
     size_t buffer_size;
     uint64_t line_number;
+    struct stat file; /* the database, as last seen */
     exit_status worst;
 } shell;
 
@@ -60,6 +62,17 @@ static text_list command_words(const shell *self, const split_line *line)
     return words;
 }
 
+/* The file may have been deleted or replaced since the last line. The next command then opens
+ * whatever has its path now. */
+static void drop_if_replaced(shell *self)
+{
+    struct stat file = {0};
+    if (stat(self->call->database->path, &file) != 0 || file.st_dev != self->file.st_dev ||
+        file.st_ino != self->file.st_ino)
+        connection_close(self->call->database);
+    self->file = file;
+}
+
 /* False if the line ends the shell. */
 static bool run_line(shell *self, const char *text)
 {
@@ -73,6 +86,7 @@ static bool run_line(shell *self, const char *text)
     const char *const first = line.items[0].text;
     if (strcmp(first, "exit") == 0 || strcmp(first, "quit") == 0)
         return false;
+    drop_if_replaced(self);
     note_status(self, command_run(command_words(self, &line), self->call->database));
     return true;
 }
@@ -98,12 +112,13 @@ static exit_status run(invocation *call, void *values)
     static bool running;
     if (running)
         return MISUSE("this is the shell already");
+    shell self = {.call = call};
+    drop_if_replaced(&self);
     const pvdb_status status = connection_open(call->database, PVDB_OPEN_READ, NULL);
     if (status == PVDB_NOT_FOUND)
         print_note("%s does not exist yet; `add` or `create` makes it.", call->database->path);
     else
         REQUIRE(check(status));
-    shell self = {.call = call};
     if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {
         print_note("pivotdb %s. `help` lists the commands, and Tab completes.", pvdb_version());
         self.terminal = editor_open(call->database);

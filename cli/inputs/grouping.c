@@ -167,16 +167,27 @@ static const char *hint_for_folder(const pvdb_addition *object)
 
 const char *grouping_hint(const addition_list *objects, const findings *found, const grouping *rule)
 {
-    if (rule->name || rule->pattern || rule->each)
+    if (rule->name || rule->each)
         return NULL;
     const pvdb_addition *largest = NULL;
     for (size_t index = 0; index < objects->count; index++)
         if (!largest || objects->items[index].input_count > largest->input_count)
             largest = &objects->items[index];
-    const char *const hint = largest ? hint_for_folder(largest) : NULL;
-    size_t lone = 0;
-    for (size_t index = 0; index < found->files.count; index++)
-        lone += !found->files.items[index].root && !found->files.items[index].mesh;
+    size_t images = 0, lone = 0;
+    for (size_t index = 0; index < found->files.count; index++) {
+        images += !found->files.items[index].mesh;
+        lone += !found->files.items[index].mesh && !found->files.items[index].root;
+    }
+    if (!largest)
+        return NULL;
+    if (rule->pattern) {
+        const size_t matched = images - found->passed[PASSED_UNMATCHED].count;
+        return largest->input_count == 1 && matched >= MANY_LONE_IMAGES
+                   ? "--group gives each image a name of its own. Its first capture should be the "
+                     "part of the file name that an object's views share."
+                   : NULL;
+    }
+    const char *const hint = hint_for_folder(largest);
     if (hint || lone < MANY_LONE_IMAGES)
         return hint;
     return scratch_format("Each of the %s that were given by name counts as an object. If they are "

@@ -196,6 +196,12 @@ def test_views_of_one_object_get_a_hint_only_if_given_one_by_one():
     assert "--name" in pivotdb("add", "db", *files).stdout
 
 
+def test_a_pattern_that_groups_nothing_is_pointed_out():
+    pictures(*(f"in/mug_{number}.png" for number in range(4)))
+    assert "matches no image" in pivotdb("add", "db", "in", "--group", "^(cup)", status=1).stderr
+    assert "Hint: --group" in pivotdb("add", "db", "in", "--group", r"(\d+)").stdout
+
+
 def test_settings_make_a_new_database_and_must_fit_an_old_one():
     settings = ["--frame", "none", "--pivots", "2", "--select", "kmeans", "--descriptors", "ehd"]
     pivotdb("add", "db", picture("a.png"), *settings)

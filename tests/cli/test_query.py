@@ -1,7 +1,7 @@
 """Each option of `query` reaches the search, and the output says what was found."""
 import pytest
 
-from helpers import json_line, listed, new_file, pictures, pivotdb
+from helpers import json_line, listed, new_file, picture, pivotdb
 
 MUG = ["--object", "mug/mug-1"]
 
@@ -79,9 +79,9 @@ def test_the_distance_is_the_weighted_sum_of_its_parts(ask, sample, sample_db):
 
 
 def test_filters():
-    for path, options in zip(pictures("a.png", "b.png", "c.png"), (
-            ["--label", "x", "--tag", "red"], ["--label", "y", "--tag", "red", "--tag", "new"], [])):
-        pivotdb("add", "db", path, *options)
+    pivotdb("add", "db", picture("a.png"), "--label", "x", "--tag", "red")
+    pivotdb("add", "db", picture("b.png"), "--label", "y", "--tag", "red", "--tag", "new")
+    pivotdb("add", "db", picture("c.png"))
     for options, expected in [(["--label", "x"], {"a.png"}), (["--labelled"], {"a.png", "b.png"}),
                               (["--tag", "red", "--tag", "new"], {"b.png"}),
                               (["--label", "x", "--tag", "new"], set())]:

@@ -70,7 +70,7 @@ def test_a_script_runs_with_quoting_as_in_sh(monkeypatch, tmp_path):
               r"""add my\ photos/*.png --name 'it'\''s "a" #1' --label "\"\x" # why""",
               "add ~/ab.png --label ''", "add 'a*.png'", "list", "exit", "remove ab.png"]
     lines = pivotdb("shell", "db", "--json", stdin="\r\n".join(script)).stdout.splitlines()
-    assert [(line["name"], line["label"], line["views"]) for line in map(json.loads, lines[4:])] == [
+    assert [(row["name"], row["label"], row["views"]) for row in map(json.loads, lines[4:])] == [
         ("a*.png", None, 1), ("ab.png", None, 1), ('it\'s "a" #1', '"\\x', 2)]
     assert len(listed("db")) == 3
 
@@ -130,6 +130,14 @@ def test_an_idle_shell_holds_no_snapshot_and_sees_changes():
         assert churn() < 1.5 * settled
         pivotdb("add", "db", "0.png", "--name", "newcomer")
         assert "newcomer" in shell.answer("list\n")
+
+
+def test_the_shell_follows_a_database_that_is_replaced(own_db):
+    pivotdb("add", "other.db", picture("newcomer.png"))
+    with Terminal("shell", own_db) as shell:
+        shell.expect(PROMPT)
+        os.replace("other.db", own_db)
+        assert "newcomer.png" in shell.answer("list\n")
 
 
 def test_progress_shows_and_ctrl_c_keeps_what_was_committed():
