@@ -15,7 +15,7 @@ void fuzz_seeds(void)
     fuzz_add_text(
         "query --object 'it'\\''s' -k5 --radius=1e3 --tag a --tag \"b \\\" c\" --by view");
     fuzz_add_text("add ~/my\\ photos/*.png --group '^(.+)_' --pivots 3 -- -x # why\r\n");
-    fuzz_add_text("show \"caf\xc3\xa9 \xe2\x80\xae\x1b[2J\xff\" --json");
+    fuzz_add_text("show \"caf\xc3\xa9 \xe2\x80\xae\xe2\x80\xac\x1b[2J\xff\" --json");
 }
 
 static void require_quoting_keeps(const char *text)
