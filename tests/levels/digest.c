@@ -5,6 +5,8 @@
 #include "descriptors/gradient/gradient.h"
 #include "descriptors/mpeg7/census.h"
 #include "descriptors/mpeg7/mpeg7.h"
+#include "descriptors/shape/lightfield.h"
+#include "descriptors/shape/pairs.h"
 #include "index/bounds.h"
 
 #include <inttypes.h>
@@ -132,6 +134,28 @@ static status meshes(void)
     return STATUS_OK;
 }
 
+static status shape_descriptors(void)
+{
+    static _Alignas(PROBE_ALIGNMENT) uint8_t probe[LFD_PROBE_SIZE], stored[LFD_SIZE];
+    static surflets points;
+    mesh shape;
+    model *subject;
+    TRY(random_mesh(&shape));
+    TRY(model_create(&subject, &shape));
+    lightfield_extract(stored, subject);
+    absorb(stored, sizeof stored);
+    lightfield_prepare(probe, stored);
+    surflets_sample(&points, &shape);
+    pair_kernels()->sprh(stored, &points);
+    pair_kernels()->aad(stored + HISTOGRAM_SIZE(SPRH_BINS), &points);
+    absorb(stored, sizeof stored);
+    digest += pair_kernels()->distance(probe, stored, HISTOGRAM_SIZE(SPRH_BINS));
+    digest += lightfield_kernels()->distance(probe, stored);
+    model_free(subject);
+    mesh_free(&shape);
+    return STATUS_OK;
+}
+
 static status sketch_bounds(void)
 {
     enum { WORDS = 9, MOST = 40, BYTES = (WORDS * MOST + WORD_LANES) * WORD_BYTES };
@@ -171,6 +195,7 @@ static const struct {
     {"framing", framing_of_pictures},
     {"view descriptors", view_descriptors},
     {"meshes", meshes},
+    {"shape descriptors", shape_descriptors},
     {"bounds", sketch_bounds},
 };
 
