@@ -9,8 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEFAULT_K = 10 };
-
 status request_check_options(const pvdb_query_options *options)
 {
     if ((uint32_t)options->measure > PVDB_MEASURE_MEAN || (uint32_t)options->kind > PVDB_KIND_ANY ||

@@ -5,6 +5,8 @@
 #include "db/description.h"
 #include "index/search.h"
 
+enum { DEFAULT_K = 10 };
+
 typedef struct {
     const pvdb_description *description;
     pvdb_kind kind; /* of the objects that are searched */
@@ -28,10 +30,21 @@ void request_free(request *self);
 /* Changes the request's weights by the purity of each of its terms. */
 status request_adapt(request *self, pvdb_txn *txn, const pvdb_query_options *options);
 
-/* The results for hits whose distances are `distances`, or their own if that is NULL. */
+/* Stored objects' lists of neighbours, which the queries of a batch share while they search the
+ * same kind in the same way. Starts zeroed; the caller frees `lists`. */
+typedef struct {
+    pvdb_kind kind;
+    measure how;
+    part_values weights;
+    buffer lists; /* of neighbour_list, by id */
+} neighbourhoods;
+
+/* As request_run, with the hits' distances then changed by re-ranking. */
+status request_run_reranked(request *requests, size_t count, neighbourhoods *known, pvdb_txn *txn,
+                            const pvdb_query_options *options);
+
 typedef struct {
     const hit *hits;
-    const double *distances;
     size_t count;
 } answer;
 

@@ -134,13 +134,11 @@ static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answ
     }
     for (size_t index = 0; index < found.count; index++) {
         const hit *const one = &found.hits[index];
-        out->matches[index] =
-            (pvdb_match){.name = one->name,
-                         .label = *one->label ? one->label : NULL,
-                         .kind = kind_of(one),
-                         .distance = found.distances ? found.distances[index]
-                                                     : one->distance * asker->distance.step,
-                         .view = one->view};
+        out->matches[index] = (pvdb_match){.name = one->name,
+                                           .label = *one->label ? one->label : NULL,
+                                           .kind = kind_of(one),
+                                           .distance = one->distance * asker->distance.step,
+                                           .view = one->view};
     }
     if (!brief)
         TRY(explain_all(out, asked, txn, found));

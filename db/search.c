@@ -12,6 +12,7 @@ enum { ROUND_QUERIES = 256, ROUND_VIEWS = 16384 };
 typedef struct {
     pvdb_txn *txn;
     const pvdb_query_options *options;
+    neighbourhoods *known;
     request *requests;
     pvdb_results **out;
     size_t count;
@@ -31,7 +32,7 @@ static status publish(void *context, size_t index, uint32_t worker)
     hit *hits;
     const size_t count = ranking_finish(&hits, &self->requests[index].run.found);
     return results_create(&self->out[index], &self->requests[index], self->txn,
-                          (answer){hits, NULL, count}, self->options->brief);
+                          (answer){hits, count}, self->options->brief);
 }
 
 static status answer_round(query_round *self, const pvdb_description *const *queries)
@@ -42,7 +43,9 @@ static status answer_round(query_round *self, const pvdb_description *const *que
         if (options->adaptive)
             TRY(request_adapt(&self->requests[index], self->txn, options));
     }
-    TRY(request_run(self->requests, self->count, self->txn, options));
+    TRY(options->rerank
+            ? request_run_reranked(self->requests, self->count, self->known, self->txn, options)
+            : request_run(self->requests, self->count, self->txn, options));
     const bool alone = self->count == 1 || self->txn->writing;
     return parallel_for(self->count, alone ? 1 : parallel_threads(options->work.threads), publish,
                         self);
@@ -94,13 +97,20 @@ static status run_rounds(pvdb_results **out, pvdb_txn *txn, const pvdb_descripti
     batch_progress progress = {options.work, 0, count};
     if (options.work.progress && count > 1)
         options.work = (pvdb_work){options.work.threads, report_progress, &progress};
-    while (progress.done < count) {
-        query_round round = {txn, &options, NULL, out + progress.done,
+    neighbourhoods known = {0};
+    status result = STATUS_OK;
+    while (result == STATUS_OK && progress.done < count) {
+        query_round round = {txn,
+                             &options,
+                             &known,
+                             NULL,
+                             out + progress.done,
                              round_size(queries + progress.done, count - progress.done)};
-        TRY(run_round(&round, queries + progress.done));
+        result = run_round(&round, queries + progress.done);
         progress.done += round.count;
     }
-    return STATUS_OK;
+    buffer_free(&known.lists);
+    return result;
 }
 
 pvdb_status pvdb_search_batch(pvdb_results **out, pvdb_txn *txn,
