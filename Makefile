@@ -50,10 +50,12 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
+# Signed lanes wrap, as the instructions do. Otherwise UBSan takes every vector apart to check it,
+# which makes these files many times slower to compile and to run.
 define SIMD_RULE
 $$(BUILD)/obj/%.$1.o: %.simd.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) -O3 -DSIMD_LEVEL=$1 $$(SIMD_FLAGS_$1)
+	$$(COMPILE) -O3 -fwrapv -DSIMD_LEVEL=$1 $$(SIMD_FLAGS_$1)
 endef
 $(foreach level,$(SIMD_LEVELS),$(eval $(call SIMD_RULE,$(level))))
 
