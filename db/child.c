@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Patience is processor time for each thread, so a slow disk or a busy machine uses none of it. */
+/* Patience is processor time, so a slow disk or a busy machine uses none of it. */
 enum { IS_NOTE = INT32_MAX, PATIENCE_SECONDS = 10 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM};
@@ -30,9 +30,9 @@ void child_send(const child *self, const void *note, size_t size)
     send_message(self, IS_NOTE, note, size);
 }
 
-void child_pulse(uint32_t threads)
+void child_pulse(uint32_t shares)
 {
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = PATIENCE_SECONDS * threads},
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = PATIENCE_SECONDS * shares},
               NULL);
 }
 

@@ -25,7 +25,8 @@ status child_run(child_task *task, child_listener *listen, void *context);
 /* These two are for any thread of the child. */
 void child_send(const child *self, const void *note, size_t size);
 
-/* Says that the work is moving on. A child that computes for long without this is stopped. */
-void child_pulse(uint32_t threads);
+/* Says that the work is moving on. A child that computes for long without this is stopped;
+ * `shares` multiplies how long, as for several threads. */
+void child_pulse(uint32_t shares);
 
 #endif

@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static const size_t MAP_LEAST = (size_t)16 << 20, MAP_MOST = (size_t)1 << 42;
+static const size_t GROWTH_LEAST = (size_t)1 << 20, GROWTH_MOST = (size_t)1 << 42;
 
 static const struct {
     const char *name;
@@ -80,19 +80,19 @@ status lmdb_failure(int code, const environment *shared)
     }
 }
 
-/* The map is only address space. Resizing it would move it under running snapshots, so it is as
- * large from the start as the file could become. */
-static size_t map_size(const char *path, size_t file_size)
+/* The map is only address space. Resizing it would move it under running snapshots, so it has room
+ * from the start for all that the file could grow, unless address space is rationed. */
+static size_t room_to_grow(const char *path, size_t length)
 {
     struct statvfs disk;
     struct rlimit space;
-    size_t size = MAP_MOST;
+    size_t room = GROWTH_MOST;
     if (statvfs(path, &disk) == 0 && disk.f_blocks > 0)
-        size = MIN(size, 2 * (size_t)disk.f_blocks * disk.f_frsize);
-    size = MAX(size, 2 * file_size);
+        room = MIN(room, 2 * (size_t)disk.f_blocks * disk.f_frsize);
+    room = MAX(room, length);
     if (getrlimit(RLIMIT_AS, &space) == 0)
-        size = MIN(size, space.rlim_cur / 2 + file_size / 2);
-    return ROUND_UP(MAX(size, file_size + 1), MAP_LEAST);
+        room = MIN(room, (space.rlim_cur - MIN(space.rlim_cur, length)) / 3);
+    return MAX(room, GROWTH_LEAST);
 }
 
 static int open_lmdb_with_map(environment *self, const char *path, unsigned flags, size_t size)
@@ -116,11 +116,9 @@ static int open_lmdb_with_map(environment *self, const char *path, unsigned flag
 static status open_lmdb(environment *self, const char *path, unsigned flags)
 {
     const size_t length = (size_t)self->length;
-    size_t size = map_size(path, length);
-    int code;
-    while ((code = open_lmdb_with_map(self, path, flags, size)) == ENOMEM &&
-           size / 2 >= length + MAP_LEAST)
-        size = ROUND_UP(size / 2, MAP_LEAST);
+    int code = ENOMEM;
+    for (size_t room = room_to_grow(path, length); code == ENOMEM && room >= GROWTH_LEAST; room /= 2)
+        code = open_lmdb_with_map(self, path, flags, ROUND_UP(length + room, GROWTH_LEAST));
     if (code == ENOMEM)
         return FAIL(STATUS_NO_MEMORY, "%s: out of memory or address space to map its %zu bytes",
                     self->path, length);
@@ -261,13 +259,15 @@ status environment_open(environment *out, const char *path)
     return open_tables(out, false);
 }
 
-status environment_create(environment *out, const char *path, const char *name)
+status environment_open_private(environment *out, const char *path, const char *name, bool create)
 {
+    struct stat facts;
     *out = (environment){.path = strdup(name), .locks = FILE_LOCKS_NONE, .process = getpid()};
     if (!out->path)
         return FAIL_MEMORY();
-    TRY(open_lmdb(out, path, MDB_NOLOCK | MDB_NOSYNC));
-    return open_tables(out, true);
+    out->length = stat(path, &facts) == 0 ? facts.st_size : 0;
+    TRY(open_lmdb(out, path, MDB_NOLOCK | (create ? MDB_NOSYNC : MDB_RDONLY)));
+    return open_tables(out, create);
 }
 
 /* What was inherited through fork() is left alone: closing it would release locks that this process

@@ -53,9 +53,9 @@ struct pvdb {
  * LOCKS_TRY_AGAIN, and is for the registry. */
 status environment_open(environment *out, const char *path);
 
-/* Makes empty tables in a file that only the caller knows of, and so neither locks nor syncs.
- * Messages call it `name`. */
-status environment_create(environment *out, const char *path, const char *name);
+/* For a file that only the caller knows of, and so neither locks nor syncs: makes empty tables in
+ * it, or opens it for reading. Messages call it `name`. */
+status environment_open_private(environment *out, const char *path, const char *name, bool create);
 
 void environment_close(environment *self);
 

@@ -10,7 +10,7 @@
 static status build(const aside *file, const schema *first, database_filler *fill, void *context)
 {
     environment fresh;
-    status result = environment_create(&fresh, file->path, file->target);
+    status result = environment_open_private(&fresh, file->path, file->target, true);
     if (result == STATUS_OK)
         result = txn_initialise(&fresh, first);
     if (result == STATUS_OK && fill)

@@ -1,12 +1,15 @@
-/* Comparing the list of free pages with the file's length and the tables' sizes. */
+/* Comparing the list of free pages with the file's length and with the pages in use. */
 #include "db/pages.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdlib.h>
+#include "db/child.h"
 
-/* As mdb_stat(1) reads them: each record of the first lists pages, after their count. */
-enum { FREE_LIST = 0, LIST_OF_TABLES = 1, HEADER_PAGES = 2 };
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* As mdb_stat(1) reads them: each record of the free list has pages, after their count. */
+enum { FREE_LIST = 0, HEADER_PAGES = 2 };
 
 typedef struct {
     uint64_t page_size, total, in_file;
@@ -44,7 +47,8 @@ typedef struct {
     environment *shared;
     MDB_txn *txn;
     extent pages;
-    uint64_t free, free_past_end;
+    bool exact; /* the snapshot is of the commit that `pages` describes */
+    uint64_t free_past_end;
     uint8_t *seen; /* a bit for each page */
 } census;
 
@@ -76,7 +80,6 @@ static status count_free(census *self, MDB_val list)
         if (page < HEADER_PAGES || page >= above || self->seen[page / 8] >> page % 8 & 1)
             return free_list_damaged();
         self->seen[page / 8] |= (uint8_t)(1U << page % 8);
-        self->free++;
         self->free_past_end += page >= self->pages.in_file;
         above = page;
     }
@@ -99,48 +102,38 @@ static status walk_free_list(census *self)
     return result == STATUS_OK && code != MDB_NOTFOUND ? free_list_damaged() : result;
 }
 
-static status judge_end(const census *self)
+static status take_census(census *self)
 {
-    const extent *const pages = &self->pages;
-    if (pages->in_file + self->free_past_end < pages->total)
-        return FAIL(STATUS_DAMAGED, "pages past the end of the file are in use");
-    return STATUS_OK;
-}
-
-static status judge_all(const census *self)
-{
-    uint64_t counted = HEADER_PAGES + self->free;
-    for (uint32_t index = 0; index <= LIST_OF_TABLES + TABLE_COUNT; index++) {
-        MDB_stat facts;
-        const MDB_dbi which =
-            index <= LIST_OF_TABLES ? index : self->shared->tables[index - LIST_OF_TABLES - 1];
-        TRY(lmdb_status(mdb_stat(self->txn, which, &facts), self->shared));
-        counted += facts.ms_branch_pages + facts.ms_leaf_pages + facts.ms_overflow_pages;
-    }
-    if (counted != self->pages.total)
-        return FAIL(STATUS_DAMAGED, "LMDB has %" PRIu64 " pages, and accounts for %" PRIu64,
-                    self->pages.total, counted);
-    return STATUS_OK;
-}
-
-static status take_census(environment *shared, status (*judge)(const census *))
-{
-    census self = {.shared = shared};
-    TRY(begin_newest(&self));
-    status result = walk_free_list(&self);
-    if (result == STATUS_OK && mdb_txn_id(self.txn) == self.pages.commit)
-        result = judge(&self);
-    free(self.seen);
-    environment_abort(shared, self.txn, false);
+    TRY(begin_newest(self));
+    const status result = walk_free_list(self);
+    self->exact = mdb_txn_id(self->txn) == self->pages.commit;
+    free(self->seen);
+    environment_abort(self->shared, self->txn, false);
     return result;
 }
 
 status pages_check_end(environment *shared)
 {
-    return take_census(shared, judge_end);
+    census self = {.shared = shared};
+    TRY(take_census(&self));
+    if (self.exact && self.pages.in_file + self.free_past_end < self.pages.total)
+        return FAIL(STATUS_DAMAGED, "pages past the end of the file are in use");
+    return STATUS_OK;
 }
 
+/* A compacting copy visits every page in use, and fails unless they add up. */
 status pages_check_all(environment *shared)
 {
-    return take_census(shared, judge_all);
+    enum { PAGES_PER_PULSE = 1 << 18 };
+    census self = {.shared = shared};
+    TRY(take_census(&self));
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere < 0)
+        return FAIL_ERRNO(errno, "/dev/null");
+    child_pulse((uint32_t)(1 + self.pages.in_file / PAGES_PER_PULSE));
+    const int code = environment_copy(shared, nowhere);
+    close(nowhere);
+    if (code < 0 || code == EFAULT)
+        return FAIL(STATUS_DAMAGED, "LMDB's own pages are damaged: they do not add up");
+    return lmdb_status(code, shared);
 }

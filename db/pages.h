@@ -16,7 +16,7 @@ bool pages_missing(const environment *shared);
 /* Fails unless all pages that the file lacks are free. */
 status pages_check_end(environment *shared);
 
-/* Fails unless each page is either free, once, or counted by a table. The tables are open. */
+/* Fails unless no page is free twice, and those that are free and those in use add up. */
 status pages_check_all(environment *shared);
 
 #endif

@@ -519,7 +519,8 @@ pvdb_status pvdb_check(pvdb_check_summary *out, const char *path,
                        const pvdb_check_options *options);
 
 /* Copies the last commit, without free space, to a new database. Writers need not stop. The copy
- * appears at `path` whole or not at all, and never in place of another file. */
+ * appears at `path` whole, with its checksums tested, or not at all, and never in place of another
+ * file. */
 pvdb_status pvdb_backup(pvdb *db, const char *path);
 
 /* Gives a database's free space back to the file system. Fails with PVDB_BUSY if any process, this

@@ -58,8 +58,6 @@ status audit_note(audit *self, const char *object, status result)
 
 static status run_passes(audit *self, pvdb *db)
 {
-    audit_stage(self, "list of free pages");
-    TRY(audit_note(self, NULL, pages_check_all(db->shared)));
     pvdb_txn *txn;
     TRY(txn_begin(&txn, db, TXN_SALVAGE));
     self->txn = txn;
@@ -70,7 +68,9 @@ static status run_passes(audit *self, pvdb *db)
     if (result == STATUS_OK && self->state.so_far.problems == 0)
         result = audit_totals(self);
     pvdb_txn_end(txn);
-    return result;
+    TRY(audit_note(self, NULL, result));
+    audit_stage(self, "account of used and free pages");
+    return pages_check_all(db->shared);
 }
 
 static status run_audit(const child *parent, void *context)

@@ -1,10 +1,45 @@
-/* Backup and compaction: LMDB's compacting copy, made aside and then given its name. */
+/* Backup and compaction: LMDB's compacting copy, made aside, read back, and only then given its
+ * name. */
 #include "db/aside.h"
 #include "db/registry.h"
+#include "db/table.h"
 
 #include <errno.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+typedef struct {
+    pvdb_txn *txn;
+    table which;
+} reading;
+
+static status verify_record(void *context, span key, span value)
+{
+    const reading *const self = context;
+    return table_verify(self->txn, self->which, key, value);
+}
+
+static status verify_tables(environment *copied)
+{
+    reading self;
+    TRY(pvdb_read_begin(&self.txn, &(pvdb){copied, false}));
+    status result = STATUS_OK;
+    for (self.which = TABLE_META + 1; result == STATUS_OK && self.which < TABLE_COUNT; self.which++)
+        result = table_walk(self.txn, self.which, (span){0}, verify_record, &self);
+    pvdb_txn_end(self.txn);
+    return result;
+}
+
+/* Damage must not pass for a backup, nor grow by being copied over the only original. */
+static status verify(const aside *copy, const char *original)
+{
+    environment copied;
+    status result = environment_open_private(&copied, copy->path, original, false);
+    if (result == STATUS_OK)
+        result = verify_tables(&copied);
+    environment_close(&copied);
+    return result;
+}
 
 static status copy_into(aside *copy, environment *shared)
 {
@@ -13,6 +48,7 @@ static status copy_into(aside *copy, environment *shared)
         return FAIL_ERRNO(write_failure(code, copy->file), "cannot write %s",
                           copy->replacing ? copy->path : copy->target);
     TRY(lmdb_status(code, shared));
+    TRY(verify(copy, shared->path));
     return aside_publish(copy);
 }
 
