@@ -117,7 +117,8 @@ static status open_lmdb(environment *self, const char *path, unsigned flags)
 {
     const size_t length = (size_t)self->length;
     int code = ENOMEM;
-    for (size_t room = room_to_grow(path, length); code == ENOMEM && room >= GROWTH_LEAST; room /= 2)
+    for (size_t room = room_to_grow(path, length); code == ENOMEM && room >= GROWTH_LEAST;
+         room /= 2)
         code = open_lmdb_with_map(self, path, flags, ROUND_UP(length + room, GROWTH_LEAST));
     if (code == ENOMEM)
         return FAIL(STATUS_NO_MEMORY, "%s: out of memory or address space to map its %zu bytes",

@@ -44,7 +44,7 @@ def test_reindex_changes_only_the_settings_given(sample):
     for database in "a.db", "b.db":
         pivotdb("add", database, mugs)
     assert json_line("reindex", "a.db", "--select", "kmeans") == {"reindexed": 3, "dropped": []}
-    assert "ehd,gradient" in pivotdb("reindex", "a.db", "--descriptors", "ehd,gradient").stdout
+    assert "frame none" in pivotdb("reindex", "a.db", "--descriptors", "ehd,gradient").stdout
     assert exported("a.db") == exported("b.db")
     assert "no descriptor 'x'" in pivotdb("reindex", "a.db", "--descriptors", "x", status=2).stderr
 

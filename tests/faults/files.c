@@ -49,7 +49,8 @@ static void empty_and_foreign_files_are_never_taken_for_new(void **state)
     assert_int_equal(access(scratch_path("damaged.db-lock"), F_OK), -1);
     assert_fails(pvdb_open(&db, scratch_path("."), PVDB_OPEN_CREATE, NULL), PVDB_DAMAGED, "folder");
     assert_int_equal(mkfifo(scratch_path("fifo"), 0600), 0);
-    assert_fails(pvdb_open(&db, scratch_path("fifo"), PVDB_OPEN_READ, NULL), PVDB_DAMAGED, "special");
+    assert_fails(pvdb_open(&db, scratch_path("fifo"), PVDB_OPEN_READ, NULL), PVDB_DAMAGED,
+                 "special");
 
     MDB_env *other;
     buffer bytes = {0};

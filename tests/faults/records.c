@@ -85,7 +85,8 @@ static void note_dropped(void *context, const char *object, const char *message)
 
 static void a_lost_record_is_named_and_dropped_only_on_request(void **state)
 {
-    static const char *const names[OBJECTS] = {"photo-0", "photo-1", "photo-2", "photo-3", "mesh-0"};
+    static const char *const names[OBJECTS] = {"photo-0", "photo-1", "photo-2", "photo-3",
+                                               "mesh-0"};
     const uint32_t rounds = quick_or_long(6, 300);
     uint64_t random = 2;
     for (uint32_t round = 0; round < rounds; round++) {

@@ -1,5 +1,5 @@
-/* Threads that open, write, search, calibrate, reindex and fork at once. `make soak` runs this under
- * ThreadSanitizer. */
+/* Threads that open, write, search, calibrate, reindex and fork at once. `make soak` runs this
+ * under ThreadSanitizer. */
 #include "tests/faults/support/ledger.h"
 
 #include <limits.h>

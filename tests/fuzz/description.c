@@ -41,7 +41,8 @@ static void require_exact(pvdb_txn *txn, const pvdb_description *query)
 void fuzz_one(span input)
 {
     pvdb_description *description;
-    const status result = pvdb_description_decode(&description, (pvdb_bytes){input.data, input.size});
+    const status result =
+        pvdb_description_decode(&description, (pvdb_bytes){input.data, input.size});
     FUZZ_REQUIRE(result == PVDB_OK || result == PVDB_BAD_INPUT || result == PVDB_INCOMPATIBLE);
     if (result != PVDB_OK)
         return;

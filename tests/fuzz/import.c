@@ -29,7 +29,8 @@ void fuzz_seeds(void)
     thing_add(txn, db, "a", (thing){1, 0, 2}, NULL);
     assert_ok(pvdb_txn_commit(txn));
     add_seed(db);
-    add_seed(store_make("bare.db", &(pvdb_settings){.descriptors = "cld", .no_sources = true}, 2, 1));
+    add_seed(
+        store_make("bare.db", &(pvdb_settings){.descriptors = "cld", .no_sources = true}, 2, 1));
     add_seed(store_make("mesh.db", &(pvdb_settings){.descriptors = "cld"}, 0, 1));
 }
 

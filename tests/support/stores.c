@@ -93,8 +93,8 @@ static void add_problem(void *context, const char *object, const char *message)
 const char *store_problems(const char *path)
 {
     *problems = '\0';
-    const status result = pvdb_check(
-        NULL, path, &(pvdb_check_options){.work.threads = 1, .report = add_problem});
+    const status result =
+        pvdb_check(NULL, path, &(pvdb_check_options){.work.threads = 1, .report = add_problem});
     if (result != (*problems ? PVDB_DAMAGED : PVDB_OK))
         FAIL_TEST("checking %s: %s", path, error_message());
     return problems;

@@ -123,7 +123,8 @@ static void what_cannot_be_measured_keeps_its_scale(void **state)
     db = store_make("one-mesh.db", &unframed, 3, 1);
     pvdb_info *const after = calibrated(db, 0);
     for (size_t index = 0; index < after->descriptor_count; index++)
-        assert_int_equal(after->descriptors[index].scales[0] == before->descriptors[index].scales[0],
+        assert_int_equal(after->descriptors[index].scales[0] ==
+                             before->descriptors[index].scales[0],
                          after->descriptors[index].shape);
     pvdb_info_free(before);
     pvdb_info_free(after);

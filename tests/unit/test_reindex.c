@@ -37,7 +37,8 @@ static void each_change_gives_what_a_new_database_has(void **state)
     pvdb *const db = make(NULL);
     uint64_t before = store_digest(db);
     for (uint32_t step = 0; step < COUNT_OF(chain); step++) {
-        assert_ok(pvdb_reindex(db, &chain[step], &(pvdb_reindex_options){.work.threads = step % 3}));
+        assert_ok(
+            pvdb_reindex(db, &chain[step], &(pvdb_reindex_options){.work.threads = step % 3}));
         assert_int_not_equal(store_digest(db), before);
         before = store_digest(db);
         assert_int_equal(before, digest_of_new(&chain[step]));
@@ -173,8 +174,9 @@ static void it_is_atomic_for_readers_and_when_cancelled(void **state)
     const pvdb_settings other = {.descriptors = "ehd", .pivots = 1};
     pvdb *const db = make(NULL);
     const uint64_t before = store_digest(db);
-    assert_fails(pvdb_reindex(db, &other, &(pvdb_reindex_options){.work.progress = stop_at_the_end}),
-                 PVDB_CANCELLED, "cancelled");
+    assert_fails(
+        pvdb_reindex(db, &other, &(pvdb_reindex_options){.work.progress = stop_at_the_end}),
+        PVDB_CANCELLED, "cancelled");
     assert_int_equal(store_digest(db), before);
     pvdb_txn *const old = begin_reading(db);
     assert_ok(pvdb_reindex(db, &other, NULL));

@@ -86,7 +86,8 @@ static verdict judge(bool can_tear)
     return FAIL;
 }
 
-/* The kernel copies page by page, so only a write of several can be torn. -1 is the file's place. */
+/* The kernel copies page by page, so only a write of several can be torn. -1 is the file's place.
+ */
 static ssize_t write_at(int file, const struct iovec *parts, int count, off_t offset)
 {
     enum { PAGE = 4096 };

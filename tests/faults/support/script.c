@@ -10,7 +10,7 @@ enum { BATCH = 3 };
 
 static char path_of_database[PATH_MAX], path_of_copy[PATH_MAX], path_of_export[PATH_MAX];
 static thing_pictures pictures[BATCH + 1];
-static buffer photo; /* a JPEG file */
+static buffer photo;              /* a JPEG file */
 static atomic_uint *acknowledged; /* objects of the batch */
 
 static const pvdb_work alone = {.threads = 1};
@@ -92,8 +92,10 @@ static status add_mesh(const char *path)
 
 static status replace_and_append(pvdb_txn *txn, const pvdb_description *description)
 {
-    TRY(pvdb_object_add(NULL, txn, "a", description, &(pvdb_add_options){.mode = PVDB_ADD_REPLACE}));
-    return pvdb_object_add(NULL, txn, "b", description, &(pvdb_add_options){.mode = PVDB_ADD_APPEND});
+    TRY(pvdb_object_add(NULL, txn, "a", description,
+                        &(pvdb_add_options){.mode = PVDB_ADD_REPLACE}));
+    return pvdb_object_add(NULL, txn, "b", description,
+                           &(pvdb_add_options){.mode = PVDB_ADD_APPEND});
 }
 
 static status replace(const char *path)
@@ -145,7 +147,8 @@ static status calibrate(const char *path)
 
 static status reindex(const char *path)
 {
-    const pvdb_settings settings = {.descriptors = "scd,ehd,gradient", .select = PVDB_SELECT_KMEANS};
+    const pvdb_settings settings = {.descriptors = "scd,ehd,gradient",
+                                    .select = PVDB_SELECT_KMEANS};
     pvdb *db;
     TRY(pvdb_open(&db, path, PVDB_OPEN_WRITE, NULL));
     return close_with(db, pvdb_reindex(db, &settings, &(pvdb_reindex_options){.work = alone}));
@@ -212,8 +215,8 @@ static void make_inputs(void)
     for (uint32_t index = 0; index < COUNT_OF(pictures); index++)
         thing_paint(&pictures[index], (thing){index, 0, 3});
     image picture;
-    assert_ok(image_from_raster(
-        &picture, &(raster){pictures[BATCH].bytes[1], THING_SIDE, THING_SIDE, 3, 0}));
+    assert_ok(image_from_raster(&picture,
+                                &(raster){pictures[BATCH].bytes[1], THING_SIDE, THING_SIDE, 3, 0}));
     assert_ok(image_encode_jpeg(&photo, &picture));
     image_free(&picture);
 }
@@ -253,7 +256,8 @@ static bool state_is_allowed(uint32_t step, bool succeeded)
 static void check_copy(uint32_t step, bool succeeded)
 {
     const uint64_t digest = store_digest_at(path_of_copy);
-    if (digest || (succeeded && (script[step].run == back_up || script[step].run == export_and_import))) {
+    if (digest ||
+        (succeeded && (script[step].run == back_up || script[step].run == export_and_import))) {
         assert_int_equal(digest, digests[step]);
         assert_sound(path_of_copy);
     }
@@ -314,7 +318,8 @@ void script_sweep(const fault_sweep *sweep)
         assert_ok(result);
         const uint32_t stride = calls / sweep->most + 1;
         const uint64_t failed_before = failed;
-        for (uint32_t call = 1 + random_below(&random, stride); call <= calls; call += stride, tried++)
+        for (uint32_t call = 1 + random_below(&random, stride); call <= calls;
+             call += stride, tried++)
             failed += run_with_fault(sweep, step, call);
         assert_true(failed > failed_before);
         all += calls;
