@@ -99,11 +99,11 @@ status edge_grid_add_enlarged(edge_grid *grid, census *out, const image *view)
 {
     if (grid->rows == 0)
         return STATUS_OK;
-    uint16_t *const sums = calloc(grid->width + ROW_SLACK, sizeof *sums);
+    uint16_t *const sums = calloc(grid->width, sizeof *sums);
     if (!sums)
         return FAIL_MEMORY();
     for (uint32_t y = 0; y < grid->rows * 2 * grid->half; y++) {
-        for (uint32_t x = 0; x < grid->width; x++)
+        for (uint32_t x = 0; x < grid->columns * 2 * grid->half; x++)
             sums[x] += interpolated_grey(view, x / grid->scale, y / grid->scale);
         edge_grid_row_added(grid, out, sums, y);
     }

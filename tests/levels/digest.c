@@ -103,7 +103,7 @@ static status random_mesh(mesh *out)
     float positions[3 * VERTICES];
     uint32_t corners[3 * TRIANGLES];
     for (size_t i = 0; i < COUNT_OF(positions); i++)
-        positions[i] = (float)random_between(&seed, 0, 1 + i % 3);
+        positions[i] = (float)random_between(&seed, 0, (double)(1 + i % 3));
     for (size_t i = 0; i < COUNT_OF(corners); i++)
         corners[i] = random_below(&seed, VERTICES);
     return mesh_from_arrays(out, &(mesh_arrays){positions, NULL, corners, VERTICES, TRIANGLES});

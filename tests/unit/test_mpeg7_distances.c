@@ -203,11 +203,11 @@ static void no_signed_sum_of_projections_is_longer_than_a_unit(void **state)
     for (uint32_t signs = 0; signs < 1U << (bytes - 1); signs++) {
         double squares[CHANNELS] = {0};
         for (size_t k = 0; k < CLD_VALUES; k++) {
-            double sum = 0;
+            int32_t sum = 0;
             for (size_t b = 0; b < bytes; b++)
                 sum += (signs >> b & 1 ? -1 : 1) * cld_projection.gains[b / WORD_BYTES] *
                        cld_projection.rows[b][k];
-            squares[cld_channels[k]] += sum * sum / cld_weights[k];
+            squares[cld_channels[k]] += (double)sum * sum / cld_weights[k];
         }
         for (size_t channel = 0; channel < CHANNELS; channel++)
             assert_true(squares[channel] <= CLD_STEPS * CLD_STEPS);
