@@ -57,8 +57,8 @@ static void time_row(const descriptor *row, const mesh *meshes, size_t mesh_coun
             for (uint32_t part = 0; part < row->parts; part++)
                 row->shape->distance(probe, stored + other * row->size, part, UINT32_MAX);
     }
-    printf("| `%s` | %zu | %.1f | %.0f | %.3f |\n", row->name, count, 1e3 * total / count,
-           1e3 * longest, 1e6 * seconds_since(start) / (count * count));
+    printf("| `%s` | %zu | %.1f | %.0f | %.3f |\n", row->name, count, 1e3 * total / (double)count,
+           1e3 * longest, 1e6 * seconds_since(start) / (double)(count * count));
     free(stored);
     free(probe);
 }

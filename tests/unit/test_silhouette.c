@@ -6,9 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define FOR_EACH_PIXEL(x, y)                                                                       \
+/* Declares x and y. */
+#define FOR_EACH_PIXEL()                                                                           \
     for (int32_t y = 0; y < SILHOUETTE_SIDE; y++)                                                  \
         for (int32_t x = 0; x < SILHOUETTE_SIDE; x++)
+
+static double complex point(double x, double y)
+{
+    return x + I * y;
+}
 
 static bool is_set(const silhouette *picture, int32_t x, int32_t y)
 {
@@ -18,9 +24,9 @@ static bool is_set(const silhouette *picture, int32_t x, int32_t y)
 static silhouette picture_of(bool (*inside)(double complex), double complex placement)
 {
     silhouette picture = {0};
-    FOR_EACH_PIXEL(x, y)
-    picture.strips[x / 32][y] |= (uint32_t)inside(CMPLX(x - 127.5, y - 127.5) / placement)
-                                 << x % 32;
+    FOR_EACH_PIXEL ()
+        picture.strips[x / 32][y] |= (uint32_t)inside(point(x - 127.5, y - 127.5) / placement)
+                                     << x % 32;
     return picture;
 }
 
@@ -52,7 +58,7 @@ static double gap(const double complex corners[3], int32_t x, int32_t y)
         const double complex edge = i < 3 ? corners[i] - corners[(i + 1) % 3] : i == 3 ? 1 : I;
         double low = INFINITY, high = -INFINITY;
         for (size_t corner = 0; corner < 3 && edge != 0; corner++) {
-            const double along = cimag((corners[corner] - CMPLX(x + 0.5, y + 0.5)) * conj(edge));
+            const double along = cimag((corners[corner] - point(x + 0.5, y + 0.5)) * conj(edge));
             low = fmin(low, along);
             high = fmax(high, along);
         }
@@ -71,7 +77,8 @@ static void a_triangle_sets_the_pixels_that_it_touches(void **state)
         /* Large and small ones, then with a level edge, wholly level, upright, and a point. */
         float at[3][2];
         for (size_t i = 0; i < 6; i++)
-            at[i / 2][i % 2] = (float)random_between(&seed, -1, 1) / (trial % 6 == 1 ? 30 : 1);
+            at[i / 2][i % 2] =
+                (float)random_between(&seed, -1, 1) / (trial % 6 == 1 ? 30.0F : 1.0F);
         for (size_t corner = 1; corner < 3; corner++) {
             if (trial % 6 >= 4)
                 at[corner][0] = at[0][0];
@@ -81,7 +88,7 @@ static void a_triangle_sets_the_pixels_that_it_touches(void **state)
         triangle_block block = {0};
         double complex corners[3];
         for (size_t corner = 0; corner < 3; corner++) {
-            corners[corner] = CMPLX(at[corner][0] * 126 + 128, at[corner][1] * 126 + 128);
+            corners[corner] = point(at[corner][0] * 126 + 128, at[corner][1] * 126 + 128);
             for (size_t i = 0; i < 2 * BLOCK_TRIANGLES; i++)
                 block.at[corner][i % 2][i / 2] = at[corner][i % 2];
         }
@@ -91,8 +98,7 @@ static void a_triangle_sets_the_pixels_that_it_touches(void **state)
                                        &(surface){.blocks = &block, .block_count = 1}, &identity);
             assert_memory_equal(&pictures[level], pictures, sizeof *pictures);
         }
-        FOR_EACH_PIXEL(x, y)
-        {
+        FOR_EACH_PIXEL () {
             const double outside = gap(corners, x, y);
             if (fabs(outside) > 1e-3 && is_set(pictures, x, y) != (outside < 0))
                 FAIL_TEST("triangle %u is wrong at %d, %d", trial, x, y);
@@ -121,11 +127,10 @@ static void zernike_moments_equal_sums_over_pixels(void **state)
     size_t area = 0;
     double complex total = 0;
     double radius = 0;
-    FOR_EACH_PIXEL(x, y)
-    {
+    FOR_EACH_PIXEL () {
         if (is_set(&picture, x, y)) {
             const double across = x + 0.5 - centre.x, down = y + 0.5 - centre.y;
-            total += offsets[area++] = CMPLX(across, down);
+            total += offsets[area++] = point(across, down);
             radius = fmax(radius, hypot(fabs(across) + 0.5, fabs(down) + 0.5));
         }
     }
@@ -138,7 +143,7 @@ static void zernike_moments_equal_sums_over_pixels(void **state)
             for (size_t i = 0; i < area; i++)
                 sum += radial_polynomial(n, m, cabs(offsets[i]) / radius) *
                        cexp(-I * m * carg(offsets[i]));
-            const double expected = cabs(sum) * sqrt((n + 1) / (M_PI * area)) / radius;
+            const double expected = cabs(sum) * sqrt((n + 1) / (M_PI * (double)area)) / radius;
             assert_float_equal(*found, expected, 0.002);
             found++;
         }
