@@ -117,17 +117,27 @@ static void complete(double axes[3][3])
         axes[1][i] = z[(i + 1) % 3] * axes[0][(i + 2) % 3] - z[(i + 2) % 3] * axes[0][(i + 1) % 3];
 }
 
-/* A function of an angle t: the real part of the sum over m of terms[m - 1] e^(-imt). Angles are
- * held as e^(it). */
-typedef struct {
-    double complex terms[HARMONIC_ORDERS];
-} series;
-
-static double height_at(const series *wave, double complex angle)
+/* Harmonics are read as a function of an angle t, the real part of the sum of entry m - 1 times
+ * e^(-imt). Angles are held as e^(it).
+ *
+ * This is Horner's rule in the fourth power of the angle, as four chains that the processor
+ * overlaps. */
+static double height_at(const harmonics *wave, double complex angle)
 {
+    enum { CHAINS = 4 };
+    const double complex back = conj(angle), stride = back * back * back * back;
+    double real[CHAINS] = {0}, imaginary[CHAINS] = {0};
+    for (size_t order = HARMONIC_ORDERS; order > 0; order -= CHAINS) {
+#pragma GCC unroll 4
+        for (size_t chain = 0; chain < CHAINS; chain++) {
+            rotate_pair(&real[chain], &imaginary[chain], creal(stride), cimag(stride));
+            real[chain] += wave->real[order - CHAINS + chain];
+            imaginary[chain] += wave->imaginary[order - CHAINS + chain];
+        }
+    }
     double complex sum = 0;
-    for (size_t order = HARMONIC_ORDERS; order-- > 0;)
-        sum = (sum + wave->terms[order]) * conj(angle);
+    for (size_t chain = CHAINS; chain-- > 0;)
+        sum = (sum + real[chain] + imaginary[chain] * I) * back;
     return creal(sum);
 }
 
@@ -138,7 +148,7 @@ static double complex turned_by(double complex angle, double tangent)
 
 /* Every peak is refined, by parabolas through ever closer points, before any is chosen: the teeth
  * of a gear with a keyway differ by less than the error of a sample. */
-static double complex highest_peak(const series *wave)
+static double complex highest_peak(const harmonics *wave)
 {
     enum { SAMPLES = 4 * HARMONIC_ORDERS, REFINEMENTS = 2 };
     const double spacing = 2 * M_PI / SAMPLES;
@@ -175,14 +185,14 @@ static void settle_angle(double axes[3][3], frame_kind kind, const surface *skin
     memset(flat.rows[2], 0, sizeof flat.rows[2]);
     affine_scale(&map, 1 / surface_kernels()->reach(skin, &flat));
 
-    harmonics points, normals = {0};
+    harmonics points, wave = {0};
     surface_kernels()->harmonics_of_points(&points, skin, &map);
     if (kind == FRAME_OF_NORMALS)
-        surface_kernels()->harmonics_of_normals(&normals, skin, &map);
-    series wave;
-    for (size_t i = 0; i < HARMONIC_ORDERS; i++)
-        wave.terms[i] = (normals.real[i] + normals.imaginary[i] * I) * 4 / (double)(i + 1) -
-                        (points.real[i] + points.imaginary[i] * I);
+        surface_kernels()->harmonics_of_normals(&wave, skin, &map);
+    for (size_t i = 0; i < HARMONIC_ORDERS; i++) {
+        wave.real[i] = wave.real[i] * 4 / (double)(i + 1) - points.real[i];
+        wave.imaginary[i] = wave.imaginary[i] * 4 / (double)(i + 1) - points.imaginary[i];
+    }
     const double complex angle = highest_peak(&wave);
     for (size_t i = 0; i < 3; i++)
         rotate_pair(&axes[0][i], &axes[1][i], creal(angle), -cimag(angle));

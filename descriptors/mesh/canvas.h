@@ -39,6 +39,10 @@ struct canvas_kernels {
      * (the far side of the cube) to 254, so a silhouette is the depths that are not 0. */
     void (*depths)(uint8_t *out, const canvas *sheet, canvas_face face);
     void (*tones)(uint8_t *out, const canvas *sheet, canvas_face face);
+
+    /* Joins planes of tones into RGB pixels. The back is turned round, so that it is what an eye
+     * behind the surface sees. */
+    void (*join)(uint8_t *out, const uint8_t *const planes[3], size_t side, canvas_face face);
 };
 SIMD_DECLARE(canvas_kernels)
 

@@ -216,5 +216,28 @@ static void tones(uint8_t *out, const canvas *sheet, canvas_face face)
     read_bytes(out, sheet, face, 0);
 }
 
+ALWAYS_INLINE void join_row(uint8_t *restrict out, const uint8_t *const planes[3], size_t start,
+                            size_t side, bool reversed)
+{
+    const uint8_t *const red = planes[0] + start, *const green = planes[1] + start,
+                         *const blue = planes[2] + start;
+    for (size_t x = 0; x < side; x++) {
+        const size_t from = reversed ? side - 1 - x : x;
+        out[3 * x] = red[from];
+        out[3 * x + 1] = green[from];
+        out[3 * x + 2] = blue[from];
+    }
+}
+
+static void join(uint8_t *out, const uint8_t *const planes[3], size_t side, canvas_face face)
+{
+    for (size_t start = 0; start < side * side; start += side) {
+        if (face == CANVAS_BACK)
+            join_row(out + 3 * start, planes, start, side, true);
+        else
+            join_row(out + 3 * start, planes, start, side, false);
+    }
+}
+
 const struct canvas_kernels SIMD_NAME(canvas_kernels) = {
-    .draw = draw, .depths = depths, .tones = tones};
+    .draw = draw, .depths = depths, .tones = tones, .join = join};

@@ -21,15 +21,6 @@ static const double cameras[PAIRS][3][3] = {
     {{SHORT, 0, LONG}, {0, -1, 0}, {-LONG, 0, SHORT}},
 };
 
-/* The back is turned round, so that it is what an eye behind the model sees. */
-static void interleave(uint8_t *restrict out, const uint8_t *const planes[3], canvas_face face)
-{
-    for (size_t pixel = 0; pixel < PIXELS; pixel++)
-        for (size_t channel = 0; channel < 3; channel++)
-            out[3 * pixel + channel] =
-                planes[channel][face == CANVAS_BACK ? pixel ^ (SIDE - 1) : pixel];
-}
-
 typedef struct {
     uint8_t tones[2][3][PIXELS]; /* [face][channel] */
 } planes;
@@ -46,7 +37,7 @@ static void render_pair(image out[2], canvas *sheet, planes *scratch, const surf
     for (canvas_face face = CANVAS_FRONT; face <= CANVAS_BACK; face++) {
         const uint8_t *const channels[3] = {scratch->tones[face][0], scratch->tones[face][coloured],
                                             scratch->tones[face][2 * coloured]};
-        interleave(out[face].pixels, channels, face);
+        canvas_kernels()->join(out[face].pixels, channels, SIDE, face);
     }
 }
 
