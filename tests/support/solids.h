@@ -3,6 +3,7 @@
 #ifndef PIVOTDB_TEST_SOLIDS_H
 #define PIVOTDB_TEST_SOLIDS_H
 
+#include "db/pivotdb.h"
 #include "descriptors/mesh/mesh.h"
 
 typedef enum {
@@ -40,6 +41,12 @@ enum {
 };
 
 mesh solid_copy(const mesh *original, uint32_t changes, uint64_t seed);
+
+static inline pvdb_triangles solid_triangles(const mesh *shape)
+{
+    return (pvdb_triangles){shape->positions, shape->colours, shape->triangles, shape->vertex_count,
+                            shape->triangle_count};
+}
 
 /* A rotation, uniform over all of them. */
 void random_rotation(double out[3][3], uint64_t *state);

@@ -91,3 +91,12 @@ pvdb_txn *begin_writing(pvdb *db)
     assert_ok(pvdb_write_begin(&txn, db));
     return txn;
 }
+
+void assert_same_matches(const pvdb_results *found, const pvdb_results *expected)
+{
+    assert_int_equal(found->count, expected->count);
+    for (size_t rank = 0; rank < found->count; rank++) {
+        assert_string_equal(found->matches[rank].name, expected->matches[rank].name);
+        assert_true(found->matches[rank].distance == expected->matches[rank].distance);
+    }
+}

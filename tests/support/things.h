@@ -37,4 +37,7 @@ pvdb *thing_database(const char *name, const pvdb_settings *settings);
 pvdb_txn *begin_reading(pvdb *db);
 pvdb_txn *begin_writing(pvdb *db);
 
+/* The same names and distances, in the same order. */
+void assert_same_matches(const pvdb_results *found, const pvdb_results *expected);
+
 #endif

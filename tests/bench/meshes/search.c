@@ -1,0 +1,145 @@
+/* Default queries among 100,000 hybrids, against the scan. Describing them takes minutes, so the
+ * descriptions are kept in BENCH_DATA, in batches named after the first description's content. */
+#include "descriptors/base/parallel.h"
+#include "tests/bench/meshes/hybrids.h"
+#include "tests/bench/meshes/meshes.h"
+#include "tests/support/things.h"
+
+#include <xxhash.h>
+
+enum { OBJECTS = 100000, BATCH = 1000, QUERIES = 50, RERANKED_QUERIES = 5 };
+
+typedef struct {
+    mesh_list parents;
+    size_t first;
+    pvdb_bytes encoded[BATCH];
+} batch;
+
+static pvdb_description *describe_hybrid(mesh_list parents, size_t number)
+{
+    mesh shape = hybrid_of(parents.meshes, parents.count, number);
+    pvdb_description *const description = describe_triangles(&shape);
+    mesh_free(&shape);
+    return description;
+}
+
+static status encode_hybrid(void *context, size_t index, uint32_t worker)
+{
+    batch *const self = context;
+    pvdb_description *const description = describe_hybrid(self->parents, self->first + index);
+    const status result = pvdb_description_encode(&self->encoded[index], description, false);
+    pvdb_description_free(description);
+    return result;
+}
+
+static buffer encoded_batch(mesh_list parents, size_t first)
+{
+    batch job = {.parents = parents, .first = first};
+    assert_ok(encode_hybrid(&job, 0, 0));
+    const file_path path =
+        cache_path("hybrids/%016llx",
+                   (unsigned long long)XXH3_64bits(job.encoded[0].data, job.encoded[0].size));
+    pvdb_bytes_free(&job.encoded[0]);
+
+    buffer all = {0};
+    if (file_exists(&path)) {
+        assert_ok(buffer_read_file(&all, path.text, SIZE_MAX / 2));
+        return all;
+    }
+    assert_ok(parallel_for(BATCH, parallel_threads(0), encode_hybrid, &job));
+    for (size_t index = 0; index < BATCH; index++) {
+        buffer_put_sized(&all, (span){job.encoded[index].data, job.encoded[index].size});
+        pvdb_bytes_free(&job.encoded[index]);
+    }
+    assert_ok(buffer_status(&all));
+    cache_write(&path, buffer_span(&all));
+    return all;
+}
+
+static void add_batch(pvdb *db, mesh_list parents, size_t first)
+{
+    buffer all = encoded_batch(parents, first);
+    reader in = {buffer_span(&all), false};
+    pvdb_txn *const txn = begin_writing(db);
+    for (size_t index = 0; index < BATCH; index++) {
+        const span bytes = reader_sized(&in);
+        pvdb_description *description;
+        assert_ok(pvdb_description_decode(&description, (pvdb_bytes){bytes.data, bytes.size}));
+        add_numbered(txn, first + index, description);
+    }
+    assert_ok(pvdb_txn_commit(txn));
+    buffer_free(&all);
+}
+
+typedef struct {
+    pvdb_results *results[QUERIES];
+    double seconds, sketched, compared; /* means over the queries */
+} timing;
+
+/* Each query is timed on its second run through them all, when the map is warm. */
+static timing time_queries(pvdb_txn *txn, pvdb_description *const *queries, size_t count,
+                           pvdb_query_options options)
+{
+    timing out = {0};
+    options.work.threads = 1;
+    for (size_t step = 0; step < 2 * count; step++) {
+        pvdb_results **const results = &out.results[step % count];
+        pvdb_results_free(*results);
+        const double start = seconds_used();
+        assert_ok(pvdb_search(results, txn, queries[step % count], &options));
+        if (step >= count) {
+            out.seconds += (seconds_used() - start) / (double)count;
+            out.sketched += (double)(*results)->stats.sketched / (double)count;
+            out.compared += (double)(*results)->stats.compared / (double)count;
+        }
+    }
+    return out;
+}
+
+static void print_timing(const char *name, timing *measured, double scan_seconds)
+{
+    printf("| %s | %.1f | %.1f | %.0f | %.0f |\n", name, 1e3 * measured->seconds,
+           scan_seconds / measured->seconds, measured->sketched, measured->compared);
+    for (size_t index = 0; index < QUERIES; index++)
+        pvdb_results_free(measured->results[index]);
+}
+
+static void run_queries(pvdb_txn *txn, mesh_list parents)
+{
+    pvdb_description *queries[QUERIES];
+    for (size_t index = 0; index < QUERIES; index++)
+        queries[index] = describe_hybrid(parents, OBJECTS + index);
+    timing scan = time_queries(txn, queries, QUERIES, (pvdb_query_options){.pruning = PVDB_SCAN});
+    timing pruned = time_queries(txn, queries, QUERIES, (pvdb_query_options){0});
+    timing reranked =
+        time_queries(txn, queries, RERANKED_QUERIES, (pvdb_query_options){.rerank = true});
+    for (size_t index = 0; index < QUERIES; index++) {
+        assert_same_matches(pruned.results[index], scan.results[index]);
+        pvdb_description_free(queries[index]);
+    }
+    printf("\n| Query among %d meshes | ms | Times faster than the scan | Sketches read | "
+           "Distances |\n"
+           "|---|--:|--:|--:|--:|\n",
+           OBJECTS);
+    print_timing("`--scan`", &scan, scan.seconds);
+    print_timing("default", &pruned, scan.seconds);
+    print_timing("`--rerank`", &reranked, scan.seconds);
+}
+
+void section_search(mesh_list models)
+{
+    const mesh_list parents = {allocate(models.count, sizeof(mesh)), models.count};
+    for (size_t index = 0; index < models.count; index++)
+        parents.meshes[index] = hybrid_parent(&models.meshes[index]);
+    pvdb *const db = thing_database("hybrids.db", &(pvdb_settings){.no_sources = true});
+    for (size_t first = 0; first < OBJECTS; first += BATCH)
+        add_batch(db, parents, first);
+
+    pvdb_txn *const txn = begin_reading(db);
+    run_queries(txn, parents);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+    for (size_t index = 0; index < parents.count; index++)
+        mesh_free(&parents.meshes[index]);
+    free(parents.meshes);
+}
