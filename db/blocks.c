@@ -3,18 +3,21 @@
 
 #include "db/table.h"
 
-enum {
-    PAGE_SIZE = 4096,
-    PAGE_HEADER = 16,
-    /* The rows of a full block: with them it fills 16 of LMDB's pages. */
-    BLOCK_CAPACITY = 16 * PAGE_SIZE - PAGE_HEADER - CHECKSUM_SIZE - BLOCK_OVERHEAD,
-    /* A block with fewer rows than this is listed as having room. */
-    BLOCK_ROOMY = BLOCK_CAPACITY / 8 * 7
-};
+/* A full block fills 32 of LMDB's pages, after their header. */
+enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE };
 
 static const layout *layout_of(const pvdb_txn *txn, uint64_t key)
 {
     return schema_layout(&txn->schema, block_key_kind(key));
+}
+
+/* Whether the open block can hold this many more bytes of rows. */
+static bool has_room_for(const pvdb_txn *txn, size_t size)
+{
+    const layout *const shape = layout_of(txn, txn->open.key);
+    const span rows = buffer_span(&txn->open.rows);
+    return block_overhead(shape) + rows.size + size <= BLOCK_SIZE &&
+           block_row_count(rows, shape) < BLOCK_MAX_OBJECTS;
 }
 
 static status write_open_block(pvdb_txn *txn, buffer *packed)
@@ -27,7 +30,7 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
         TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
         TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
     }
-    if (open->rows.size > 0 && open->rows.size < BLOCK_ROOMY)
+    if (open->rows.size > 0 && has_room_for(txn, BLOCK_SIZE / 8))
         return table_put(txn, TABLE_ROOM, key, (span){0});
     return table_delete(txn, TABLE_ROOM, key);
 }
@@ -61,8 +64,7 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
 
 static bool open_block_takes(const pvdb_txn *txn, pvdb_kind kind, span row)
 {
-    return txn->open.key && block_key_kind(txn->open.key) == kind &&
-           txn->open.rows.size + row.size <= BLOCK_CAPACITY;
+    return txn->open.key && block_key_kind(txn->open.key) == kind && has_room_for(txn, row.size);
 }
 
 static status take_key(void *context, span key, span value)

@@ -116,29 +116,18 @@ typedef struct {
     const pvdb_query_options *options;
 } tables;
 
-/* Names the object whose record a search could not read. */
-static status blame_id(status result, const pvdb_txn *txn, uint64_t id)
+static status blame(void *context, status result, uint64_t id)
 {
     record object;
-    if (result == STATUS_OK || catalogue_get(&object, txn, id) != STATUS_OK)
+    if (catalogue_get(&object, ((const tables *)context)->txn, id) != STATUS_OK)
         return result;
     return catalogue_blame(result, object.name);
 }
 
-static status read_views(void *context, features *out, uint64_t id)
+static status locate(void *context, span *out, uint64_t id, bool shape)
 {
-    const pvdb_txn *const txn = ((const tables *)context)->txn;
-    span bytes;
-    const status result = table_peek(&bytes, txn, TABLE_VIEWS, id_key(&id));
-    return blame_id(result == STATUS_OK ? features_read_views(out, bytes) : result, txn, id);
-}
-
-static status read_shape(void *context, features *out, uint64_t id)
-{
-    const pvdb_txn *const txn = ((const tables *)context)->txn;
-    span bytes;
-    const status result = table_peek(&bytes, txn, TABLE_SHAPES, id_key(&id));
-    return blame_id(result == STATUS_OK ? features_read_shape(out, bytes) : result, txn, id);
+    return table_peek(out, ((const tables *)context)->txn, shape ? TABLE_SHAPES : TABLE_VIEWS,
+                      id_key(&id));
 }
 
 static bool passes(const attributes *object, const pvdb_query_options *options)
@@ -185,8 +174,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     if (taken == 0)
         return STATUS_OK;
     tables from = {txn, options};
-    collection objects = {
-        .context = &from, .read_views = read_views, .read_shape = read_shape, .admit = admit};
+    collection objects = {.context = &from, .locate = locate, .blame = blame, .admit = admit};
     sign_filter(&objects, options);
     TRY(blocks_list(&objects, txn, kind));
     const pvdb_work *const work = &options->work;

@@ -28,6 +28,19 @@ typedef struct {
     size_t count;
 } word_columns;
 
+/* A sketch is a few words whose byte differences bound a view descriptor's distance from below:
+ *
+ *     distance >= sum over words w of gains[w] * SAD(word w) - slack
+ *
+ * A search reads the coarse sketches of many objects, and the fine ones of those that remain. */
+typedef enum { COARSE, FINE, SKETCH_TIERS } sketch_tier;
+enum { SKETCH_MAX_WORDS = 8, SKETCH_MAX_BYTES = SKETCH_MAX_WORDS * WORD_BYTES };
+
+typedef struct {
+    uint32_t words, slack;
+    uint16_t gains[SKETCH_MAX_WORDS];
+} sketch_form;
+
 typedef struct {
     uint32_t value_count; /* the values as the descriptor's specification lists them */
     void (*values)(int32_t *out, const uint8_t *stored);
@@ -37,12 +50,8 @@ typedef struct {
     void (*distances)(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
                       size_t count);
 
-    /* A sketch is a few words whose byte differences bound the distance from below:
-     *     distance >= sum over words w of sketch_gains[w] * SAD(word w) - sketch_slack */
-    uint32_t sketch_words;
-    const uint16_t *sketch_gains;
-    uint32_t sketch_slack;
-    void (*sketch)(uint8_t *out, const uint8_t *stored);
+    const sketch_form *sketch_forms[SKETCH_TIERS];
+    void (*sketch)(uint8_t *out, const uint8_t *stored, sketch_tier tier);
 
     /* `view` is RGB and at least 8 pixels each way. */
     status (*extract)(uint8_t *stored, const image *view);

@@ -1,30 +1,49 @@
 /* Making rows, and turning rows into blocks and back.
  *
  *   row:    u64 id, u64 signature, u32 extent (its own views, and pivots), summary, shape sketch,
- *           view sketches
+ *           coarse sketches, fine sketches
  *   block:  u32 objects, u32 views, u32 extents[objects + 1], u64 signatures[objects],
- *           u64 ids[objects], summaries by word, shape sketches, view sketches, padding
+ *           u64 ids[objects], gap, summaries by word, coarse sketches, fine sketches,
+ *           shape sketches, padding
  *
- * The padding lets a kernel load a whole vector at the last word. */
+ * A large value starts 16 bytes into one of LMDB's pages, and the gap then puts the summaries at
+ * the start of a cache line. The padding lets a kernel load a whole vector at the last word. */
 #include "index/block.h"
 
 enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
-enum { PADDING = WORD_LANES * WORD_BYTES };
+enum { HEAD = 12, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
+
+static size_t sketch_size(const layout *shape, sketch_tier tier)
+{
+    return (size_t)shape->view_words[tier] * WORD_BYTES;
+}
 
 static size_t summary_size(const layout *shape)
 {
-    return ((size_t)SUMMARY_SHAPE * shape->view_words + shape->summary_words) * WORD_BYTES;
+    return SUMMARY_SHAPE * sketch_size(shape, COARSE) + (size_t)shape->summary_words * WORD_BYTES;
 }
 
-static size_t view_sketch_size(const layout *shape)
+/* Where a row has the sketches of a tier. */
+static size_t row_offset(const layout *shape, size_t views, sketch_tier tier)
 {
-    return (size_t)shape->view_words * WORD_BYTES;
+    return ROW_SUMMARY + summary_size(shape) + shape->shape_sketch_size +
+           (tier == FINE ? views * sketch_size(shape, COARSE) : 0);
 }
 
 static size_t row_size(const layout *shape, size_t views)
 {
-    return ROW_SUMMARY + summary_size(shape) + shape->shape_sketch_size +
-           views * view_sketch_size(shape);
+    return row_offset(shape, views, FINE) + views * sketch_size(shape, FINE);
+}
+
+static size_t gap_size(size_t count)
+{
+    const size_t used = VALUE_START + HEAD + count * ROW_SUMMARY;
+    return ROUND_UP(used, CACHE_LINE) - used;
+}
+
+size_t block_overhead(const layout *shape)
+{
+    return HEAD + CACHE_LINE + (WORD_LANES - 1) * summary_size(shape) + PADDING;
 }
 
 static uint32_t row_views(const uint8_t *row)
@@ -44,29 +63,41 @@ static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t 
         memcpy(to + offset * to_step, from + offset * from_step, WORD_BYTES);
 }
 
-void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members)
+void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members,
+                 sketch_tier tier)
 {
     FOR_EACH_DESCRIPTOR (id, members & shape->views)
-        descriptors[id]->view->sketch(out + shape->word[id] * WORD_BYTES,
-                                      stored + shape->offset[id]);
+        descriptors[id]->view->sketch(out + shape->view_word[tier][id] * WORD_BYTES,
+                                      stored + shape->offset[id], tier);
 }
 
-static void sketch_views(uint8_t *summary, uint8_t *sketches, const features *object)
+static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
 {
-    const size_t size = view_sketch_size(object->layout);
-    uint8_t *const low = summary + SUMMARY_LOW * size, *const high = summary + SUMMARY_HIGH * size;
-    memset(low, UINT8_MAX, size);
-    memset(high, 0, size);
+    const layout *const shape = object->layout;
     for (uint32_t place = 0; place < object->view_count; place++) {
-        uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES] = {0};
-        view_sketch(sketch, features_view(object, place), object->layout, object->layout->views);
-        copy_words(sketches + place * WORD_BYTES, object->view_count, sketch, 1, size);
-        if (place == 0)
-            memcpy(summary + SUMMARY_LEAD * size, sketch, size);
-        for (size_t at = 0; at < size; at++) {
-            low[at] = MIN(low[at], sketch[at]);
-            high[at] = MAX(high[at], sketch[at]);
+        uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
+        view_sketch(sketch, features_view(object, place), shape, shape->views, tier);
+        copy_words(out + place * WORD_BYTES, object->view_count, sketch, 1,
+                   sketch_size(shape, tier));
+    }
+}
+
+static void summarise_views(uint8_t *summary, const uint8_t *sketches, const features *object)
+{
+    const size_t size = sketch_size(object->layout, COARSE);
+    uint8_t *const low = summary + SUMMARY_LOW * size, *const high = summary + SUMMARY_HIGH * size;
+    copy_words(summary + SUMMARY_LEAD * size, 1, sketches, object->view_count, size);
+    for (size_t word = 0; word < size; word += WORD_BYTES) {
+        uint8_t least[WORD_BYTES], most[WORD_BYTES] = {0};
+        memset(least, UINT8_MAX, sizeof least);
+        for (uint32_t place = 0; place < object->view_count; place++, sketches += WORD_BYTES) {
+            for (size_t at = 0; at < WORD_BYTES; at++) {
+                least[at] = MIN(least[at], sketches[at]);
+                most[at] = MAX(most[at], sketches[at]);
+            }
         }
+        memcpy(low + word, least, sizeof least);
+        memcpy(high + word, most, sizeof most);
     }
 }
 
@@ -77,7 +108,7 @@ static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *obje
         const shape_methods *const methods = descriptors[id]->shape;
         const uint8_t *const stored = object->shape + shape->offset[id];
         if (methods->summary_words)
-            methods->summarise(summary + shape->word[id] * WORD_BYTES, stored);
+            methods->summarise(summary + shape->summary_word[id] * WORD_BYTES, stored);
         if (methods->sketch_size)
             methods->sketch(sketch + shape->shape_sketch[id], stored);
     }
@@ -92,9 +123,12 @@ status block_row_write(buffer *rows, const features *object, uint64_t id, uint64
     uint8_t *const summary = buffer_extend(rows, row_size(shape, object->view_count) - ROW_SUMMARY);
     if (!summary)
         return FAIL_MEMORY();
-    uint8_t *const shape_sketch = summary + summary_size(shape);
-    sketch_views(summary, shape_sketch + shape->shape_sketch_size, object);
-    sketch_shape(summary + SUMMARY_SHAPE * view_sketch_size(shape), shape_sketch, object);
+    uint8_t *const row = summary - ROW_SUMMARY;
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+        sketch_views(row + row_offset(shape, object->view_count, tier), object, tier);
+    summarise_views(summary, row + row_offset(shape, object->view_count, COARSE), object);
+    sketch_shape(summary + SUMMARY_SHAPE * sketch_size(shape, COARSE),
+                 summary + summary_size(shape), object);
     return STATUS_OK;
 }
 
@@ -141,17 +175,21 @@ status block_pack(buffer *out, span rows, const layout *shape)
         buffer_put(out, row + ROW_SIGNATURE, sizeof(uint64_t));
     FOR_EACH_ROW (row, rows, shape)
         buffer_put(out, row + ROW_ID, sizeof(uint64_t));
-    uint8_t *column = buffer_extend(out, count * summary);
+    const size_t lanes = ROUND_UP(count, WORD_LANES), gap = gap_size(count);
+    uint8_t *column = buffer_extend(out, gap + lanes * summary);
     if (!column)
         return FAIL_MEMORY();
+    memset(column, 0, gap + lanes * summary);
     FOR_EACH_ROW (row, rows, shape) {
-        copy_words(column, count, row + ROW_SUMMARY, 1, summary);
+        copy_words(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
         column += WORD_BYTES;
     }
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+        FOR_EACH_ROW (row, rows, shape)
+            buffer_put(out, row + row_offset(shape, row_views(row), tier),
+                       row_views(row) * sketch_size(shape, tier));
     FOR_EACH_ROW (row, rows, shape)
         buffer_put(out, row + ROW_SUMMARY + summary, shape->shape_sketch_size);
-    FOR_EACH_ROW (row, rows, shape)
-        buffer_put(out, row + row_size(shape, 0), row_views(row) * view_sketch_size(shape));
     buffer_put(out, (const uint8_t[PADDING]){0}, PADDING);
     return buffer_status(out);
 }
@@ -165,9 +203,11 @@ status block_read(block *out, const layout *shape, span bytes)
     out->extents = reader_take(&in, (count + 1) * sizeof(uint32_t));
     out->signatures = reader_take(&in, count * sizeof(uint64_t));
     out->ids = reader_take(&in, count * sizeof(uint64_t));
-    out->summaries = reader_take(&in, count * summary_size(shape));
+    reader_take(&in, gap_size(count));
+    out->summaries = reader_take(&in, ROUND_UP(count, WORD_LANES) * summary_size(shape));
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+        out->view_sketches[tier] = reader_take(&in, out->view_count * sketch_size(shape, tier));
     out->shape_sketches = reader_take(&in, count * shape->shape_sketch_size);
-    out->view_sketches = reader_take(&in, out->view_count * view_sketch_size(shape));
     if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS)
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
     return STATUS_OK;
@@ -177,17 +217,20 @@ status block_unpack(buffer *out, const block *from)
 {
     const layout *const shape = from->layout;
     for (uint32_t slot = 0; slot < from->count; slot++) {
-        view_sketches views;
-        TRY(block_views(&views, from, slot));
+        view_sketches views[SKETCH_TIERS];
+        TRY(block_views(&views[COARSE], from, slot, COARSE));
+        TRY(block_views(&views[FINE], from, slot, FINE));
+        const size_t count = views->sketches.count;
         buffer_put_u64(out, block_id(from, slot));
         buffer_put_u64(out, block_signature(from, slot));
-        buffer_put_u32(out, (uint32_t)views.sketches.count << 8 | views.pivot_count);
+        buffer_put_u32(out, (uint32_t)count << 8 | views->pivot_count);
         uint8_t *const summary = buffer_extend(out, summary_size(shape));
         if (summary)
-            copy_words(summary, 1, from->summaries + slot * WORD_BYTES, from->count,
+            copy_words(summary, 1, from->summaries + slot * WORD_BYTES, block_lanes(from),
                        summary_size(shape));
         buffer_put(out, block_shape_sketch(from, slot), shape->shape_sketch_size);
-        buffer_put(out, views.sketches.data, views.sketches.count * view_sketch_size(shape));
+        for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+            buffer_put(out, views[tier].sketches.data, count * sketch_size(shape, tier));
     }
     return buffer_status(out);
 }

@@ -2,9 +2,10 @@
  *
  * For each object a block has
  *   - a summary, laid out word by word across the objects, so that one vector covers eight of them:
- *     the sketch of its first pivot (the *lead*), the *box* around the sketches of all its views,
- *     and the summaries of its shape;
- *   - the sketches of its shape and of its views, in one piece each.
+ *     the coarse sketch of one pivot (the *lead*), the *box* around those of all its views, and the
+ *     summaries of its shape;
+ *   - the sketch of its shape, and the coarse and the fine sketches of its views, in one piece
+ * each.
  *
  * A block is searched in place. To change it, it is unpacked into *rows*, one self-contained run of
  * bytes for each object, and packed again. */
@@ -21,19 +22,31 @@ typedef struct {
     const uint8_t *extents;    /* a uint32_t for each object and one more: see block_extent */
     const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
     const uint8_t *ids;        /* a uint64_t for each object */
-    const uint8_t *summaries, *shape_sketches, *view_sketches;
+    const uint8_t *summaries, *shape_sketches, *view_sketches[SKETCH_TIERS];
 } block;
 
-/* The parts of a summary. The first three have layout->view_words words each. */
+typedef struct {
+    const block *from;
+    uint32_t slot;
+} block_slot;
+
+/* The parts of a summary. The first three are each as long as a coarse sketch. */
 typedef enum { SUMMARY_LEAD, SUMMARY_LOW, SUMMARY_HIGH, SUMMARY_SHAPE } summary_part;
 
 /* Checks the block's size against its counts. */
 status block_read(block *out, const layout *shape, span bytes);
 
+/* The objects, and the zeroes that fill up the last vector of each word. */
+static inline uint32_t block_lanes(const block *from)
+{
+    return ROUND_UP(from->count, WORD_LANES);
+}
+
 static inline word_columns block_summaries(const block *from, summary_part part, uint32_t word)
 {
-    const size_t first = (size_t)part * from->layout->view_words + word;
-    return (word_columns){from->summaries + first * from->count * WORD_BYTES, from->count};
+    const size_t first = (size_t)part * from->layout->view_words[COARSE] + word;
+    const size_t lanes = block_lanes(from);
+    return (word_columns){from->summaries + first * lanes * WORD_BYTES, lanes};
 }
 
 static inline uint64_t block_id(const block *from, uint32_t slot)
@@ -62,15 +75,21 @@ static inline uint32_t block_extent(const block *from, uint32_t slot)
     return load_u32(from->extents + sizeof(uint32_t) * slot);
 }
 
-static inline status block_views(view_sketches *out, const block *from, uint32_t slot)
+static inline __attribute__((always_inline)) void block_prefetch_extent(block_slot at)
+{
+    __builtin_prefetch(at.from->extents + sizeof(uint32_t) * at.slot);
+}
+
+static inline status block_views(view_sketches *out, const block *from, uint32_t slot,
+                                 sketch_tier tier)
 {
     const uint32_t first = block_extent(from, slot) >> 8, end = block_extent(from, slot + 1) >> 8;
     const uint32_t pivots = block_extent(from, slot) & 0xff;
     if (end > from->view_count || end <= first || end - first > MAX_VIEWS ||
         pivots - 1 >= end - first)
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
-    const size_t offset = (size_t)first * from->layout->view_words * WORD_BYTES;
-    *out = (view_sketches){{from->view_sketches + offset, end - first}, pivots};
+    const size_t offset = (size_t)first * from->layout->view_words[tier] * WORD_BYTES;
+    *out = (view_sketches){{from->view_sketches[tier] + offset, end - first}, pivots};
     return STATUS_OK;
 }
 
@@ -82,12 +101,15 @@ span block_row_find(span rows, const layout *shape, uint64_t id);
 void block_row_sign(uint8_t *row, uint64_t signature);
 uint32_t block_row_count(span rows, const layout *shape);
 
-/* These append to `out`. A block is at most BLOCK_OVERHEAD bytes larger than its rows. */
-enum { BLOCK_OVERHEAD = 12 + WORD_LANES * WORD_BYTES };
+/* The most by which a block is larger than its rows. */
+size_t block_overhead(const layout *shape);
+
+/* These append to `out`. */
 status block_pack(buffer *out, span rows, const layout *shape);
 status block_unpack(buffer *out, const block *from);
 
-/* The sketch of one view, layout->view_words long. */
-void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members);
+/* The sketch of one view, layout->view_words[tier] long. */
+void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members,
+                 sketch_tier tier);
 
 #endif

@@ -6,6 +6,15 @@
 #include "index/features.h"
 #include "index/metric.h"
 
+/* GCC drops the calls of a function that only prefetches, unless it is inlined first. */
+static inline __attribute__((always_inline)) void prefetch(const uint8_t *data, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch(data + offset);
+    if (size)
+        __builtin_prefetch(data + size - 1);
+}
+
 /* The sketches of a query's views, cut down to the words that have a weight. The bound on a
  * distance is (sum of weight * SAD over the words, << shift) - slack, or 0 if that is negative. */
 typedef struct {
@@ -24,15 +33,16 @@ typedef struct {
     size_t stride;
 } bound_table;
 
-/* Outputs have room for their count rounded up to WORD_LANES. */
+/* Outputs have room for their count rounded up to WORD_LANES. `ahead` is prefetched bit by bit, so
+ * that waiting for memory overlaps with computing. */
 struct bound_kernels {
     /* For each lead, a bound on its distance to the nearest view of the query. That is one of the
      * minima of which the Hausdorff distance is the greatest. */
-    void (*leads)(uint32_t *out, const query_sketches *query, word_columns leads);
+    void (*leads)(uint32_t *out, const query_sketches *query, word_columns leads, span ahead);
 
     /* For each box, a bound on the measure from the query to whatever views lie inside it. */
     void (*boxes)(uint32_t *out, const query_sketches *query, word_columns low, word_columns high,
-                  measure kind);
+                  measure kind, span ahead);
 
     /* A bound on the measure between the query and the first `count` views. It may be a weaker one
      * once it is above `limit`. */

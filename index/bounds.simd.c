@@ -96,11 +96,16 @@ ALWAYS_INLINE vu32 fold_group(vu32 so_far, const query_sketches *query, uint32_t
 
 /* The least, greatest or mean bound over the query's views, for each stored item. */
 ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_columns low,
-                             const uint8_t *high, const bool boxes, const measure kind)
+                             const uint8_t *high, const bool boxes, const measure kind, span ahead)
 {
+    const size_t share = ROUND_UP(ahead.size * LANES_64 / low.count, CACHE_LINE);
+    size_t fetched = 0;
     const uint64_t reciprocal =
         UINT32_MAX / query->view_count; /* rounded down, as a bound may be */
     for (size_t item = 0; item < low.count; item += LANES_64) {
+        for (const size_t end = MIN(fetched + share, ahead.size); fetched < end;
+             fetched += CACHE_LINE)
+            __builtin_prefetch(ahead.data + fetched);
         const tile stored = tile_at(low, high, item);
         vu32 folded = kind == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
         IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, boxes, kind))
@@ -110,20 +115,20 @@ ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_co
     }
 }
 
-static void leads(uint32_t *out, const query_sketches *query, word_columns stored)
+static void leads(uint32_t *out, const query_sketches *query, word_columns stored, span ahead)
 {
-    summarise(out, query, stored, NULL, false, MEASURE_BY_VIEW);
+    summarise(out, query, stored, NULL, false, MEASURE_BY_VIEW, ahead);
 }
 
 static void boxes(uint32_t *out, const query_sketches *query, word_columns low, word_columns high,
-                  measure kind)
+                  measure kind, span ahead)
 {
     if (kind == MEASURE_MEAN)
-        summarise(out, query, low, high.data, true, MEASURE_MEAN);
+        summarise(out, query, low, high.data, true, MEASURE_MEAN, ahead);
     else if (kind == MEASURE_BY_VIEW)
-        summarise(out, query, low, high.data, true, MEASURE_BY_VIEW);
+        summarise(out, query, low, high.data, true, MEASURE_BY_VIEW, ahead);
     else
-        summarise(out, query, low, high.data, true, MEASURE_DIRECTED);
+        summarise(out, query, low, high.data, true, MEASURE_DIRECTED, ahead);
 }
 
 /* Fills a group of rows of the table, or only their minima, and returns the greatest of those. */

@@ -13,13 +13,15 @@ void layout_init(layout *out, descriptor_set set)
     *out = (layout){.views = descriptors_of_views(set), .shapes = descriptors_of_shapes(set)};
     FOR_EACH_DESCRIPTOR (id, out->views) {
         out->offset[id] = out->view_size;
-        out->word[id] = out->view_words;
         out->view_size += descriptors[id]->size;
-        out->view_words += descriptors[id]->view->sketch_words;
+        for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
+            out->view_word[tier][id] = out->view_words[tier];
+            out->view_words[tier] += descriptors[id]->view->sketch_forms[tier]->words;
+        }
     }
     FOR_EACH_DESCRIPTOR (id, out->shapes) {
         out->offset[id] = out->shape_size;
-        out->word[id] = out->summary_words;
+        out->summary_word[id] = out->summary_words;
         out->shape_sketch[id] = out->shape_sketch_size;
         out->shape_size += descriptors[id]->size;
         out->summary_words += descriptors[id]->shape->summary_words;

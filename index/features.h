@@ -14,12 +14,13 @@ enum { MAX_VIEWS = 4096, MAX_PIVOTS = 64, MAX_SKETCH_WORDS = 64 };
  * descriptor table, those of views and those of shapes apart. */
 typedef struct {
     descriptor_set views, shapes;
-    uint32_t view_size, shape_size;     /* of the stored forms together */
-    uint32_t view_words, summary_words; /* of a view's sketch, and of a shape's summary */
-    uint32_t shape_sketch_size;
-    uint32_t offset[DESCRIPTOR_MAX];       /* of its stored form, within a view or the shape */
-    uint32_t word[DESCRIPTOR_MAX];         /* its first, within a view's sketch or the summary */
-    uint32_t shape_sketch[DESCRIPTOR_MAX]; /* the offset of a shape descriptor's sketch */
+    uint32_t view_size, shape_size;  /* of the stored forms together */
+    uint32_t offset[DESCRIPTOR_MAX]; /* of its stored form, within a view or the shape */
+    /* The words of a view's sketch, and the first of each view descriptor. */
+    uint32_t view_words[SKETCH_TIERS], view_word[SKETCH_TIERS][DESCRIPTOR_MAX];
+    /* The words of a shape's summary and the bytes of its sketch, and likewise. */
+    uint32_t summary_words, summary_word[DESCRIPTOR_MAX];
+    uint32_t shape_sketch_size, shape_sketch[DESCRIPTOR_MAX];
 } layout;
 
 void layout_init(layout *out, descriptor_set set);

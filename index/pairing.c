@@ -34,8 +34,8 @@ status pairing_begin(pairing *self, const query *asker, const features *object,
     if (sketches->sketches.count != object->view_count)
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
     TRY(lay_out(self, asker, object, true));
-    if (asker->sketches.word_count)
-        bound_kernels()->table(&self->bounds, &asker->sketches, sketches->sketches);
+    if (query_has_view_sketches(asker))
+        bound_kernels()->table(&self->bounds, &asker->sketches[FINE], sketches->sketches);
     else
         memset(self->bounds.entries, 0, asker->view_count * self->bounds.stride * sizeof(uint32_t));
     return STATUS_OK;

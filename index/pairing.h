@@ -21,7 +21,7 @@ typedef struct {
     buffer memory;
 } pairing;
 
-/* `sketches` are the object's, from its block. */
+/* `sketches` are the object's fine ones, from its block. */
 status pairing_begin(pairing *self, const query *asker, const features *object,
                      const view_sketches *sketches);
 

@@ -4,23 +4,24 @@
 #include <stdlib.h>
 
 /* Sketches beyond this are long enough for the processor to see the stream by itself. */
-enum { PREFETCH_MAX = 1024 };
+enum { PREFETCH_MAX = 2048 };
 
 #define FOR_EACH_SHAPE_TERM(one, self)                                                             \
     for ((one) = (self)->distance.terms + (self)->distance.view_terms;                             \
          (one) < (self)->distance.terms + (self)->distance.count; (one)++)
 
 /* Weights are rounded down to 15 bits, which keeps the bound below the distance. */
-static void weigh_words(query_sketches *out, const metric *distance, const layout *stored)
+static void weigh_words(query_sketches *out, const metric *distance, const layout *stored,
+                        sketch_tier tier)
 {
     uint32_t greatest = 0;
     uint64_t slack = 0;
     for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++) {
-        const view_methods *const methods = descriptors[one->id]->view;
-        slack += (uint64_t)one->factor * methods->sketch_slack;
-        for (uint32_t word = 0; word < methods->sketch_words; word++, out->word_count++) {
-            out->positions[out->word_count] = stored->word[one->id] + word;
-            out->weights[out->word_count] = one->factor * methods->sketch_gains[word];
+        const sketch_form *const form = descriptors[one->id]->view->sketch_forms[tier];
+        slack += (uint64_t)one->factor * form->slack;
+        for (uint32_t word = 0; word < form->words; word++, out->word_count++) {
+            out->positions[out->word_count] = stored->view_word[tier][one->id] + word;
+            out->weights[out->word_count] = one->factor * form->gains[word];
             greatest = MAX(greatest, out->weights[out->word_count]);
         }
     }
@@ -31,11 +32,11 @@ static void weigh_words(query_sketches *out, const metric *distance, const layou
     out->slack = (uint32_t)MIN(slack, UINT32_MAX);
 }
 
-static status sketch_query(query *self, const layout *stored)
+static status sketch_query(query *self, const layout *stored, sketch_tier tier)
 {
-    query_sketches *const out = &self->sketches;
+    query_sketches *const out = &self->sketches[tier];
     out->view_count = self->view_count;
-    weigh_words(out, &self->distance, stored);
+    weigh_words(out, &self->distance, stored, tier);
     if (out->word_count == 0)
         return STATUS_OK;
     out->words = malloc((size_t)out->word_count * out->view_count * sizeof *out->words);
@@ -44,12 +45,12 @@ static status sketch_query(query *self, const layout *stored)
     const layout *const own = self->own.layout;
     for (uint32_t place = 0; place < out->view_count; place++) {
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
-        view_sketch(sketch, features_view(&self->own, place), own, self->distance.members);
+        view_sketch(sketch, features_view(&self->own, place), own, self->distance.members, tier);
         uint64_t *to = out->words + place;
         FOR_EACH_DESCRIPTOR (id, self->distance.members & own->views)
-            for (uint32_t word = 0; word < descriptors[id]->view->sketch_words;
+            for (uint32_t word = 0; word < descriptors[id]->view->sketch_forms[tier]->words;
                  word++, to += out->view_count)
-                *to = load_u64(sketch + (own->word[id] + word) * WORD_BYTES);
+                *to = load_u64(sketch + (own->view_word[tier][id] + word) * WORD_BYTES);
     }
     return STATUS_OK;
 }
@@ -58,59 +59,69 @@ status query_prepare(query *self, const layout *stored)
 {
     self->view_count = self->own_pivots_only ? self->own.pivot_count : self->own.view_count;
     self->views = self->shape = (probes){0};
-    self->sketches = (query_sketches){0};
+    memset(self->sketches, 0, sizeof self->sketches);
     const view_list views = {self->own.layout, self->own.views, self->view_count};
     TRY(probes_prepare(&self->views, views, self->distance.members));
     TRY(probes_prepare_shape(&self->shape, &self->own, self->distance.members));
-    return self->use_sketches ? sketch_query(self, stored) : STATUS_OK;
+    for (sketch_tier tier = COARSE; self->use_sketches && tier < SKETCH_TIERS; tier++)
+        TRY(sketch_query(self, stored, tier));
+    return STATUS_OK;
 }
 
 void query_free(query *self)
 {
     probes_free(&self->views);
     probes_free(&self->shape);
-    free(self->sketches.words);
-    self->sketches.words = NULL;
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
+        free(self->sketches[tier].words);
+        self->sketches[tier].words = NULL;
+    }
 }
 
-void query_bound_block(uint32_t *out, const query *self, const block *from)
+/* The bytes of `words` words of a block's summaries, or none if there is no block. */
+static span summary_span(const block *from, summary_part part, size_t words)
 {
-    if (self->sketches.word_count == 0)
+    if (!from)
+        return (span){0};
+    const word_columns first = block_summaries(from, part, 0);
+    return (span){first.data, words * first.count * WORD_BYTES};
+}
+
+void query_bound_block(uint32_t *out, const query *self, const block *from, const block *upcoming)
+{
+    const query_sketches *const coarse = &self->sketches[COARSE];
+    const size_t words = from->layout->view_words[COARSE];
+    if (!query_has_view_sketches(self))
         memset(out, 0, from->count * sizeof *out);
     else if (self->kind == MEASURE_HAUSDORFF)
-        bound_kernels()->leads(out, &self->sketches, block_summaries(from, SUMMARY_LEAD, 0));
+        bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0),
+                               summary_span(upcoming, SUMMARY_LEAD, words));
     else
-        bound_kernels()->boxes(out, &self->sketches, block_summaries(from, SUMMARY_LOW, 0),
-                               block_summaries(from, SUMMARY_HIGH, 0), self->kind);
+        bound_kernels()->boxes(out, coarse, block_summaries(from, SUMMARY_LOW, 0),
+                               block_summaries(from, SUMMARY_HIGH, 0), self->kind,
+                               summary_span(upcoming, SUMMARY_LOW, 2 * words));
+    if (query_has_shape(self)) {
+        const span ahead = summary_span(upcoming, SUMMARY_SHAPE, from->layout->summary_words);
+        prefetch(ahead.data, ahead.size);
+    }
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {
         const shape_methods *const methods = descriptors[one->id]->shape;
         if (!self->use_sketches || !methods->summary_words)
             continue;
         uint32_t bounds[BLOCK_MAX_OBJECTS];
-        methods->summary_bounds(bounds, self->shape.of[one->id],
-                                block_summaries(from, SUMMARY_SHAPE, from->layout->word[one->id]));
+        methods->summary_bounds(
+            bounds, self->shape.of[one->id],
+            block_summaries(from, SUMMARY_SHAPE, from->layout->summary_word[one->id]));
         for (uint32_t slot = 0; slot < from->count; slot++)
             out[slot] += one->factor * bounds[slot];
     }
 }
 
-void query_prefetch_block(const query *self, const block *from)
-{
-    const size_t column = (size_t)from->count * WORD_BYTES;
-    const size_t part = from->layout->view_words * column;
-    if (self->sketches.word_count && self->kind == MEASURE_HAUSDORFF)
-        prefetch(block_summaries(from, SUMMARY_LEAD, 0).data, part);
-    else if (self->sketches.word_count)
-        prefetch(block_summaries(from, SUMMARY_LOW, 0).data, 2 * part);
-    if (query_has_shape(self) && from->layout->summary_words)
-        prefetch(block_summaries(from, SUMMARY_SHAPE, 0).data,
-                 from->layout->summary_words * column);
-}
-
-status query_bound_object(uint32_t *out, const query *self, const block *from, uint32_t slot,
+status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
                           uint32_t limit)
 {
+    const block *const from = object.from;
     *out = 0;
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {
@@ -118,32 +129,34 @@ status query_bound_object(uint32_t *out, const query *self, const block *from, u
         if (!self->use_sketches || !methods->sketch_size)
             continue;
         const uint8_t *const sketch =
-            block_shape_sketch(from, slot) + from->layout->shape_sketch[one->id];
+            block_shape_sketch(from, object.slot) + from->layout->shape_sketch[one->id];
         *out += one->factor * methods->sketch_bound(self->shape.of[one->id], sketch,
                                                     (limit - *out) / one->factor);
         if (*out > limit)
             return STATUS_OK;
     }
-    if (self->sketches.word_count) {
+    if (query_has_view_sketches(self)) {
         view_sketches views;
-        TRY(block_views(&views, from, slot));
+        TRY(block_views(&views, from, object.slot, tier));
         const uint32_t count =
             self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
-        *out += bound_kernels()->views(&self->sketches, views.sketches, count, self->kind,
+        *out += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->kind,
                                        limit - *out);
     }
     return STATUS_OK;
 }
 
-void query_prefetch_object(const query *self, const block *from, uint32_t slot)
+void query_prefetch_object(const query *self, block_slot object, sketch_tier tier)
 {
+    const layout *const shape = object.from->layout;
     view_sketches views;
-    if (self->sketches.word_count && block_views(&views, from, slot) == STATUS_OK)
+    if (query_has_view_sketches(self) &&
+        block_views(&views, object.from, object.slot, tier) == STATUS_OK)
         prefetch(views.sketches.data,
-                 MIN(views.sketches.count * from->layout->view_words * WORD_BYTES, PREFETCH_MAX));
-    if (query_has_shape(self) && from->layout->shape_sketch_size)
-        prefetch(block_shape_sketch(from, slot),
-                 MIN(from->layout->shape_sketch_size, PREFETCH_MAX));
+                 MIN(views.sketches.count * shape->view_words[tier] * WORD_BYTES, PREFETCH_MAX));
+    if (query_has_shape(self))
+        prefetch(block_shape_sketch(object.from, object.slot),
+                 MIN(shape->shape_sketch_size, PREFETCH_MAX));
 }
 
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit)

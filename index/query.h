@@ -18,7 +18,7 @@ typedef struct {
     /* Set by query_prepare. */
     uint32_t view_count; /* the places that take part */
     probes views, shape;
-    query_sketches sketches;
+    query_sketches sketches[SKETCH_TIERS];
 } query;
 
 /* `stored` is the collection's layout. Both it and the query's own have the metric's members. */
@@ -30,25 +30,21 @@ static inline bool query_has_shape(const query *self)
     return self->distance.count > self->distance.view_terms;
 }
 
-/* Stage 1: a bound for each object, from its summary. `out` has room for the block's count rounded
- * up to WORD_LANES. */
-void query_bound_block(uint32_t *out, const query *self, const block *from);
-void query_prefetch_block(const query *self, const block *from);
+static inline bool query_has_view_sketches(const query *self)
+{
+    return self->sketches[COARSE].word_count > 0;
+}
+
+/* Stage 1: a bound for each of the block's lanes, from the summaries. Those of `upcoming`, which
+ * may be NULL, are prefetched meanwhile. */
+void query_bound_block(uint32_t *out, const query *self, const block *from, const block *upcoming);
 
 /* Stage 2: a bound for one object, from its sketches. It may be weaker once it is above `limit`. */
-status query_bound_object(uint32_t *out, const query *self, const block *from, uint32_t slot,
+status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
                           uint32_t limit);
-void query_prefetch_object(const query *self, const block *from, uint32_t slot);
+void query_prefetch_object(const query *self, block_slot object, sketch_tier tier);
 
 /* The shape terms of the distance, or a bound on them if that is above `limit`. */
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit);
-
-enum { CACHE_LINE = 64 };
-
-static inline void prefetch(const uint8_t *data, size_t size)
-{
-    for (size_t offset = 0; offset < size + CACHE_LINE - 1; offset += CACHE_LINE)
-        __builtin_prefetch(data + MIN(offset, size - 1));
-}
 
 #endif

@@ -21,9 +21,10 @@ typedef struct {
     const stored_block *blocks;
     size_t block_count;
     void *context;
-    /* Fill in part of `out`, whose layout is set. */
-    status (*read_views)(void *context, features *out, uint64_t id);
-    status (*read_shape)(void *context, features *out, uint64_t id);
+    /* Finds the record of an object's views or of its shape, without reading it. */
+    status (*locate)(void *context, span *out, uint64_t id, bool shape);
+    /* Puts the object's name in front of a failure's message. */
+    status (*blame)(void *context, status result, uint64_t id);
     /* Gives a hit its name and label, unless the object does not pass the filter after all. */
     status (*admit)(void *context, hit *found);
     /* The filter passes only objects whose signature, under the mask, is the value. */

@@ -7,6 +7,7 @@
  * brings the radius close to its final value before the wide bands begin. */
 #include "index/stripe.h"
 
+#include "index/compare.h"
 #include "index/heap.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
     BUCKETS = 1024, /* of their histogram: 32 for each doubling */
     CHUNK = 4096,   /* positions that are picked from at a time */
     LOOKAHEAD = 8,  /* objects between a prefetch and its use */
+    BLOCKS_AHEAD = 2,
     MAX_WAITING = 1 << 16
 };
 
@@ -28,110 +30,70 @@ typedef struct {
     const uint32_t *bounds; /* of each position; DISTANCE_NONE where there is nothing to find */
     uint32_t positions;
     buffer *candidates; /* a heap of bound << 32 | block << SLOT_BITS | slot */
-    pairing *table;
-    uint64_t sketched, compared, shapes;
+    comparer exact;
+    uint64_t sketched;
 } pass;
 
 enum { SLOT_BITS = 10 };
 _Static_assert(BLOCK_MAX_OBJECTS <= 1 << SLOT_BITS, "a slot must fit in a candidate's key");
 
-static const block *block_of(const pass *self, uint32_t address)
+static block_slot slot_at(const pass *self, uint32_t address)
 {
-    return &self->blocks[address >> SLOT_BITS];
+    return (block_slot){&self->blocks[address >> SLOT_BITS], address & ((1U << SLOT_BITS) - 1)};
 }
 
-static uint32_t slot_of(uint32_t address)
-{
-    return address & ((1U << SLOT_BITS) - 1);
-}
-
-static status offer(const pass *self, hit *found)
-{
-    if (found->distance > ranking_radius(&self->run->found))
-        return STATUS_OK;
-    if (!found->name)
-        TRY(self->objects->admit(self->objects->context, found));
-    return found->name ? ranking_offer(&self->run->found, found) : STATUS_OK;
-}
-
-static status offer_views(const pass *self, hit *found, const features *object)
-{
-    for (found->place = 0; found->place < self->table->measured.count[COLUMN]; found->place++) {
-        found->view = features_number(object, found->place);
-        found->distance =
-            pairing_view_distance(self->table, found->place, ranking_radius(&self->run->found));
-        TRY(offer(self, found));
-    }
-    return STATUS_OK;
-}
-
-/* Stage 3. */
-static status compare(pass *self, const block *from, uint32_t slot)
-{
-    const query *const asker = &self->run->asker;
-    const collection *const objects = self->objects;
-    const uint32_t radius = ranking_radius(&self->run->found);
-    hit found = {.place = MAX_VIEWS, .id = block_id(from, slot), .layout = from->layout};
-    features object = {.layout = from->layout};
-    if (found.id == self->run->excluded)
-        return STATUS_OK;
-    self->compared++;
-    TRY(block_views(&found.sketches, from, slot));
-    if (query_has_shape(asker)) {
-        TRY(objects->read_shape(objects->context, &object, found.id));
-        found.distance = query_shape_distance(asker, &object, asker->scan ? DISTANCE_NONE : radius);
-        self->shapes++;
-    }
-    if (asker->distance.view_terms && (asker->scan || found.distance <= radius)) {
-        TRY(objects->read_views(objects->context, &object, found.id));
-        TRY(asker->scan ? pairing_scan(self->table, asker, &object)
-                        : pairing_begin(self->table, asker, &object, &found.sketches));
-        if (asker->kind == MEASURE_BY_VIEW)
-            return offer_views(self, &found, &object);
-        const uint64_t sum =
-            (uint64_t)found.distance + pairing_distance(self->table, radius - found.distance);
-        found.distance = (uint32_t)MIN(sum, DISTANCE_NONE);
-    }
-    return offer(self, &found);
-}
-
-/* Compares up to `count` of the waiting objects, best first. */
+/* Stage 3 for about `count` of the waiting objects, best first. */
 static status compare_best(pass *self, uint64_t count)
 {
-    for (; count > 0 && heap_count(self->candidates); count--) {
-        const uint64_t key = heap_pop(self->candidates);
-        if (key >> 32 > ranking_radius(&self->run->found))
-            self->candidates->size = 0;
-        else
-            TRY(compare(self, block_of(self, (uint32_t)key), slot_of((uint32_t)key)));
+    for (uint64_t done = 0; done < count && heap_count(self->candidates); done += WAVE) {
+        candidate wave[WAVE];
+        size_t size = 0;
+        while (size < WAVE && heap_count(self->candidates)) {
+            const uint64_t key = heap_pop(self->candidates);
+            if (key >> 32 > ranking_radius(&self->run->found))
+                self->candidates->size = 0;
+            else
+                wave[size++] = (candidate){slot_at(self, (uint32_t)key), (uint32_t)(key >> 32)};
+        }
+        TRY(compare_wave(&self->exact, wave, size));
     }
     return STATUS_OK;
 }
 
-/* Stage 2. Finding an object's sketches takes one cache miss and reading them another, so the
- * prefetches run two steps ahead. */
-static status sketch(pass *self, const uint32_t *addresses, uint32_t count)
+/* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
+ * Finding an object's sketches takes one cache miss and reading them another, so the prefetches
+ * run two steps ahead. */
+static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
 {
     const query *const asker = &self->run->asker;
-    for (uint32_t step = 0; step < count + 2 * LOOKAHEAD; step++) {
+    const uint32_t radius = ranking_radius(&self->run->found), total = *count;
+    *count = 0;
+    for (uint32_t step = 0; step < total + 2 * LOOKAHEAD; step++) {
         const uint32_t second = step - LOOKAHEAD, third = second - LOOKAHEAD;
-        if (step < count)
-            __builtin_prefetch(block_of(self, addresses[step])->extents +
-                               sizeof(uint32_t) * slot_of(addresses[step]));
-        if (second < count)
-            query_prefetch_object(asker, block_of(self, addresses[second]),
-                                  slot_of(addresses[second]));
-        if (third >= count)
+        if (step < total)
+            block_prefetch_extent(slot_at(self, addresses[step]));
+        if (second < total)
+            query_prefetch_object(asker, slot_at(self, addresses[second]), tier);
+        if (third >= total)
             continue;
-        const uint32_t address = addresses[third], radius = ranking_radius(&self->run->found);
         uint32_t bound;
-        TRY(query_bound_object(&bound, asker, block_of(self, address), slot_of(address), radius));
-        const uint32_t summary =
-            self->bounds[self->starts[address >> SLOT_BITS] + slot_of(address)];
-        if (bound <= radius)
-            TRY(heap_push(self->candidates, (uint64_t)MAX(bound, summary) << 32 | address));
+        TRY(query_bound_object(&bound, asker, slot_at(self, addresses[third]), tier, radius));
+        if (tier == FINE && bound <= radius)
+            TRY(heap_push(self->candidates, (uint64_t)bound << 32 | addresses[third]));
+        addresses[*count] = addresses[third];
+        *count += bound <= radius;
     }
+    return STATUS_OK;
+}
+
+/* Stage 2. Coarse sketches can rule nothing out before there is a radius. */
+static status sketch(pass *self, uint32_t *addresses, uint32_t count)
+{
     self->sketched += count;
+    if (query_has_view_sketches(&self->run->asker) &&
+        ranking_radius(&self->run->found) < DISTANCE_NONE - 1)
+        TRY(sift(self, addresses, &count, COARSE));
+    TRY(sift(self, addresses, &count, FINE));
     return heap_count(self->candidates) > MAX_WAITING ? compare_best(self, UINT64_MAX) : STATUS_OK;
 }
 
@@ -203,24 +165,31 @@ static status search_in_bands(pass *self)
 
 static status scan(pass *self)
 {
-    for (size_t index = 0; index < self->objects->block_count; index++)
-        for (uint32_t slot = 0; slot < self->blocks[index].count; slot++)
-            TRY(compare(self, &self->blocks[index], slot));
-    self->sketched = self->compared;
+    for (const block *from = self->blocks; from < self->blocks + self->objects->block_count;
+         from++) {
+        for (uint32_t slot = 0; slot < from->count;) {
+            candidate wave[WAVE];
+            size_t size = 0;
+            while (size < WAVE && slot < from->count)
+                wave[size++] = (candidate){{from, slot++}, 0};
+            TRY(compare_wave(&self->exact, wave, size));
+        }
+    }
+    self->sketched = self->exact.compared;
     return STATUS_OK;
 }
 
 /* Stage 1 for one block and query. */
-static void bound_block(uint32_t *out, const query *asker, const block *from,
+static void bound_block(uint32_t *out, const query *asker, const block *from, const block *upcoming,
                         const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
-    const uint32_t room = ROUND_UP(from->count, WORD_LANES);
+    const uint32_t room = block_lanes(from);
     uint32_t first = 0;
     while (mask && first < from->count && (block_signature(from, first) & mask) != value)
         first++;
     if (first < from->count)
-        query_bound_block(out, asker, from);
+        query_bound_block(out, asker, from, upcoming);
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;
@@ -240,7 +209,7 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
     for (size_t index = 0; index < count; index++) {
         __builtin_prefetch(stored[MIN(index + 2 * (size_t)LOOKAHEAD, count - 1)].bytes.data);
         TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes));
-        starts[index + 1] = starts[index] + ROUND_UP(blocks[index].count, WORD_LANES);
+        starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
         *object_count += blocks[index].count;
     }
     out->blocks = blocks;
@@ -252,7 +221,7 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
 status stripe_search(search *const *group, size_t count, const collection *objects,
                      stripe_memory *memory)
 {
-    pass start = {.objects = objects, .candidates = &memory->candidates, .table = &memory->table};
+    pass start = {.objects = objects, .candidates = &memory->candidates};
     uint64_t object_count = 0;
     TRY(read_blocks(&start, &object_count, memory));
     const bool scanning = group[0]->asker.scan;
@@ -262,21 +231,23 @@ status stripe_search(search *const *group, size_t count, const collection *objec
     if (!bounds)
         return FAIL_MEMORY();
     for (size_t index = 0; !scanning && index < objects->block_count; index++) {
-        if (index + 1 < objects->block_count)
-            query_prefetch_block(&group[0]->asker, &start.blocks[index + 1]);
+        const block *const from = &start.blocks[index];
+        const bool more = index + BLOCKS_AHEAD < objects->block_count;
         for (size_t member = 0; member < count; member++)
             bound_block(bounds + member * start.positions + start.starts[index],
-                        &group[member]->asker, &start.blocks[index], objects);
+                        &group[member]->asker, from,
+                        more && member == 0 ? from + BLOCKS_AHEAD : NULL, objects);
     }
     for (size_t member = 0; member < count; member++) {
         pass self = start;
         self.run = group[member];
+        self.exact = (comparer){.run = self.run, .objects = objects, .table = &memory->table};
         self.bounds = scanning ? NULL : bounds + member * start.positions;
         memory->table.distances = 0;
         TRY(scanning ? scan(&self) : search_in_bands(&self));
         search_counts_add(&self.run->counts,
-                          &(search_counts){object_count, self.sketched, self.compared,
-                                           self.shapes + memory->table.distances});
+                          &(search_counts){object_count, self.sketched, self.exact.compared,
+                                           self.exact.shapes + memory->table.distances});
     }
     return STATUS_OK;
 }

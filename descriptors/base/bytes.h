@@ -18,6 +18,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read in p
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
 
+enum { CACHE_LINE = 64 };
+
 typedef struct {
     const uint8_t *data;
     size_t size;

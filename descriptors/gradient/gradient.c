@@ -5,14 +5,15 @@
 #include "descriptors/image/gradient.h"
 #include "descriptors/image/resample.h"
 
-enum {
-    GAIN = 1024, /* the byte that a share of 1 would have */
-    /* A word of the sketch has each direction's mean over the cells of one quadrant. */
-    QUADRANTS = 4,
-    QUADRANT_CELLS = GRADIENT_GRID * GRADIENT_GRID / QUADRANTS,
-    SKETCH_BYTES = QUADRANTS * GRADIENT_BINS
-};
-_Static_assert(SKETCH_BYTES == QUADRANTS * WORD_BYTES, "a quadrant fills one word");
+enum { GAIN = 1024 }; /* the byte that a share of 1 would have */
+
+/* A word of a sketch has each direction's mean over two cells of a row, or over four in a square.
+ * The difference of two sums is at most the sum of the differences, and dividing drops less than
+ * the number of cells from each sum, which is the slack. */
+static const sketch_form forms[SKETCH_TIERS] = {
+    [COARSE] = {.words = 4, .slack = 4 * WORD_BYTES * 3, .gains = {4, 4, 4, 4}},
+    [FINE] = {.words = 8, .slack = 8 * WORD_BYTES, .gains = {2, 2, 2, 2, 2, 2, 2, 2}}};
+_Static_assert(GRADIENT_GRID == 4 && (int)GRADIENT_BINS == WORD_BYTES, "a cell fills one word");
 
 static void describe_square(uint8_t *stored, const image *square)
 {
@@ -55,18 +56,17 @@ static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probe
     gradient_view_kernels()->distances(out, stored, probes, stride, count);
 }
 
-/* The difference of two sums is at most the sum of the differences. Dividing drops at most
- * QUADRANT_CELLS - 1 from each sum, which is the slack. */
-static void sketch(uint8_t *out, const uint8_t *stored)
+static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
 {
-    uint32_t sums[QUADRANTS][GRADIENT_BINS] = {0};
+    const uint32_t cells = forms[tier].gains[0], rows = cells / 2;
+    uint32_t sums[SKETCH_MAX_WORDS][GRADIENT_BINS] = {0};
     for (size_t row = 0; row < GRADIENT_GRID; row++)
         for (size_t column = 0; column < GRADIENT_GRID; column++)
             for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
-                sums[row / 2 * 2 + column / 2][bin] += *stored++;
-    for (size_t quadrant = 0; quadrant < QUADRANTS; quadrant++)
+                sums[row / rows * 2 + column / 2][bin] += *stored++;
+    for (size_t word = 0; word < forms[tier].words; word++)
         for (size_t bin = 0; bin < GRADIENT_BINS; bin++)
-            *out++ = (uint8_t)(sums[quadrant][bin] / QUADRANT_CELLS);
+            *out++ = (uint8_t)(sums[word][bin] / cells);
 }
 
 const descriptor gradient_descriptor = {
@@ -83,10 +83,7 @@ const descriptor gradient_descriptor = {
             .value_count = GRADIENT_VALUES,
             .values = values,
             .distances = distances,
-            .sketch_words = QUADRANTS,
-            .sketch_gains =
-                (const uint16_t[]){QUADRANT_CELLS, QUADRANT_CELLS, QUADRANT_CELLS, QUADRANT_CELLS},
-            .sketch_slack = SKETCH_BYTES * (QUADRANT_CELLS - 1),
+            .sketch_forms = {&forms[COARSE], &forms[FINE]},
             .sketch = sketch,
             .extract = extract,
         },

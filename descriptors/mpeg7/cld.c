@@ -74,11 +74,11 @@ static void prepare(uint8_t *probe, const uint8_t *stored)
     mpeg7_distances()->cld_prepare(probe, stored);
 }
 
-static void sketch(uint8_t *out, const uint8_t *stored)
+static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
 {
     int32_t codes[CLD_VALUES];
     values(codes, stored);
-    sketch_by_projection(out, &cld_projection, codes);
+    sketch_by_projection(out, &cld_projections[tier], codes);
 }
 
 static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
@@ -106,8 +106,7 @@ const descriptor cld_descriptor = {
             .value_count = CLD_VALUES,
             .values = values,
             .distances = distances,
-            .sketch_words = CLD_SKETCH_WORDS,
-            .sketch_gains = cld_projection.gains,
+            .sketch_forms = {&cld_projections[COARSE].form, &cld_projections[FINE].form},
             .sketch = sketch,
             .extract = extract,
         },

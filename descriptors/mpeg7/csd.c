@@ -40,11 +40,11 @@ static void prepare(uint8_t *probe, const uint8_t *stored)
     memcpy(probe, stored, CSD_SIZE);
 }
 
-static void sketch(uint8_t *out, const uint8_t *stored)
+static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
 {
     int32_t features[CSD_VALUES];
     values(features, stored);
-    sketch_by_groups(out, CSD_SKETCH_WORDS, &csd_grouping, features, COUNT_OF(features), 1);
+    sketch_by_groups(out, &csd_groupings[tier], features, COUNT_OF(features), 1);
 }
 
 static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
@@ -72,9 +72,7 @@ const descriptor csd_descriptor = {
             .value_count = CSD_VALUES,
             .values = values,
             .distances = distances,
-            .sketch_words = CSD_SKETCH_WORDS,
-            .sketch_gains = csd_grouping.gains,
-            .sketch_slack = CSD_SKETCH_SLACK,
+            .sketch_forms = {&csd_groupings[COARSE].form, &csd_groupings[FINE].form},
             .sketch = sketch,
             .extract = extract,
         },

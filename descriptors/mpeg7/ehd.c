@@ -46,15 +46,14 @@ static void prepare(uint8_t *probe, const uint8_t *stored)
     mpeg7_distances()->ehd_prepare(probe, stored);
 }
 
-static void sketch(uint8_t *out, const uint8_t *stored)
+static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
 {
     _Alignas(PROBE_ALIGNMENT) uint8_t probe[EHD_PROBE_SIZE];
     int32_t shares[EDGE_TYPES * EHD_BINS];
     prepare(probe, stored);
     for (size_t i = 0; i < COUNT_OF(shares); i++)
         shares[i] = load_u16(probe + i * sizeof(uint16_t));
-    sketch_by_groups(out, EHD_SKETCH_WORDS, &ehd_grouping, shares, COUNT_OF(shares),
-                     EHD_STEP_SHARES);
+    sketch_by_groups(out, &ehd_groupings[tier], shares, COUNT_OF(shares), EHD_STEP_SHARES);
 }
 
 static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
@@ -82,9 +81,7 @@ const descriptor ehd_descriptor = {
             .value_count = EHD_VALUES,
             .values = values,
             .distances = distances,
-            .sketch_words = EHD_SKETCH_WORDS,
-            .sketch_gains = ehd_grouping.gains,
-            .sketch_slack = EHD_SKETCH_SLACK,
+            .sketch_forms = {&ehd_groupings[COARSE].form, &ehd_groupings[FINE].form},
             .sketch = sketch,
             .extract = extract,
         },

@@ -87,11 +87,11 @@ static void prepare(uint8_t *probe, const uint8_t *stored)
     memset(probe + SCD_SIZE, 0, SCD_PROBE_SIZE - SCD_SIZE);
 }
 
-static void sketch(uint8_t *out, const uint8_t *stored)
+static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
 {
     int32_t features[SCD_VALUES];
     values(features, stored);
-    sketch_by_groups(out, SCD_SKETCH_WORDS, &scd_grouping, features, COUNT_OF(features), 1);
+    sketch_by_groups(out, &scd_groupings[tier], features, COUNT_OF(features), 1);
 }
 
 static void distances(uint32_t *out, const uint8_t *stored, const uint8_t *probes, size_t stride,
@@ -119,9 +119,7 @@ const descriptor scd_descriptor = {
             .value_count = SCD_VALUES,
             .values = values,
             .distances = distances,
-            .sketch_words = SCD_SKETCH_WORDS,
-            .sketch_gains = scd_grouping.gains,
-            .sketch_slack = SCD_SKETCH_SLACK,
+            .sketch_forms = {&scd_groupings[COARSE].form, &scd_groupings[FINE].form},
             .sketch = sketch,
             .extract = extract,
         },

@@ -47,7 +47,7 @@ SKETCH_PHOTOS ?= $(or $(PIVOTDB_SHARED),../shared)/data/eth-80/*/*.jpg
 
 .PHONY: learn-sketches
 learn-sketches: $(LEARN_SKETCHES)
-	@$< $(sort $(wildcard $(SKETCH_PHOTOS))) | clang-format
+	@LC_ALL=C; $< $(SKETCH_PHOTOS) | clang-format
 
 $(LEARN_SKETCHES): $(call objects,$(wildcard tests/bench/sketches/*.c)) $(CATALOGUE_OBJECTS) \
 		$(BUILD)/obj/internal.a

@@ -177,10 +177,10 @@ static status sketch_bounds(void)
         uint32_t bounds[MOST], band[MOST];
         for (measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
             digest += bound_kernels()->views(&query, lows, count, kind, DISTANCE_NONE);
-            bound_kernels()->boxes(bounds, &query, lows, highs, kind);
+            bound_kernels()->boxes(bounds, &query, lows, highs, kind, (span){0});
             absorb(bounds, count * sizeof *bounds);
         }
-        bound_kernels()->leads(bounds, &query, lows);
+        bound_kernels()->leads(bounds, &query, lows, (span){0});
         absorb(bounds, count * sizeof *bounds);
         absorb(band, bound_kernels()->band(band, bounds, count, 0, bounds[0]) * sizeof *band);
     }

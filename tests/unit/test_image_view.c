@@ -321,30 +321,36 @@ static void gradient_follows_shape_and_not_colour(void **state)
                 gradient_distance(red, gradient_of(other)));
 }
 
-static void the_gradient_sketch_is_a_tight_lower_bound(void **state)
+static void check_gradient_sketch(sketch_tier tier)
 {
     const view_methods *const methods = gradient_descriptor.view;
+    const sketch_form *const form = methods->sketch_forms[tier];
     uint64_t seed = 9;
     int64_t closest = INT64_MAX;
     for (size_t round = 0; round < 400; round++) {
         /* In odd rounds all differences have one sign, so the slack alone keeps the bound safe. */
         histograms a, b, sketch_a, sketch_b;
-        int64_t expected = 0, bound = -(int64_t)methods->sketch_slack;
+        int64_t expected = 0, bound = -(int64_t)form->slack;
         for (size_t at = 0; at < GRADIENT_VALUES; at++) {
             a.bytes[at] = random_below(&seed, 256);
             b.bytes[at] = random_below(&seed, round % 2 ? a.bytes[at] + 1 : 256);
             expected += abs(a.bytes[at] - b.bytes[at]);
         }
-        methods->sketch(sketch_a.bytes, a.bytes);
-        methods->sketch(sketch_b.bytes, b.bytes);
-        for (size_t at = 0; at < methods->sketch_words * WORD_BYTES; at++)
-            bound += methods->sketch_gains[at / WORD_BYTES] *
-                     abs(sketch_a.bytes[at] - sketch_b.bytes[at]);
+        methods->sketch(sketch_a.bytes, a.bytes, tier);
+        methods->sketch(sketch_b.bytes, b.bytes, tier);
+        for (size_t at = 0; at < form->words * WORD_BYTES; at++)
+            bound += form->gains[at / WORD_BYTES] * abs(sketch_a.bytes[at] - sketch_b.bytes[at]);
         FOR_EACH_SIMD_LEVEL (level)
             assert_int_equal(gradient_distance(a, b), expected);
         closest = MIN(closest, expected - bound);
     }
-    assert_in_range(closest, 0, methods->sketch_slack);
+    assert_in_range(closest, 0, form->slack);
+}
+
+static void the_gradient_sketch_is_a_tight_lower_bound(void **state)
+{
+    check_gradient_sketch(COARSE);
+    check_gradient_sketch(FINE);
 }
 
 int main(void)

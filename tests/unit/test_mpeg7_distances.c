@@ -163,13 +163,16 @@ static void distances_are_within_a_hundredth_of_the_scale(void **state)
 static void check_bound(const family *forms, size_t a, size_t b)
 {
     const view_methods *const methods = descriptors[forms->id]->view;
-    uint8_t first[SKETCH_MAX_BYTES], second[SKETCH_MAX_BYTES];
-    methods->sketch(first, forms->stored[a]);
-    methods->sketch(second, forms->stored[b]);
-    uint32_t bound = 0;
-    for (uint32_t i = 0; i < methods->sketch_words * WORD_BYTES; i++)
-        bound += methods->sketch_gains[i / WORD_BYTES] * abs(first[i] - second[i]);
-    assert_in_range(bound, 0, forms->distances[a][b] + methods->sketch_slack);
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
+        const sketch_form *const form = methods->sketch_forms[tier];
+        uint8_t first[SKETCH_MAX_BYTES], second[SKETCH_MAX_BYTES];
+        methods->sketch(first, forms->stored[a], tier);
+        methods->sketch(second, forms->stored[b], tier);
+        uint32_t bound = 0;
+        for (uint32_t i = 0; i < form->words * WORD_BYTES; i++)
+            bound += form->gains[i / WORD_BYTES] * abs(first[i] - second[i]);
+        assert_in_range(bound, 0, forms->distances[a][b] + form->slack);
+    }
 }
 
 static void sketches_bound_distances_from_below(void **state)
@@ -179,39 +182,47 @@ static void sketches_bound_distances_from_below(void **state)
 }
 
 /* Random pairs seldom meet the worst case, so the conditions in sketches.h are checked as well. */
+static void check_slack(const sketch_grouping *table, uint32_t spared)
+{
+    assert_in_range(table->form.words, 1, SKETCH_MAX_WORDS);
+    uint32_t needed = 0;
+    for (uint32_t word = 0; word < table->form.words; word++)
+        needed += WORD_BYTES * (table->form.gains[word] - spared);
+    assert_int_equal(table->form.slack, needed);
+    for (size_t i = 0; i < SKETCH_MAX_FEATURES; i++)
+        assert_in_range(abs(table->groups[i]), 0, table->form.words * WORD_BYTES);
+}
+
 static void slack_covers_the_rounding_of_every_group(void **state)
 {
-    (void)state;
-    const sketch_grouping *const tables[] = {
-        [CSD] = &csd_grouping, [SCD] = &scd_grouping, [EHD] = &ehd_grouping};
-    FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1 << CLD)) {
-        const view_methods *const methods = descriptors[id]->view;
-        assert_in_range(methods->sketch_words, 1, SKETCH_MAX_WORDS);
-        uint32_t needed = 0;
-        for (uint32_t word = 0; word < methods->sketch_words; word++)
-            needed += WORD_BYTES * (tables[id]->gains[word] - (id != EHD));
-        assert_int_equal(methods->sketch_slack, needed);
-        for (size_t i = 0; i < SKETCH_MAX_FEATURES; i++)
-            assert_in_range(abs(tables[id]->groups[i]), 0, methods->sketch_words * WORD_BYTES);
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
+        check_slack(&csd_groupings[tier], 1);
+        check_slack(&scd_groupings[tier], 1);
+        check_slack(&ehd_groupings[tier], 0);
     }
 }
 
-static void no_signed_sum_of_projections_is_longer_than_a_unit(void **state)
+static void check_projection(const sketch_projection *table)
 {
-    (void)state;
-    const size_t bytes = COUNT_OF(cld_projection.rows);
+    const size_t bytes = table->form.words * WORD_BYTES;
     for (uint32_t signs = 0; signs < 1U << (bytes - 1); signs++) {
         double squares[CHANNELS] = {0};
         for (size_t k = 0; k < CLD_VALUES; k++) {
             int32_t sum = 0;
             for (size_t b = 0; b < bytes; b++)
-                sum += (signs >> b & 1 ? -1 : 1) * cld_projection.gains[b / WORD_BYTES] *
-                       cld_projection.rows[b][k];
+                sum += (signs >> b & 1 ? -1 : 1) * table->form.gains[b / WORD_BYTES] *
+                       table->rows[b][k];
             squares[cld_channels[k]] += (double)sum * sum / cld_weights[k];
         }
         for (size_t channel = 0; channel < CHANNELS; channel++)
             assert_true(squares[channel] <= CLD_STEPS * CLD_STEPS);
     }
+}
+
+static void no_signed_sum_of_projections_is_longer_than_a_unit(void **state)
+{
+    check_projection(&cld_projections[COARSE]);
+    check_projection(&cld_projections[FINE]);
 }
 
 int main(void)

@@ -91,7 +91,7 @@ static int32_t best_gain(const fitting word[WORD_BYTES])
     return best;
 }
 
-uint32_t groups_fit(sketch_grouping *groups, const feature_table *table, const pair_list *pairs)
+void groups_fit(sketch_grouping *groups, const feature_table *table, const pair_list *pairs)
 {
     const size_t bytes = table->words * WORD_BYTES;
     int32_t *sums = allocate(table->view_count * SKETCH_MAX_BYTES, sizeof *sums);
@@ -110,7 +110,7 @@ uint32_t groups_fit(sketch_grouping *groups, const feature_table *table, const p
     int32_t moved_to[SKETCH_MAX_BYTES + 1], slack = 0;
     for (size_t byte = 0; byte < bytes; byte++) {
         const int32_t gain = best_gain(&fits[byte - byte % WORD_BYTES]);
-        groups->gains[byte / WORD_BYTES] = (uint16_t)gain;
+        groups->form.gains[byte / WORD_BYTES] = (uint16_t)gain;
         groups->offsets[byte] = fits[byte].at[gain].low;
         moved_to[fits[byte].group] = (int32_t)byte + 1;
         slack += slack_of(gain, table);
@@ -118,7 +118,8 @@ uint32_t groups_fit(sketch_grouping *groups, const feature_table *table, const p
     for (size_t i = 0; i < table->width; i++)
         groups->groups[i] =
             (int8_t)((groups->groups[i] > 0 ? 1 : -1) * moved_to[abs(groups->groups[i])]);
-    return (uint32_t)slack;
+    groups->form.words = table->words;
+    groups->form.slack = (uint32_t)slack;
 }
 
 /* ---- CLD ----
@@ -173,9 +174,9 @@ void projection_fit(sketch_projection *out, const feature_table *codes, const pa
         add_code(best, bytes, code, windows[code]);
     }
 
-    *out = (sketch_projection){0};
+    *out = (sketch_projection){.form.words = codes->words};
     for (size_t word = 0; word < codes->words; word++)
-        out->gains[word] = CLD_GAIN;
+        out->form.gains[word] = CLD_GAIN;
     for (size_t code = 0, byte = 0; code < CLD_VALUES; code++) {
         const int32_t length = best[bytes][BUDGET].lengths[code];
         if (length == 0)

@@ -41,8 +41,8 @@ void groups_sum(int32_t out[SKETCH_MAX_BYTES], const sketch_grouping *groups,
                 const feature_table *table, size_t view);
 
 /* Orders the groups into words, and chooses the gains and offsets that fit their sums into bytes.
- * Returns the slack. */
-uint32_t groups_fit(sketch_grouping *groups, const feature_table *table, const pair_list *pairs);
+ */
+void groups_fit(sketch_grouping *groups, const feature_table *table, const pair_list *pairs);
 
 /* Chooses the codes of CLD that get a byte, and how much each one counts. */
 void projection_fit(sketch_projection *out, const feature_table *codes, const pair_list *pairs);

@@ -1,5 +1,5 @@
-/* learn-sketches [PHOTO]... prints descriptors/mpeg7/sketches.c, for the numbers of words in
- * sketches.h. It learns from the catalogue's tuning seed, mixed with the given photos, framed.
+/* learn-sketches [PHOTO]... prints descriptors/mpeg7/sketches.c. It learns from the catalogue's
+ * tuning seed, mixed with the given photos, framed.
  *
  * It starts from the pairs that are truly closest. Each round then takes the hard pairs of the
  * tables so far, and improves the tables on them. */
@@ -19,15 +19,18 @@ enum {
 };
 
 static feature_table tables[MPEG7_COUNT] = {
-    [CSD] = {.width = CSD_VALUES, .step_features = 1, .words = CSD_SKETCH_WORDS},
-    [SCD] = {.width = SCD_VALUES, .step_features = 1, .words = SCD_SKETCH_WORDS},
-    [CLD] = {.width = CLD_VALUES, .step_features = 1, .words = CLD_SKETCH_WORDS},
-    [EHD] = {.width = EHD_PROBE_SIZE / sizeof(uint16_t),
-             .step_features = EHD_STEP_SHARES,
-             .words = EHD_SKETCH_WORDS}};
+    [CSD] = {.width = CSD_VALUES, .step_features = 1},
+    [SCD] = {.width = SCD_VALUES, .step_features = 1},
+    [CLD] = {.width = CLD_VALUES, .step_features = 1},
+    [EHD] = {.width = EHD_PROBE_SIZE / sizeof(uint16_t), .step_features = EHD_STEP_SHARES}};
 
-static sketch_grouping groupings[MPEG7_COUNT];
-static sketch_projection projection;
+static const uint32_t words[SKETCH_TIERS][MPEG7_COUNT] = {
+    [COARSE] = {[CSD] = 2, [SCD] = 3, [CLD] = 1, [EHD] = 2},
+    [FINE] = {[CSD] = 6, [SCD] = 4, [CLD] = 2, [EHD] = 5}};
+
+static sketch_tier tier; /* the one that is being learnt */
+static sketch_grouping groupings[MPEG7_COUNT][SKETCH_TIERS];
+static sketch_projection projections[SKETCH_TIERS];
 
 static void take_view(const pvdb_description *from, uint32_t place)
 {
@@ -63,12 +66,12 @@ static size_t place_view(int32_t *out, size_t view, bool grouped)
         const int32_t *values = features_of(table, view);
         int32_t sums[SKETCH_MAX_BYTES];
         if (grouped && id == CLD) {
-            uint8_t sketch[CLD_SKETCH_WORDS * WORD_BYTES];
-            sketch_by_projection(sketch, &projection, values);
-            for (size_t i = 0; i < sizeof sketch; i++)
-                sums[i] = sketch[i] * projection.gains[i / WORD_BYTES];
+            uint8_t sketch[SKETCH_MAX_BYTES];
+            sketch_by_projection(sketch, &projections[tier], values);
+            for (size_t i = 0; i < width; i++)
+                sums[i] = sketch[i] * projections[tier].form.gains[i / WORD_BYTES];
         } else if (grouped) {
-            groups_sum(sums, &groupings[id], table, view);
+            groups_sum(sums, &groupings[id][tier], table, view);
         }
         const double factor = 1e4 * descriptors[id]->unit / descriptors[id]->scales[0] /
                               table->step_features * (!grouped && id == CLD ? CLD_STEPS : 1);
@@ -107,12 +110,13 @@ static void learn_round(pair_list *pairs, uint32_t round)
     pairs->count = 0;
     mine(pairs, 0, CATALOGUE_VIEWS, CATALOGUE_PAIRS, round);
     mine(pairs, CATALOGUE_VIEWS, tables[0].view_count, PHOTO_PAIRS, round);
-    projection_fit(&projection, &tables[CLD], pairs);
+    projection_fit(&projections[tier], &tables[CLD], pairs);
     fprintf(stderr, "round %2u keeps", round);
     FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1U << CLD)) {
         if (round == 0)
-            groups_merge(&groupings[id], &tables[id], pairs);
-        fprintf(stderr, " %.1f%% of %s", 100 * groups_refine(&groupings[id], &tables[id], pairs),
+            groups_merge(&groupings[id][tier], &tables[id], pairs);
+        fprintf(stderr, " %.1f%% of %s",
+                100 * groups_refine(&groupings[id][tier], &tables[id], pairs),
                 descriptors[id]->name);
     }
     fputc('\n', stderr);
@@ -126,27 +130,34 @@ static void learn_round(pair_list *pairs, uint32_t round)
         putchar('}');                                                                              \
     } while (0)
 
-static void print_grouping(uint32_t id, const char *prefix, const pair_list *pairs)
+static void print_head(const sketch_form *form, const int32_t *offsets)
 {
-    sketch_grouping *table = &groupings[id];
-    const uint32_t slack = groups_fit(table, &tables[id], pairs), words = tables[id].words;
-    printf("\n_Static_assert(%s_SKETCH_WORDS == %u && %s_SKETCH_SLACK == %u, \"see the gains\");\n",
-           prefix, words, prefix, slack);
-    printf("const sketch_grouping %s_grouping = {", descriptors[id]->name);
-    PRINT_LIST("\n.gains = ", table->gains, words);
-    PRINT_LIST(",\n.offsets = ", table->offsets, words * WORD_BYTES);
-    PRINT_LIST(",\n.groups = ", table->groups, tables[id].width);
+    printf("\n{.form = {.words = %u, .slack = %u", form->words, form->slack);
+    PRINT_LIST(", .gains = ", form->gains, form->words);
+    PRINT_LIST("},\n.offsets = ", offsets, form->words * WORD_BYTES);
+}
+
+static void print_groupings(uint32_t id)
+{
+    printf("\nconst sketch_grouping %s_groupings[SKETCH_TIERS] = {", descriptors[id]->name);
+    for (const sketch_grouping *table = groupings[id]; table <= &groupings[id][FINE]; table++) {
+        print_head(&table->form, table->offsets);
+        PRINT_LIST(",\n.groups = ", table->groups, tables[id].width);
+        puts("},");
+    }
     puts("};");
 }
 
-static void print_projection(void)
+static void print_projections(void)
 {
-    printf("\nconst sketch_projection cld_projection = {");
-    PRINT_LIST("\n.gains = ", projection.gains, COUNT_OF(projection.gains));
-    PRINT_LIST(",\n.offsets = ", projection.offsets, COUNT_OF(projection.offsets));
-    for (size_t byte = 0; byte < COUNT_OF(projection.rows); byte++)
-        PRINT_LIST(byte ? ",\n" : ",\n.rows = {", projection.rows[byte], CLD_VALUES);
-    puts("}};");
+    printf("\nconst sketch_projection cld_projections[SKETCH_TIERS] = {");
+    for (const sketch_projection *table = projections; table <= &projections[FINE]; table++) {
+        print_head(&table->form, table->offsets);
+        for (size_t byte = 0; byte < table->form.words * WORD_BYTES; byte++)
+            PRINT_LIST(byte ? ",\n" : ",\n.rows = {", table->rows[byte], CLD_VALUES);
+        puts("}},");
+    }
+    puts("};");
 }
 
 int main(int argc, char **argv)
@@ -154,16 +165,21 @@ int main(int argc, char **argv)
     static uint32_t ends[2][CATALOGUE_PAIRS + PHOTO_PAIRS];
     pair_list pairs = {ends[0], ends[1], 0};
     load_views(argv + 1, (size_t)argc - 1);
-    for (uint32_t round = 0; round < ROUNDS; round++)
-        learn_round(&pairs, round);
+    for (tier = COARSE; tier < SKETCH_TIERS; tier++) {
+        for (uint32_t id = 0; id < MPEG7_COUNT; id++)
+            tables[id].words = words[tier][id];
+        for (uint32_t round = 0; round < ROUNDS; round++)
+            learn_round(&pairs, round);
+        FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1U << CLD))
+            groups_fit(&groupings[id][tier], &tables[id], &pairs);
+    }
 
     puts(
         "/* The sketches' tables, as `make learn-sketches` prints them. sketches.h explains their\n"
         " * layout. */\n"
         "#include \"descriptors/mpeg7/sketches.h\"");
-    print_grouping(CSD, "CSD", &pairs);
-    print_grouping(SCD, "SCD", &pairs);
-    print_grouping(EHD, "EHD", &pairs);
-    print_projection();
+    FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1U << CLD))
+        print_groupings(id);
+    print_projections();
     return 0;
 }

@@ -1,0 +1,26 @@
+/* Stage 3: objects' own records against a query, and their way into its ranking. */
+#ifndef PIVOTDB_COMPARE_H
+#define PIVOTDB_COMPARE_H
+
+#include "index/pairing.h"
+#include "index/search.h"
+
+typedef struct {
+    search *run;
+    const collection *objects;
+    pairing *table;
+    uint64_t compared, shapes; /* objects, and distances between shapes */
+} comparer;
+
+/* Records lie anywhere in the file, so a *wave* of them is fetched at once. */
+enum { WAVE = 8 };
+
+typedef struct {
+    block_slot at;
+    uint32_t bound;
+} candidate;
+
+/* Offers each of up to WAVE candidates to the ranking, unless its bound rules it out by then. */
+status compare_wave(comparer *self, const candidate *wave, size_t count);
+
+#endif
