@@ -94,6 +94,22 @@ status table_clear(pvdb_txn *txn, table which)
     return lmdb_status(mdb_drop(txn->lmdb, txn->shared->tables[which], 0), txn->shared);
 }
 
+/* LMDB does this by itself only at 131,072 pages and values, however large, or when a value is
+ * about to be stored that might take it there. So it is offered a huge one, under the name of a
+ * table, which it refuses after it has made room. */
+status table_spill(pvdb_txn *txn)
+{
+    const char *const name = table_name(TABLE_META);
+    MDB_val key = {strlen(name), unconst(name)}, huge = {INT32_MAX, NULL};
+    MDB_dbi list_of_tables;
+    txn->block_list.size = 0;
+    TRY(lmdb_status(mdb_dbi_open(txn->lmdb, NULL, 0, &list_of_tables), txn->shared));
+    const int code = mdb_put(txn->lmdb, list_of_tables, &key, &huge, MDB_RESERVE);
+    if (code == MDB_SUCCESS)
+        return FAIL(STATUS_UNSUPPORTED, "this version of LMDB lets a table's name be overwritten");
+    return lmdb_status(code == MDB_INCOMPATIBLE ? MDB_SUCCESS : code, txn->shared);
+}
+
 status table_count(uint64_t *out, const pvdb_txn *txn, table which)
 {
     MDB_stat facts;

@@ -32,6 +32,10 @@ status table_delete(pvdb_txn *txn, table which, span key);
 
 status table_clear(pvdb_txn *txn, table which);
 
+/* Has the transaction's changed pages written to their places in the file, to free their memory.
+ * They are no more committed than before. */
+status table_spill(pvdb_txn *txn);
+
 status table_count(uint64_t *out, const pvdb_txn *txn, table which);
 
 /* Return TABLE_STOP to end the walk early without failure. */

@@ -12,6 +12,9 @@
 /* For each thread: enough to even out the objects' costs, and a few megabytes of descriptions. */
 enum { BATCH_OBJECTS = 64, BATCH_VIEWS = 8192 };
 
+/* Bytes of records after which LMDB is made to write them out. */
+enum { SPILL_BYTES = 16 << 20 };
+
 typedef struct {
     stored_object old;
     pvdb_description *renewed;
@@ -121,6 +124,16 @@ static status store(pvdb_txn *to, const job *one)
     return catalogue_put(to, &object, NULL);
 }
 
+static status store_within_bounds(rebuild *self, const job *one)
+{
+    TRY(store(self->to, one));
+    self->unspilled += one->old.object.bytes.size + description_size(one->renewed);
+    if (self->unspilled < SPILL_BYTES)
+        return STATUS_OK;
+    self->unspilled = 0;
+    return table_spill(self->to);
+}
+
 static void clear_batch(rebuild *self)
 {
     for (size_t index = 0; index < batch_count(self); index++) {
@@ -138,7 +151,7 @@ status rebuild_flush(rebuild *self)
         const job *const one = batch_job(self, index);
         const char *const name = one->old.object.name;
         TRY(one->damage ? rebuild_give_up(self, name, FAIL(STATUS_DAMAGED, "%s", one->damage))
-                        : catalogue_blame(store(self->to, one), name));
+                        : catalogue_blame(store_within_bounds(self, one), name));
     }
     self->done += batch_count(self);
     clear_batch(self);

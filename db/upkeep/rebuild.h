@@ -13,7 +13,7 @@ typedef struct {
     const char *activity;
     uint64_t done, total;
     buffer batch;
-    uint64_t batch_views;
+    uint64_t batch_views, unspilled;
 } rebuild;
 
 /* The schema that follows `before` under a new recipe: a scale stays as long as its extractor. */

@@ -191,6 +191,44 @@ static void it_is_atomic_for_readers_and_when_cancelled(void **state)
     pvdb_close(db);
 }
 
+typedef struct {
+    const char *path;
+    off_t length; /* at the last report, which is before the commit */
+    bool go_on;
+} watch;
+
+static bool watch_length(void *context, uint64_t done, uint64_t total)
+{
+    watch *const self = context;
+    self->length = file_length(self->path);
+    return done < total || self->go_on;
+}
+
+static void a_large_one_does_not_wait_in_memory_for_its_commit(void **state)
+{
+    enum { SIZE = 3 << 20, COUNT = 7 };
+    static char metadata[SIZE];
+    memset(metadata, ' ', SIZE - 1);
+    *metadata = '1';
+    pvdb *const db = store_make("large.db", NULL, COUNT, 0);
+    pvdb_txn *const txn = begin_writing(db);
+    for (char name[] = "photo-0"; name[6] < '0' + COUNT; name[6]++)
+        assert_ok(pvdb_object_update(txn, name, &(pvdb_attributes){.metadata = metadata}));
+    assert_ok(pvdb_txn_commit(txn));
+    const uint64_t digest = store_digest(db);
+    const off_t before = file_length(db->shared->path);
+    for (uint32_t go_on = 0; go_on < 2; go_on++) {
+        watch seen = {db->shared->path, 0, go_on};
+        assert_int_equal(
+            pvdb_reindex(db, NULL, &(pvdb_reindex_options){.work = {1, watch_length, &seen}}),
+            go_on ? PVDB_OK : PVDB_CANCELLED);
+        assert_true(seen.length > before + (off_t)SIZE * COUNT / 2);
+        assert_int_equal(store_digest(db), digest);
+        assert_sound(seen.path);
+    }
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +239,7 @@ int main(void)
         cmocka_unit_test(another_extractors_values_are_renewed_and_never_compared),
         cmocka_unit_test(a_description_from_another_extractor_is_refused),
         cmocka_unit_test(it_is_atomic_for_readers_and_when_cancelled),
+        cmocka_unit_test(a_large_one_does_not_wait_in_memory_for_its_commit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

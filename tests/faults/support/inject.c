@@ -2,8 +2,10 @@
  * get these without being rebuilt. */
 #include "tests/faults/support/inject.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -37,9 +39,22 @@ uint64_t fault_disarm(void)
     return armed.calls;
 }
 
+static _Thread_local bool spared;
+
+/* AddressSanitizer calls this to start a thread, and aborts if it cannot allocate. */
+STAND_IN int pthread_getattr_np(pthread_t th, pthread_attr_t *attr)
+{
+    spared = true;
+    int (*const next)(pthread_t, pthread_attr_t *) = dlsym(RTLD_NEXT, __func__);
+    const int error = next(th, attr);
+    spared = false;
+    return error;
+}
+
 UNCHECKED static bool allocation_fails(void)
 {
-    if (armed.kind != FAULT_ALLOCATION || armed.process != getpid() || ++armed.calls != armed.call)
+    if (armed.kind != FAULT_ALLOCATION || spared || armed.process != getpid() ||
+        ++armed.calls != armed.call)
         return false;
     errno = ENOMEM;
     return true;
