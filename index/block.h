@@ -75,9 +75,9 @@ static inline uint32_t block_extent(const block *from, uint32_t slot)
     return load_u32(from->extents + sizeof(uint32_t) * slot);
 }
 
-static inline __attribute__((always_inline)) void block_prefetch_extent(block_slot at)
+static inline size_t block_extents_size(const block *from)
 {
-    __builtin_prefetch(at.from->extents + sizeof(uint32_t) * at.slot);
+    return ((size_t)from->count + 1) * sizeof(uint32_t);
 }
 
 static inline status block_views(view_sketches *out, const block *from, uint32_t slot,

@@ -6,15 +6,6 @@
 #include "index/features.h"
 #include "index/metric.h"
 
-/* GCC drops the calls of a function that only prefetches, unless it is inlined first. */
-static inline __attribute__((always_inline)) void prefetch(const uint8_t *data, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch(data + offset);
-    if (size)
-        __builtin_prefetch(data + size - 1);
-}
-
 /* The sketches of a query's views, cut down to the words that have a weight. The bound on a
  * distance is (sum of weight * SAD over the words, << shift) - slack, or 0 if that is negative. */
 typedef struct {

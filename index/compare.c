@@ -1,13 +1,13 @@
 /* Fetching a wave of records, and measuring each. */
 #include "index/compare.h"
 
+#include "index/prefetch.h"
+
 /* Of a longer record, only a few views are read. */
 enum { PREFETCH_MAX = 4096 };
 
-typedef struct {
-    hit found;
-    span views, shape;
-} fetched;
+/* What comparing an object reads. */
+enum { VIEWS, SHAPE, SKETCHES, PARTS };
 
 static status offer(const comparer *self, hit *found)
 {
@@ -29,43 +29,35 @@ static status offer_views(const comparer *self, hit *found, const features *obje
     return STATUS_OK;
 }
 
-static status fetch_record(span *out, const collection *objects, uint64_t id, bool shape)
-{
-    TRY(objects->locate(objects->context, out, id, shape));
-    prefetch(out->data, out->size <= PREFETCH_MAX ? out->size : CACHE_LINE);
-    return STATUS_OK;
-}
-
-static status fetch(fetched *out, const comparer *self, block_slot at)
+static status locate(hit *out, span parts[PARTS], const comparer *self, block_slot at)
 {
     const query *const asker = &self->run->asker;
-    hit *const found = &out->found;
-    *found = (hit){.place = MAX_VIEWS, .id = block_id(at.from, at.slot), .layout = at.from->layout};
-    TRY(block_views(&found->sketches, at.from, at.slot, FINE));
+    const collection *const objects = self->objects;
+    *out = (hit){.place = MAX_VIEWS, .id = block_id(at.from, at.slot), .layout = at.from->layout};
+    TRY(block_views(&out->sketches, at.from, at.slot, FINE));
     if (query_has_shape(asker))
-        TRY(fetch_record(&out->shape, self->objects, found->id, true));
+        TRY(objects->locate(objects->context, &parts[SHAPE], out->id, true));
     if (asker->distance.view_terms == 0)
         return STATUS_OK;
     if (!asker->scan)
-        query_prefetch_object(asker, at, FINE);
-    return fetch_record(&out->views, self->objects, found->id, false);
+        parts[SKETCHES] = query_object_bytes(asker, at, FINE);
+    return objects->locate(objects->context, &parts[VIEWS], out->id, false);
 }
 
-static status compare(comparer *self, fetched *one)
+static status compare(comparer *self, hit *found, const span parts[PARTS])
 {
     const query *const asker = &self->run->asker;
     const uint32_t radius = ranking_radius(&self->run->found);
-    hit *const found = &one->found;
     features object = {.layout = found->layout};
     self->compared++;
     if (query_has_shape(asker)) {
-        TRY(features_read_shape(&object, one->shape));
+        TRY(features_read_shape(&object, parts[SHAPE]));
         found->distance =
             query_shape_distance(asker, &object, asker->scan ? DISTANCE_NONE : radius);
         self->shapes++;
     }
     if (asker->distance.view_terms && (asker->scan || found->distance <= radius)) {
-        TRY(features_read_views(&object, one->views));
+        TRY(features_read_views(&object, parts[VIEWS]));
         TRY(asker->scan ? pairing_scan(self->table, asker, &object)
                         : pairing_begin(self->table, asker, &object, &found->sketches));
         if (asker->kind == MEASURE_BY_VIEW)
@@ -77,26 +69,31 @@ static status compare(comparer *self, fetched *one)
     return offer(self, found);
 }
 
-static status blame(const comparer *self, status result, const fetched *one)
+static status blame(const comparer *self, status result, const hit *found)
 {
     if (result != STATUS_DAMAGED)
         return result;
-    return self->objects->blame(self->objects->context, result, one->found.id);
+    return self->objects->blame(self->objects->context, result, found->id);
 }
 
 status compare_wave(comparer *self, const candidate *wave, size_t count)
 {
-    fetched records[WAVE] = {0};
-    for (size_t index = 0; index < count; index++) {
-        const block_slot at = wave[index].at;
-        __builtin_prefetch(at.from->ids + sizeof(uint64_t) * at.slot);
-        block_prefetch_extent(at);
-    }
+    hit found[WAVE];
+    span parts[WAVE][PARTS] = {0};
     for (size_t index = 0; index < count; index++)
-        TRY(blame(self, fetch(&records[index], self, wave[index].at), &records[index]));
+        __builtin_prefetch(wave[index].at.from->ids + sizeof(uint64_t) * wave[index].at.slot);
     for (size_t index = 0; index < count; index++)
-        if (records[index].found.id != self->run->excluded &&
+        TRY(blame(self, locate(&found[index], parts[index], self, wave[index].at), &found[index]));
+    for (size_t index = 0; index < count; index++)
+        for (size_t part = 0; part < PARTS; part++)
+            __builtin_prefetch(parts[index][part].data);
+    for (size_t index = 0; index < count; index++)
+        for (size_t part = 0; part < PARTS; part++)
+            if (parts[index][part].size <= PREFETCH_MAX)
+                prefetch(parts[index][part]);
+    for (size_t index = 0; index < count; index++)
+        if (found[index].id != self->run->excluded &&
             wave[index].bound <= ranking_radius(&self->run->found))
-            TRY(blame(self, compare(self, &records[index]), &records[index]));
+            TRY(blame(self, compare(self, &found[index], parts[index]), &found[index]));
     return STATUS_OK;
 }

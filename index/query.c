@@ -1,6 +1,8 @@
 /* Preparing a query, and summing the bounds of its view terms and its shape terms. */
 #include "index/query.h"
 
+#include "index/prefetch.h"
+
 #include <stdlib.h>
 
 /* Sketches beyond this are long enough for the processor to see the stream by itself. */
@@ -78,31 +80,29 @@ void query_free(query *self)
     }
 }
 
-/* The bytes of `words` words of a block's summaries, or none if there is no block. */
-static span summary_span(const block *from, summary_part part, size_t words)
+span query_block_bytes(const query *self, const block *from)
 {
-    if (!from)
-        return (span){0};
-    const word_columns first = block_summaries(from, part, 0);
-    return (span){first.data, words * first.count * WORD_BYTES};
+    const bool views = query_has_view_sketches(self), leads = self->kind == MEASURE_HAUSDORFF;
+    const summary_part first = !views ? SUMMARY_SHAPE : leads ? SUMMARY_LEAD : SUMMARY_LOW;
+    const uint8_t *const start = block_summaries(from, first, 0).data;
+    const word_columns end =
+        query_has_shape(self)
+            ? block_summaries(from, SUMMARY_SHAPE, from->layout->summary_words)
+            : block_summaries(from, views && leads ? SUMMARY_LOW : SUMMARY_SHAPE, 0);
+    return (span){start, (size_t)(end.data - start)};
 }
 
-void query_bound_block(uint32_t *out, const query *self, const block *from, const block *upcoming)
+void query_bound_block(uint32_t *out, const query *self, const block *from, span ahead)
 {
     const query_sketches *const coarse = &self->sketches[COARSE];
-    const size_t words = from->layout->view_words[COARSE];
-    if (!query_has_view_sketches(self))
+    if (!query_has_view_sketches(self)) {
         memset(out, 0, from->count * sizeof *out);
-    else if (self->kind == MEASURE_HAUSDORFF)
-        bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0),
-                               summary_span(upcoming, SUMMARY_LEAD, words));
-    else
+        prefetch(ahead);
+    } else if (self->kind == MEASURE_HAUSDORFF) {
+        bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0), ahead);
+    } else {
         bound_kernels()->boxes(out, coarse, block_summaries(from, SUMMARY_LOW, 0),
-                               block_summaries(from, SUMMARY_HIGH, 0), self->kind,
-                               summary_span(upcoming, SUMMARY_LOW, 2 * words));
-    if (query_has_shape(self)) {
-        const span ahead = summary_span(upcoming, SUMMARY_SHAPE, from->layout->summary_words);
-        prefetch(ahead.data, ahead.size);
+                               block_summaries(from, SUMMARY_HIGH, 0), self->kind, ahead);
     }
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {
@@ -146,17 +146,18 @@ status query_bound_object(uint32_t *out, const query *self, block_slot object, s
     return STATUS_OK;
 }
 
-void query_prefetch_object(const query *self, block_slot object, sketch_tier tier)
+span query_object_bytes(const query *self, block_slot object, sketch_tier tier)
 {
     const layout *const shape = object.from->layout;
     view_sketches views;
-    if (query_has_view_sketches(self) &&
-        block_views(&views, object.from, object.slot, tier) == STATUS_OK)
-        prefetch(views.sketches.data,
-                 MIN(views.sketches.count * shape->view_words[tier] * WORD_BYTES, PREFETCH_MAX));
+    span bytes = {0};
     if (query_has_shape(self))
-        prefetch(block_shape_sketch(object.from, object.slot),
-                 MIN(shape->shape_sketch_size, PREFETCH_MAX));
+        bytes = (span){block_shape_sketch(object.from, object.slot), shape->shape_sketch_size};
+    else if (query_has_view_sketches(self) &&
+             block_views(&views, object.from, object.slot, tier) == STATUS_OK)
+        bytes = (span){views.sketches.data,
+                       views.sketches.count * shape->view_words[tier] * WORD_BYTES};
+    return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
 }
 
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit)

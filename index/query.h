@@ -35,14 +35,16 @@ static inline bool query_has_view_sketches(const query *self)
     return self->sketches[COARSE].word_count > 0;
 }
 
-/* Stage 1: a bound for each of the block's lanes, from the summaries. Those of `upcoming`, which
- * may be NULL, are prefetched meanwhile. */
-void query_bound_block(uint32_t *out, const query *self, const block *from, const block *upcoming);
+/* Stage 1: a bound for each of the block's lanes, from the summaries. `ahead` is prefetched. */
+void query_bound_block(uint32_t *out, const query *self, const block *from, span ahead);
 
 /* Stage 2: a bound for one object, from its sketches. It may be weaker once it is above `limit`. */
 status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
                           uint32_t limit);
-void query_prefetch_object(const query *self, block_slot object, sketch_tier tier);
+
+/* What those two will read, or of long sketches the start. */
+span query_block_bytes(const query *self, const block *from);
+span query_object_bytes(const query *self, block_slot object, sketch_tier tier);
 
 /* The shape terms of the distance, or a bound on them if that is above `limit`. */
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit);

@@ -9,6 +9,7 @@
 
 #include "index/compare.h"
 #include "index/heap.h"
+#include "index/prefetch.h"
 
 enum {
     FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
@@ -17,7 +18,10 @@ enum {
     BUCKETS = 1024, /* of their histogram: 32 for each doubling */
     CHUNK = 4096,   /* positions that are picked from at a time */
     LOOKAHEAD = 8,  /* objects between a prefetch and its use */
+    BURST = 128,    /* objects or blocks whose pages are asked for at once */
     BLOCKS_AHEAD = 2,
+    HEADS_AT_ONCE = 64,
+    HEAD_BYTES = 320, /* of a typical block, up to the end of its extents */
     MAX_WAITING = 1 << 16
 };
 
@@ -61,27 +65,29 @@ static status compare_best(pass *self, uint64_t count)
 }
 
 /* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
- * Finding an object's sketches takes one cache miss and reading them another, so the prefetches
- * run two steps ahead. */
+ */
 static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
 {
     const query *const asker = &self->run->asker;
     const uint32_t radius = ranking_radius(&self->run->found), total = *count;
     *count = 0;
-    for (uint32_t step = 0; step < total + 2 * LOOKAHEAD; step++) {
-        const uint32_t second = step - LOOKAHEAD, third = second - LOOKAHEAD;
-        if (step < total)
-            block_prefetch_extent(slot_at(self, addresses[step]));
-        if (second < total)
-            query_prefetch_object(asker, slot_at(self, addresses[second]), tier);
-        if (third >= total)
-            continue;
-        uint32_t bound;
-        TRY(query_bound_object(&bound, asker, slot_at(self, addresses[third]), tier, radius));
-        if (tier == FINE && bound <= radius)
-            TRY(heap_push(self->candidates, (uint64_t)bound << 32 | addresses[third]));
-        addresses[*count] = addresses[third];
-        *count += bound <= radius;
+    for (uint32_t first = 0; first < total; first += BURST) {
+        const uint32_t size = MIN(total - first, BURST);
+        span bytes[BURST];
+        for (uint32_t index = 0; index < size; index++)
+            bytes[index] = query_object_bytes(asker, slot_at(self, addresses[first + index]), tier);
+        prefetch_pages(bytes, size);
+        for (uint32_t index = 0, fetched = 0; index < size; index++) {
+            while (fetched < MIN(index + LOOKAHEAD, size))
+                prefetch(bytes[fetched++]);
+            const uint32_t address = addresses[first + index];
+            uint32_t bound;
+            TRY(query_bound_object(&bound, asker, slot_at(self, address), tier, radius));
+            if (tier == FINE && bound <= radius)
+                TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
+            addresses[*count] = address;
+            *count += bound <= radius;
+        }
     }
     return STATUS_OK;
 }
@@ -180,7 +186,7 @@ static status scan(pass *self)
 }
 
 /* Stage 1 for one block and query. */
-static void bound_block(uint32_t *out, const query *asker, const block *from, const block *upcoming,
+static void bound_block(uint32_t *out, const query *asker, const block *from, span ahead,
                         const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
@@ -189,17 +195,34 @@ static void bound_block(uint32_t *out, const query *asker, const block *from, co
     while (mask && first < from->count && (block_signature(from, first) & mask) != value)
         first++;
     if (first < from->count)
-        query_bound_block(out, asker, from, upcoming);
+        query_bound_block(out, asker, from, ahead);
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;
 }
 
+/* Stage 1 for a burst of blocks. Each query's bounds follow those of the one before. */
+static void bound_blocks(uint32_t *out, search *const *group, size_t count, const pass *over,
+                         size_t first)
+{
+    const size_t size = MIN(over->objects->block_count - first, BURST);
+    span bytes[BURST + BLOCKS_AHEAD] = {0};
+    for (size_t index = 0; index < size; index++)
+        bytes[index] = query_block_bytes(&group[0]->asker, &over->blocks[first + index]);
+    prefetch_pages(bytes, size);
+    for (size_t index = 0; index < size; index++)
+        for (size_t member = 0; member < count; member++)
+            bound_block(out + member * over->positions + over->starts[first + index],
+                        &group[member]->asker, &over->blocks[first + index],
+                        member ? (span){0} : bytes[index + BLOCKS_AHEAD], over->objects);
+}
+
+/* The extents are copied side by side: in the file, each look at one would cost a page walk. */
 static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memory)
 {
     const size_t count = out->objects->block_count;
     const stored_block *const stored = out->objects->blocks;
-    memory->blocks.size = memory->starts.size = 0;
+    memory->blocks.size = memory->starts.size = memory->extents.size = 0;
     block *const blocks = (block *)buffer_extend(&memory->blocks, count * sizeof *blocks);
     uint32_t *const starts =
         (uint32_t *)buffer_extend(&memory->starts, (count + 1) * sizeof *starts);
@@ -207,10 +230,18 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
         return FAIL_MEMORY();
     starts[0] = 0;
     for (size_t index = 0; index < count; index++) {
-        __builtin_prefetch(stored[MIN(index + 2 * (size_t)LOOKAHEAD, count - 1)].bytes.data);
+        if (index % HEADS_AT_ONCE == 0)
+            for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
+                prefetch((span){stored[next].bytes.data, MIN(stored[next].bytes.size, HEAD_BYTES)});
         TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes));
         starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
         *object_count += blocks[index].count;
+        buffer_put(&memory->extents, blocks[index].extents, block_extents_size(&blocks[index]));
+    }
+    TRY(buffer_status(&memory->extents));
+    for (size_t index = 0, offset = 0; index < count; index++) {
+        blocks[index].extents = memory->extents.data + offset;
+        offset += block_extents_size(&blocks[index]);
     }
     out->blocks = blocks;
     out->starts = starts;
@@ -230,14 +261,8 @@ status stripe_search(search *const *group, size_t count, const collection *objec
         &memory->bounds, scanning ? 0 : count * start.positions * sizeof *bounds);
     if (!bounds)
         return FAIL_MEMORY();
-    for (size_t index = 0; !scanning && index < objects->block_count; index++) {
-        const block *const from = &start.blocks[index];
-        const bool more = index + BLOCKS_AHEAD < objects->block_count;
-        for (size_t member = 0; member < count; member++)
-            bound_block(bounds + member * start.positions + start.starts[index],
-                        &group[member]->asker, from,
-                        more && member == 0 ? from + BLOCKS_AHEAD : NULL, objects);
-    }
+    for (size_t first = 0; !scanning && first < objects->block_count; first += BURST)
+        bound_blocks(bounds, group, count, &start, first);
     for (size_t member = 0; member < count; member++) {
         pass self = start;
         self.run = group[member];
@@ -256,6 +281,7 @@ void stripe_memory_free(stripe_memory *memory)
 {
     buffer_free(&memory->blocks);
     buffer_free(&memory->starts);
+    buffer_free(&memory->extents);
     buffer_free(&memory->bounds);
     buffer_free(&memory->candidates);
     pairing_free(&memory->table);

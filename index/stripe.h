@@ -7,7 +7,7 @@
 
 /* Starts zeroed, and is reused from one stripe to the next. */
 typedef struct {
-    buffer blocks, starts, bounds, candidates;
+    buffer blocks, starts, extents, bounds, candidates;
     pairing table;
 } stripe_memory;
 
