@@ -13,7 +13,8 @@ typedef struct {
     uint32_t positions[MAX_SKETCH_WORDS]; /* of each word in a stored sketch */
     uint32_t weights[MAX_SKETCH_WORDS];   /* below 2^15 */
     uint32_t shift, slack;
-    uint64_t *words; /* by word, then view */
+    uint32_t reciprocal; /* 2^32 / view_count, rounded down as a bound may be */
+    uint64_t *words;     /* by word, then view */
 } query_sketches;
 
 /* Bounds on a table of view distances. Rows are `stride` apart: the columns rounded up to

@@ -100,8 +100,6 @@ ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_co
 {
     const size_t share = ROUND_UP(ahead.size * LANES_64 / low.count, CACHE_LINE);
     size_t fetched = 0;
-    const uint64_t reciprocal =
-        UINT32_MAX / query->view_count; /* rounded down, as a bound may be */
     for (size_t item = 0; item < low.count; item += LANES_64) {
         for (const size_t end = MIN(fetched + share, ahead.size); fetched < end;
              fetched += CACHE_LINE)
@@ -110,7 +108,7 @@ ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_co
         vu32 folded = kind == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
         IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, boxes, kind))
         if (kind == MEASURE_MEAN)
-            folded = (vu32)((vu64)folded * reciprocal >> 32);
+            folded = (vu32)((vu64)folded * (uint64_t)query->reciprocal >> 32);
         store_narrow(out + item, finish(folded, query));
     }
 }
@@ -131,73 +129,113 @@ static void boxes(uint32_t *out, const query_sketches *query, word_columns low, 
         summarise(out, query, low, high.data, true, MEASURE_DIRECTED, ahead);
 }
 
-/* Fills a group of rows of the table, or only their minima, and returns the greatest of those. */
-ALWAYS_INLINE uint32_t fill_rows(const bound_table *out, const query_sketches *query,
-                                 uint32_t first, const uint32_t group, word_columns views,
-                                 const bool entries)
+/* All ones in the lanes of a tile that lie past the last of `left` items. */
+ALWAYS_INLINE vu32 absent_lanes(uint32_t left)
 {
-    static const uint64_t past_end[2 * WORD_LANES] = {
-        [WORD_LANES] = ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL};
-    const uint32_t count = out->minima.count[COLUMN];
+    static const int64_t masks[2 * WORD_LANES] = {[WORD_LANES] = -1, -1, -1, -1, -1, -1, -1, -1};
+    return (vu32)vector_load(masks + WORD_LANES - MIN(left, WORD_LANES));
+}
+
+/* Folds the minima of a group of rows into `so_far`, and lowers the minima of the columns. */
+ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_sketches *query,
+                                 uint32_t first, const uint32_t group, word_columns views,
+                                 uint32_t count, const measure kind)
+{
     vu32 pairs[GROUP / 2]; /* the minima of two rows share the halves of each lane */
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view += 2)
         pairs[view / 2] = ~(vu32){0};
-    for (uint32_t item = 0; item < count; item += LANES_64) {
-        const vu32 absent =
-            (vu32)vector_load(past_end + WORD_LANES - MIN(count - item, WORD_LANES));
-        uint32_t *const columns = out->minima.of[COLUMN] + item;
-        vu32 sums[GROUP], least = ~(vu32){0};
+    for (uint32_t item = 0; item < count; item += LANES_64, columns++) {
+        const vu32 absent = absent_lanes(count - item);
+        vu32 sums[GROUP], least = kind == MEASURE_HAUSDORFF && first ? *columns : ~absent;
         weigh(sums, query, first, group, tile_at(views, NULL, item), false);
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
             least = vector_min_u32(least, sums[view]);
-            if (entries)
-                store_narrow(out->entries + (first + view) * out->stride + item,
-                             finish(sums[view], query));
-            if (view % 2 == 0) {
-                const vu32 next = (vu32)((vu64)sums[MIN(view + 1, group - 1)] << 32);
+            const vu32 next = (vu32)((vu64)sums[MIN(view + 1, group - 1)] << 32);
+            if (view % 2 == 0)
                 pairs[view / 2] = vector_min_u32(pairs[view / 2], sums[view] | next | absent);
-            }
         }
-        least = finish(least, query);
-        if (first > 0) {
-            narrow before;
-            memcpy(&before, columns, sizeof before);
-            least = vector_min_u32(least, (vu32) __builtin_convertvector(before, vu64));
-        }
-        store_narrow(columns, least);
+        if (kind == MEASURE_HAUSDORFF)
+            *columns = least;
     }
-    uint32_t greatest = 0;
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++) {
-        const uint64_t both = vector_least_halves(finish(pairs[view / 2], query));
-        const uint32_t least = (uint32_t)(both >> (view % 2 * 32));
-        out->minima.of[ROW][first + view] = least;
-        greatest = MAX(greatest, least);
+        const uint32_t least = (uint32_t)(vector_least_halves(pairs[view / 2]) >> (view % 2 * 32));
+        so_far = kind == MEASURE_MEAN      ? so_far + least
+                 : kind == MEASURE_BY_VIEW ? MIN(so_far, least)
+                                           : MAX(so_far, least);
     }
-    return greatest;
+    return so_far;
+}
+
+ALWAYS_INLINE uint32_t finish_one(uint64_t sum, const query_sketches *query)
+{
+    return MAX((uint32_t)sum << query->shift, query->slack) - query->slack;
+}
+
+ALWAYS_INLINE uint32_t bound_views(const query_sketches *query, word_columns stored, uint32_t count,
+                                   const measure kind, uint32_t limit)
+{
+    vu32 columns[MAX_VIEWS / LANES_64], greatest = {0};
+    uint64_t folded = kind == MEASURE_BY_VIEW ? UINT32_MAX : 0;
+    IN_GROUPS(query, {
+        if (first && kind <= MEASURE_DIRECTED && finish_one(folded, query) > limit)
+            return finish_one(folded, query);
+        folded = fold_rows(folded, columns, query, first, group, stored, count, kind);
+    })
+    if (kind == MEASURE_HAUSDORFF && query->view_count) {
+        for (uint32_t item = 0; item < count; item += LANES_64)
+            greatest = vector_max_u32(greatest, columns[item / LANES_64]);
+        const uint32_t backward = ~(uint32_t)vector_least_halves(~greatest);
+        folded = MAX(folded, backward);
+    }
+    return finish_one(kind == MEASURE_MEAN ? folded * query->reciprocal >> 32 : folded, query);
 }
 
 static uint32_t views(const query_sketches *query, word_columns stored, uint32_t count,
                       measure kind, uint32_t limit)
 {
-    uint32_t rows[MAX_VIEWS], columns[MAX_VIEWS];
-    const bound_table bounds = {.minima = {{rows, columns}, {query->view_count, count}}};
-    if (query->view_count == 0)
-        return 0;
-    const uint32_t row_limit = kind <= MEASURE_DIRECTED ? limit : DISTANCE_NONE;
-    IN_GROUPS(query, {
-        const uint32_t greatest = fill_rows(&bounds, query, first, group, stored, false);
-        if (greatest > row_limit)
-            return greatest;
-    })
-    return measure_apply(kind, &bounds.minima);
+    switch (kind) {
+    case MEASURE_HAUSDORFF:
+        return bound_views(query, stored, count, MEASURE_HAUSDORFF, limit);
+    case MEASURE_DIRECTED:
+        return bound_views(query, stored, count, MEASURE_DIRECTED, limit);
+    case MEASURE_MEAN:
+        return bound_views(query, stored, count, MEASURE_MEAN, limit);
+    default:
+        return bound_views(query, stored, count, MEASURE_BY_VIEW, limit);
+    }
+}
+
+ALWAYS_INLINE void fill_rows(const bound_table *out, const query_sketches *query, uint32_t first,
+                             const uint32_t group, word_columns views)
+{
+    for (uint32_t item = 0; item < out->minima.count[COLUMN]; item += LANES_64) {
+        vu32 sums[GROUP];
+        weigh(sums, query, first, group, tile_at(views, NULL, item), false);
+#pragma GCC unroll 8
+        for (uint32_t view = 0; view < group; view++)
+            store_narrow(out->entries + (first + view) * out->stride + item,
+                         finish(sums[view], query));
+    }
 }
 
 static void table(bound_table *out, const query_sketches *query, word_columns stored)
 {
-    IN_GROUPS(query, fill_rows(out, query, first, group, stored, true))
+    IN_GROUPS(query, fill_rows(out, query, first, group, stored))
+    const size_t count = out->minima.count[COLUMN];
+    uint32_t *restrict const columns =
+        memset(out->minima.of[COLUMN], 0xff, count * sizeof *columns);
+    for (uint32_t row = 0; row < query->view_count; row++) {
+        const uint32_t *restrict const entries = out->entries + row * out->stride;
+        uint32_t least = DISTANCE_NONE;
+        for (size_t column = 0; column < count; column++) {
+            least = MIN(least, entries[column]);
+            columns[column] = MIN(columns[column], entries[column]);
+        }
+        out->minima.of[ROW][row] = least;
+    }
 }
 
 static void pivots(uint32_t *out, uint32_t count, const uint32_t *measured, const features *object,
@@ -225,8 +263,7 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     uint32_t found = 0, at = 0;
     for (; at + LANES_32 <= count; at += LANES_32) {
         const vu32 above_low = (vu32)vector_load(bounds + at) - low;
-        for (uint32_t bits = vector_at_most_u32(above_low, high - low); bits; bits &= bits - 1)
-            out[found++] = at + (uint32_t)__builtin_ctz(bits);
+        found += vector_list_bits(out + found, vector_at_most_u32(above_low, high - low), at);
     }
     for (; at < count; at++)
         if (bounds[at] - low <= high - low)

@@ -38,6 +38,7 @@ static status sketch_query(query *self, const layout *stored, sketch_tier tier)
 {
     query_sketches *const out = &self->sketches[tier];
     out->view_count = self->view_count;
+    out->reciprocal = UINT32_MAX / self->view_count;
     weigh_words(out, &self->distance, stored, tier);
     if (out->word_count == 0)
         return STATUS_OK;

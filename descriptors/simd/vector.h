@@ -182,6 +182,22 @@ ALWAYS_INLINE uint32_t vector_at_most_u32(vu32 lanes, uint32_t limit)
 #endif
 }
 
+/* Writes first + i for each bit i that is set, and returns how many. `out` has room for a vector.
+ */
+ALWAYS_INLINE uint32_t vector_list_bits(uint32_t *out, uint32_t bits, uint32_t first)
+{
+#if defined(SIMD_AVX512)
+    const vu32 numbers = (vu32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+    vector_store(out, (vu8)_mm512_maskz_compress_epi32((__mmask16)bits, (native)numbers));
+    return (uint32_t)__builtin_popcount(bits);
+#else
+    uint32_t count = 0;
+    for (; bits; bits &= bits - 1)
+        out[count++] = first + (uint32_t)__builtin_ctz(bits);
+    return count;
+#endif
+}
+
 ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)
 {
 #if defined(SIMD_AVX512)

@@ -162,6 +162,7 @@ static status sketch_bounds(void)
     for (uint32_t count = 1; count <= MOST; count++) {
         _Alignas(PROBE_ALIGNMENT) uint64_t words[WORDS * MOST + WORD_LANES];
         query_sketches query = {.word_count = WORDS, .view_count = 1 + count % 11, .words = words};
+        query.reciprocal = UINT32_MAX / query.view_count;
         for (uint32_t word = 0; word < WORDS; word++) {
             query.positions[word] = word;
             query.weights[word] = random_below(&seed, 1000);
