@@ -1,12 +1,13 @@
 # make bench-meshes: describing meshes, finding copies, and searching 100,000. MESHES=search runs
-# one section. The models are those of bench-reading.
+# one section.
 MESHES_BENCH := $(BUILD)/tests/bench/meshes
 BENCHES += bench-meshes
 
 .PHONY: bench-meshes
 
+# PSB is defined after this file is read, so the recipe asks for it.
 bench-meshes: $(MESHES_BENCH)
-	@$(if $(READING_MODELS),$(MAKE) --silent $(READING_MODELS) && $< $(READING_MODELS) $(MESHES),\
+	@$(if $(PSB),$(MAKE) --silent $(PSB) && $< $(PSB)/models $(MESHES),\
 		echo "Skipped: bench-meshes needs psb.tar.xz")
 
 $(MESHES_BENCH): $(call objects,$(wildcard tests/bench/meshes/*.c)) $(CATALOGUE_OBJECTS) \

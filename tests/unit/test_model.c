@@ -147,7 +147,8 @@ static void the_rasteriser_agrees_with_rays(void **state)
         for (size_t pixel = 0; pixel < (size_t)SIDE * SIDE; pixel++) {
             const size_t x = pixel % SIDE, y = pixel / SIDE;
             double depths[2];
-            if (!cast_ray(depths, &shape, (2.0 * x + 1) / SIDE - 1, (2.0 * y + 1) / SIDE - 1))
+            if (!cast_ray(depths, &shape, (double)(2 * x + 1) / SIDE - 1,
+                          (double)(2 * y + 1) / SIDE - 1))
                 continue;
             covered += depths[0] > 0;
             for (size_t face = 0; face < 2; face++)

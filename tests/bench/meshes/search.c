@@ -83,10 +83,11 @@ static timing time_queries(pvdb_txn *txn, pvdb_description *const *queries, size
     timing out = {0};
     options.work.threads = 1;
     for (size_t step = 0; step < 2 * count; step++) {
-        pvdb_results **const results = &out.results[step % count];
+        const size_t index = step < count ? step : step - count;
+        pvdb_results **const results = &out.results[index];
         pvdb_results_free(*results);
         const double start = seconds_used();
-        assert_ok(pvdb_search(results, txn, queries[step % count], &options));
+        assert_ok(pvdb_search(results, txn, queries[index], &options));
         if (step >= count) {
             out.seconds += (seconds_used() - start) / (double)count;
             out.sketched += (double)(*results)->stats.sketched / (double)count;
