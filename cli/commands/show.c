@@ -6,6 +6,7 @@
 #include "cli/object.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
     const char *extract;
@@ -66,8 +67,10 @@ static void print_fields(const pvdb_object *object, double pruning_power)
         table_field(&fields, "triangles", "%" PRIu32, mesh->triangle_count);
     }
     table_field(&fields, "views", "%" PRIu32, object->view_count);
-    table_field(&fields, "pivots", "%" PRIu32 ", with a pruning power of %.3f", object->pivot_count,
-                pruning_power);
+    table_field(&fields, "pivots", "%" PRIu32 "%s", object->pivot_count,
+                isnan(pruning_power)
+                    ? ""
+                    : scratch_format(", with a pruning power of %.3f", pruning_power));
     table_end(&fields);
 }
 
@@ -89,8 +92,11 @@ static void print_views(const pvdb_object *object)
 static exit_status show(const invocation *call, const show_values *values,
                         const pvdb_object *object)
 {
-    double pruning_power;
-    REQUIRE(check(pvdb_object_pruning_power(&pruning_power, call->txn, object->name)));
+    /* Outdated descriptors must not keep anyone from their files. */
+    double pruning_power = NAN;
+    const pvdb_status status = pvdb_object_pruning_power(&pruning_power, call->txn, object->name);
+    if (status != PVDB_INCOMPATIBLE)
+        REQUIRE(check(status));
     text_list written = {0};
     if (values->extract)
         REQUIRE(show_extract(&written, call->txn, object, values->extract));
