@@ -90,7 +90,8 @@ editor *editor_open(connection *database)
     el_set(self->line, EL_SIGNAL, 1);
     el_set(self->line, EL_PROMPT, prompt);
     el_set(self->line, EL_HIST, history, self->past);
-    el_set(self->line, EL_ADDFN, "complete", "Complete the word", complete_at_cursor);
+    /* The narrow form of this call leaks its two strings. */
+    el_wset(self->line, EL_ADDFN, L"complete", L"Complete the word", complete_at_cursor);
     el_set(self->line, EL_BIND, "^I", "complete", NULL);
     el_set(self->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(self->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
