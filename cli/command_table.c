@@ -6,6 +6,7 @@
     ROW(create) \
     ROW(add) \
     ROW(query) \
+    ROW(eval) \
     ROW(list) \
     ROW(show) \
     ROW(remove) \

@@ -1,8 +1,6 @@
 /* Escaping, measuring and wording text. */
 #include "cli/base/text.h"
 
-#include "cli/base/memory.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,4 +119,29 @@ const char *text_size(uint64_t bytes)
     for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         size /= 1024;
     return scratch_format("%.1f %s", size, units[unit]);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort_unique(text_list *list)
+{
+    if (list->count == 0)
+        return;
+    qsort(list->items, list->count, sizeof *list->items, compare_texts);
+    size_t kept = 1;
+    for (size_t index = 1; index < list->count; index++)
+        if (strcmp(list->items[kept - 1], list->items[index]) != 0)
+            list->items[kept++] = list->items[index];
+    list->count = kept;
+}
+
+size_t texts_find(const text_list *sorted, const char *text)
+{
+    const char **const found =
+        sorted->count ? bsearch(&text, sorted->items, sorted->count, sizeof text, compare_texts)
+                      : NULL;
+    return found ? (size_t)(found - sorted->items) : sorted->count;
 }

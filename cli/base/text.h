@@ -2,6 +2,8 @@
 #ifndef PIVOTDB_CLI_TEXT_H
 #define PIVOTDB_CLI_TEXT_H
 
+#include "cli/base/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,5 +30,11 @@ const char *text_count(uint64_t count, const char *noun);
 
 /* As "12.3 MiB". */
 const char *text_size(uint64_t bytes);
+
+/* Sorts as strcmp does, and keeps one of each. */
+void texts_sort_unique(text_list *list);
+
+/* The place of `text` in a sorted list, or the list's count if it is not there. */
+size_t texts_find(const text_list *sorted, const char *text);
 
 #endif

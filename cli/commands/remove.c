@@ -2,25 +2,15 @@
 #include "cli/base/text.h"
 #include "cli/command.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static exit_status run(invocation *call, void *values)
 {
     (void)values;
-    const text_list names = call->parsed.operands;
-    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    text_list names = call->parsed.operands;
+    texts_sort_unique(&names);
     REQUIRE(call_write(call));
     exit_status result = EXIT_DONE;
     text_list removed = {0};
     for (size_t index = 0; index < names.count; index++) {
-        if (index && strcmp(names.items[index - 1], names.items[index]) == 0)
-            continue;
         const pvdb_status status = pvdb_object_remove(call->txn, names.items[index]);
         if (status == PVDB_OK)
             APPEND(&removed, names.items[index]);

@@ -118,7 +118,7 @@ exit_status labels_read(label_list *out, const char *path)
     return labels_parse(out, path, data, size);
 }
 
-const char *labels_find(label_list *self, const char *name)
+const label_entry *labels_entry(label_list *self, const char *name)
 {
     const size_t mark = scratch_mark();
     name = composed(name);
@@ -131,5 +131,11 @@ const char *labels_find(label_list *self, const char *name)
     scratch_release(mark);
     if (found)
         found->used = true;
+    return found;
+}
+
+const char *labels_find(label_list *self, const char *name)
+{
+    const label_entry *const found = labels_entry(self, name);
     return found ? found->label : NULL;
 }

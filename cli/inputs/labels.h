@@ -29,6 +29,9 @@ exit_status labels_parse(label_list *out, const char *path, const char *data, si
  */
 const char *labels_find(label_list *self, const char *name);
 
+/* The same, with the row that it stands in. */
+const label_entry *labels_entry(label_list *self, const char *name);
+
 /* The readers of the two formats. They take text with no zero byte, and leave the list unsorted. */
 exit_status labels_parse_csv(label_list *out, const char *path, const char *text);
 exit_status labels_parse_cla(label_list *out, const char *path, char *text);
