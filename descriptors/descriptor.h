@@ -39,6 +39,7 @@ enum { SKETCH_MAX_WORDS = 8, SKETCH_MAX_BYTES = SKETCH_MAX_WORDS * WORD_BYTES };
 typedef struct {
     uint32_t words, slack;
     uint16_t gains[SKETCH_MAX_WORDS];
+    uint8_t typical[SKETCH_MAX_BYTES]; /* about the mean coarse sketch; it only affects speed */
 } sketch_form;
 
 typedef struct {

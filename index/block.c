@@ -20,7 +20,7 @@ static size_t sketch_size(const layout *shape, sketch_tier tier)
 
 static size_t summary_size(const layout *shape)
 {
-    return SUMMARY_SHAPE * sketch_size(shape, COARSE) + (size_t)shape->summary_words * WORD_BYTES;
+    return (size_t)(summary_first_word(shape, SUMMARY_SHAPE) + shape->summary_words) * WORD_BYTES;
 }
 
 /* Where a row has the sketches of a tier. */
@@ -82,25 +82,6 @@ static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
     }
 }
 
-static void summarise_views(uint8_t *summary, const uint8_t *sketches, const features *object)
-{
-    const size_t size = sketch_size(object->layout, COARSE);
-    uint8_t *const low = summary + SUMMARY_LOW * size, *const high = summary + SUMMARY_HIGH * size;
-    copy_words(summary + SUMMARY_LEAD * size, 1, sketches, object->view_count, size);
-    for (size_t word = 0; word < size; word += WORD_BYTES) {
-        uint8_t least[WORD_BYTES], most[WORD_BYTES] = {0};
-        memset(least, UINT8_MAX, sizeof least);
-        for (uint32_t place = 0; place < object->view_count; place++, sketches += WORD_BYTES) {
-            for (size_t at = 0; at < WORD_BYTES; at++) {
-                least[at] = MIN(least[at], sketches[at]);
-                most[at] = MAX(most[at], sketches[at]);
-            }
-        }
-        memcpy(low + word, least, sizeof least);
-        memcpy(high + word, most, sizeof most);
-    }
-}
-
 static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *object)
 {
     const layout *const shape = object->layout;
@@ -120,14 +101,18 @@ status block_row_write(buffer *rows, const features *object, uint64_t id, uint64
     buffer_put_u64(rows, id);
     buffer_put_u64(rows, signature);
     buffer_put_u32(rows, object->view_count << 8 | object->pivot_count);
-    uint8_t *const summary = buffer_extend(rows, row_size(shape, object->view_count) - ROW_SUMMARY);
+    uint8_t *const summary =
+        buffer_extend(rows, row_size(shape, object->view_count) - ROW_SUMMARY + PADDING);
     if (!summary)
         return FAIL_MEMORY();
+    rows->size -= PADDING;
+    memset(rows->data + rows->size, 0, PADDING);
     uint8_t *const row = summary - ROW_SUMMARY;
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
         sketch_views(row + row_offset(shape, object->view_count, tier), object, tier);
-    summarise_views(summary, row + row_offset(shape, object->view_count, COARSE), object);
-    sketch_shape(summary + SUMMARY_SHAPE * sketch_size(shape, COARSE),
+    const uint8_t *const coarse = row + row_offset(shape, object->view_count, COARSE);
+    summarise_views(summary, (word_columns){coarse, object->view_count}, object);
+    sketch_shape(summary + summary_first_word(shape, SUMMARY_SHAPE) * WORD_BYTES,
                  summary + summary_size(shape), object);
     return STATUS_OK;
 }

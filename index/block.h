@@ -1,9 +1,8 @@
 /* Blocks: what a search reads of many objects before it touches any object's own record.
  *
  * For each object a block has
- *   - a summary, laid out word by word across the objects, so that one vector covers eight of them:
- *     the coarse sketch of one pivot (the *lead*), the *box* around those of all its views, and the
- *     summaries of its shape;
+ *   - a summary of its views and of its shape, laid out word by word across the objects, so that
+ * one vector covers eight of them;
  *   - the sketch of its shape, and the coarse and the fine sketches of its views, in one piece
  * each.
  *
@@ -12,7 +11,7 @@
 #ifndef PIVOTDB_BLOCK_H
 #define PIVOTDB_BLOCK_H
 
-#include "index/features.h"
+#include "index/summary.h"
 
 enum { BLOCK_MAX_OBJECTS = 1024 };
 
@@ -30,9 +29,6 @@ typedef struct {
     uint32_t slot;
 } block_slot;
 
-/* The parts of a summary. The first three are each as long as a coarse sketch. */
-typedef enum { SUMMARY_LEAD, SUMMARY_LOW, SUMMARY_HIGH, SUMMARY_SHAPE } summary_part;
-
 /* Checks the block's size against its counts. */
 status block_read(block *out, const layout *shape, span bytes);
 
@@ -44,7 +40,7 @@ static inline uint32_t block_lanes(const block *from)
 
 static inline word_columns block_summaries(const block *from, summary_part part, uint32_t word)
 {
-    const size_t first = (size_t)part * from->layout->view_words[COARSE] + word;
+    const size_t first = summary_first_word(from->layout, part) + word;
     const size_t lanes = block_lanes(from);
     return (word_columns){from->summaries + first * lanes * WORD_BYTES, lanes};
 }

@@ -6,6 +6,8 @@
 #include "index/features.h"
 #include "index/metric.h"
 
+enum { RADIUS_WEIGHT_BITS = 16 }; /* after the binary point */
+
 /* The sketches of a query's views, cut down to the words that have a weight. The bound on a
  * distance is (sum of weight * SAD over the words, << shift) - slack, or 0 if that is negative. */
 typedef struct {
@@ -13,8 +15,10 @@ typedef struct {
     uint32_t positions[MAX_SKETCH_WORDS]; /* of each word in a stored sketch */
     uint32_t weights[MAX_SKETCH_WORDS];   /* below 2^15 */
     uint32_t shift, slack;
-    uint32_t reciprocal; /* 2^32 / view_count, rounded down as a bound may be */
-    uint64_t *words;     /* by word, then view */
+    uint32_t reciprocal;   /* 2^32 / view_count, rounded down as a bound may be */
+    uint64_t *words;       /* by word, then view */
+    uint32_t radius_count; /* up to the last that has a weight; see summary.h */
+    uint64_t radius_weights[1 + DESCRIPTOR_MAX];
 } query_sketches;
 
 /* Bounds on a table of view distances. Rows are `stride` apart: the columns rounded up to
@@ -28,13 +32,12 @@ typedef struct {
 /* Outputs have room for their count rounded up to WORD_LANES. `ahead` is prefetched bit by bit, so
  * that waiting for memory overlaps with computing. */
 struct bound_kernels {
-    /* For each lead, a bound on its distance to the nearest view of the query. That is one of the
-     * minima of which the Hausdorff distance is the greatest. */
+    /* For each item, a bound on its distance to the nearest view of the query. */
     void (*leads)(uint32_t *out, const query_sketches *query, word_columns leads, span ahead);
 
-    /* For each box, a bound on the measure from the query to whatever views lie inside it. */
-    void (*boxes)(uint32_t *out, const query_sketches *query, word_columns low, word_columns high,
-                  measure kind, span ahead);
+    /* For each ball, a bound on the measure from the query to whatever views lie inside it. */
+    void (*balls)(uint32_t *out, const query_sketches *query, word_columns centres,
+                  word_columns radii, measure kind, span ahead);
 
     /* A bound on the measure between the query and the first `count` views. It may be a weaker one
      * once it is above `limit`. */

@@ -9,35 +9,31 @@ enum { GROUP = 8 };
 
 typedef uint32_t narrow __attribute__((vector_size(VECTOR_BYTES / 2)));
 
-/* A vector's worth of stored sketches, or of boxes if `high` is set. */
+/* A vector's worth of stored sketches. */
 typedef struct {
-    const uint8_t *low, *high;
+    const uint8_t *data;
     size_t stride;
 } tile;
 
-ALWAYS_INLINE tile tile_at(word_columns low, const uint8_t *high, size_t item)
+ALWAYS_INLINE tile tile_at(word_columns items, size_t item)
 {
-    const size_t offset = item * WORD_BYTES;
-    return (tile){low.data + offset, high ? high + offset : NULL, low.count * WORD_BYTES};
+    return (tile){items.data + item * WORD_BYTES, items.count * WORD_BYTES};
 }
 
 /* The weighted SADs from a tile to the `group` views of the query from `first` on. */
 ALWAYS_INLINE void weigh(vu32 sums[GROUP], const query_sketches *query, uint32_t first,
-                         const uint32_t group, tile stored, const bool boxes)
+                         const uint32_t group, tile stored)
 {
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++)
         sums[view] = (vu32){0};
     const uint64_t *words = query->words + first;
     for (uint32_t word = 0; word < query->word_count; word++, words += query->view_count) {
-        const size_t offset = query->positions[word] * stored.stride;
-        const vu8 low = vector_load(stored.low + offset);
-        const vu8 high = boxes ? vector_load(stored.high + offset) : low;
+        const vu8 other = vector_load(stored.data + query->positions[word] * stored.stride);
         const vi16 weight = (vi16)((vu32){0} + query->weights[word]);
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
             const vu8 own = (vu8)((vu64){0} + words[view]);
-            const vu8 other = boxes ? vector_min_u8(vector_max_u8(own, low), high) : low;
             sums[view] =
                 (vu32)vector_dot_i16((vi32)sums[view], (vi16)vector_sad(own, other), weight);
         }
@@ -77,11 +73,10 @@ ALWAYS_INLINE void store_narrow(uint32_t *out, vu32 lanes)
     }
 
 ALWAYS_INLINE vu32 fold_group(vu32 so_far, const query_sketches *query, uint32_t first,
-                              const uint32_t group, tile stored, const bool boxes,
-                              const measure kind)
+                              const uint32_t group, tile stored, const measure kind)
 {
     vu32 sums[GROUP];
-    weigh(sums, query, first, group, stored, boxes);
+    weigh(sums, query, first, group, stored);
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++) {
         if (kind == MEASURE_MEAN)
@@ -94,39 +89,50 @@ ALWAYS_INLINE vu32 fold_group(vu32 so_far, const query_sketches *query, uint32_t
     return so_far;
 }
 
-/* The least, greatest or mean bound over the query's views, for each stored item. */
-ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_columns low,
-                             const uint8_t *high, const bool boxes, const measure kind, span ahead)
+/* The weighted radii of a tile of balls, rounded up. */
+ALWAYS_INLINE vu32 reach(const query_sketches *query, tile radii)
 {
-    const size_t share = ROUND_UP(ahead.size * LANES_64 / low.count, CACHE_LINE);
+    vu64 sum = (vu64){0} + ((1U << RADIUS_WEIGHT_BITS) - 1);
+    for (uint32_t word = 0; word < query->radius_count; word++)
+        sum += (vu64)vector_load(radii.data + word * radii.stride) * query->radius_weights[word];
+    sum >>= RADIUS_WEIGHT_BITS;
+    return (vu32)sum | (vu32)((vu32)(sum >> 32) != 0);
+}
+
+/* The least, greatest or mean bound over the query's views, for each stored item. */
+ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_columns items,
+                             const word_columns *radii, const measure kind, span ahead)
+{
+    const size_t share = ROUND_UP(ahead.size * LANES_64 / items.count, CACHE_LINE);
     size_t fetched = 0;
-    for (size_t item = 0; item < low.count; item += LANES_64) {
+    for (size_t item = 0; item < items.count; item += LANES_64) {
         for (const size_t end = MIN(fetched + share, ahead.size); fetched < end;
              fetched += CACHE_LINE)
             __builtin_prefetch(ahead.data + fetched);
-        const tile stored = tile_at(low, high, item);
+        const tile stored = tile_at(items, item);
         vu32 folded = kind == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
-        IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, boxes, kind))
+        IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, kind))
         if (kind == MEASURE_MEAN)
             folded = (vu32)((vu64)folded * (uint64_t)query->reciprocal >> 32);
-        store_narrow(out + item, finish(folded, query));
+        const vu32 radius = radii ? reach(query, tile_at(*radii, item)) : (vu32){0};
+        store_narrow(out + item, vector_max_u32(finish(folded, query), radius) - radius);
     }
 }
 
 static void leads(uint32_t *out, const query_sketches *query, word_columns stored, span ahead)
 {
-    summarise(out, query, stored, NULL, false, MEASURE_BY_VIEW, ahead);
+    summarise(out, query, stored, NULL, MEASURE_BY_VIEW, ahead);
 }
 
-static void boxes(uint32_t *out, const query_sketches *query, word_columns low, word_columns high,
-                  measure kind, span ahead)
+static void balls(uint32_t *out, const query_sketches *query, word_columns centres,
+                  word_columns radii, measure kind, span ahead)
 {
     if (kind == MEASURE_MEAN)
-        summarise(out, query, low, high.data, true, MEASURE_MEAN, ahead);
+        summarise(out, query, centres, &radii, MEASURE_MEAN, ahead);
     else if (kind == MEASURE_BY_VIEW)
-        summarise(out, query, low, high.data, true, MEASURE_BY_VIEW, ahead);
+        summarise(out, query, centres, &radii, MEASURE_BY_VIEW, ahead);
     else
-        summarise(out, query, low, high.data, true, MEASURE_DIRECTED, ahead);
+        summarise(out, query, centres, &radii, MEASURE_DIRECTED, ahead);
 }
 
 /* All ones in the lanes of a tile that lie past the last of `left` items. */
@@ -148,7 +154,7 @@ ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_ske
     for (uint32_t item = 0; item < count; item += LANES_64, columns++) {
         const vu32 absent = absent_lanes(count - item);
         vu32 sums[GROUP], least = kind == MEASURE_HAUSDORFF && first ? *columns : ~absent;
-        weigh(sums, query, first, group, tile_at(views, NULL, item), false);
+        weigh(sums, query, first, group, tile_at(views, item));
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
             least = vector_min_u32(least, sums[view]);
@@ -213,7 +219,7 @@ ALWAYS_INLINE void fill_rows(const bound_table *out, const query_sketches *query
 {
     for (uint32_t item = 0; item < out->minima.count[COLUMN]; item += LANES_64) {
         vu32 sums[GROUP];
-        weigh(sums, query, first, group, tile_at(views, NULL, item), false);
+        weigh(sums, query, first, group, tile_at(views, item));
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++)
             store_narrow(out->entries + (first + view) * out->stride + item,
@@ -271,4 +277,4 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     return found;
 }
 
-const struct bound_kernels SIMD_NAME(bound_kernels) = {leads, boxes, views, table, pivots, band};
+const struct bound_kernels SIMD_NAME(bound_kernels) = {leads, balls, views, table, pivots, band};

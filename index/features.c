@@ -12,6 +12,7 @@ void layout_init(layout *out, descriptor_set set)
 {
     *out = (layout){.views = descriptors_of_views(set), .shapes = descriptors_of_shapes(set)};
     FOR_EACH_DESCRIPTOR (id, out->views) {
+        out->view_members++;
         out->offset[id] = out->view_size;
         out->view_size += descriptors[id]->size;
         for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
@@ -87,7 +88,7 @@ status features_read_views(features *out, span record)
     out->record = record;
     const size_t views = out->view_count = reader_u16(&in);
     const size_t pivots = out->pivot_count = reader_u16(&in);
-    const size_t members = (size_t)__builtin_popcount(out->layout->views);
+    const size_t members = out->layout->view_members;
     out->numbers = reader_take(&in, 2 * views);
     out->views = reader_take(&in, views * out->layout->view_size);
     out->pivot_distances = reader_take(&in, 2 * members * pivots * views);

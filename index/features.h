@@ -14,6 +14,7 @@ enum { MAX_VIEWS = 4096, MAX_PIVOTS = 64, MAX_SKETCH_WORDS = 64 };
  * descriptor table, those of views and those of shapes apart. */
 typedef struct {
     descriptor_set views, shapes;
+    uint32_t view_members;
     uint32_t view_size, shape_size;  /* of the stored forms together */
     uint32_t offset[DESCRIPTOR_MAX]; /* of its stored form, within a view or the shape */
     /* The words of a view's sketch, and the first of each view descriptor. */

@@ -64,6 +64,14 @@ void metric_init(metric *out, const part_values *weights, const part_values *sca
     }
 }
 
+void metric_initial(metric *out, descriptor_set members)
+{
+    part_values weights, scales;
+    weights_equal(&weights, members);
+    scales_initial(&scales);
+    metric_init(out, &weights, &scales);
+}
+
 uint32_t metric_limit(const metric *distance, double radius)
 {
     const double steps = radius / distance->step;

@@ -40,6 +40,9 @@ void scales_initial(part_values *out);
 /* Weights are finite and not negative, and at least one is positive. Scales are positive. */
 void metric_init(metric *out, const part_values *weights, const part_values *scales);
 
+/* With equal weights and the initial scales: what stored choices are made by. */
+void metric_initial(metric *out, descriptor_set members);
+
 /* The greatest integer distance that users see as `radius` or less. */
 uint32_t metric_limit(const metric *distance, double radius);
 

@@ -12,36 +12,16 @@ enum { PREFETCH_MAX = 2048 };
     for ((one) = (self)->distance.terms + (self)->distance.view_terms;                             \
          (one) < (self)->distance.terms + (self)->distance.count; (one)++)
 
-/* Weights are rounded down to 15 bits, which keeps the bound below the distance. */
-static void weigh_words(query_sketches *out, const metric *distance, const layout *stored,
-                        sketch_tier tier)
-{
-    uint32_t greatest = 0;
-    uint64_t slack = 0;
-    for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++) {
-        const sketch_form *const form = descriptors[one->id]->view->sketch_forms[tier];
-        slack += (uint64_t)one->factor * form->slack;
-        for (uint32_t word = 0; word < form->words; word++, out->word_count++) {
-            out->positions[out->word_count] = stored->view_word[tier][one->id] + word;
-            out->weights[out->word_count] = one->factor * form->gains[word];
-            greatest = MAX(greatest, out->weights[out->word_count]);
-        }
-    }
-    while (greatest >> out->shift > INT16_MAX)
-        out->shift++;
-    for (uint32_t word = 0; word < out->word_count; word++)
-        out->weights[word] >>= out->shift;
-    out->slack = (uint32_t)MIN(slack, UINT32_MAX);
-}
-
 static status sketch_query(query *self, const layout *stored, sketch_tier tier)
 {
     query_sketches *const out = &self->sketches[tier];
     out->view_count = self->view_count;
     out->reciprocal = UINT32_MAX / self->view_count;
-    weigh_words(out, &self->distance, stored, tier);
+    weigh_sketches(out, &self->distance, stored, tier);
     if (out->word_count == 0)
         return STATUS_OK;
+    if (tier == COARSE)
+        weigh_radii(out, &self->distance, stored);
     out->words = malloc((size_t)out->word_count * out->view_count * sizeof *out->words);
     if (!out->words)
         return FAIL_MEMORY();
@@ -84,12 +64,15 @@ void query_free(query *self)
 span query_block_bytes(const query *self, const block *from)
 {
     const bool views = query_has_view_sketches(self), leads = self->kind == MEASURE_HAUSDORFF;
-    const summary_part first = !views ? SUMMARY_SHAPE : leads ? SUMMARY_LEAD : SUMMARY_LOW;
+    const summary_part first = !views ? SUMMARY_SHAPE : leads ? SUMMARY_LEAD : SUMMARY_CENTRE;
     const uint8_t *const start = block_summaries(from, first, 0).data;
-    const word_columns end =
-        query_has_shape(self)
-            ? block_summaries(from, SUMMARY_SHAPE, from->layout->summary_words)
-            : block_summaries(from, views && leads ? SUMMARY_LOW : SUMMARY_SHAPE, 0);
+    word_columns end = block_summaries(from, first, 0);
+    if (query_has_shape(self))
+        end = block_summaries(from, SUMMARY_SHAPE, from->layout->summary_words);
+    else if (views && leads)
+        end = block_summaries(from, SUMMARY_CENTRE, 0);
+    else if (views)
+        end = block_summaries(from, SUMMARY_RADII, self->sketches[COARSE].radius_count);
     return (span){start, (size_t)(end.data - start)};
 }
 
@@ -102,8 +85,8 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
     } else if (self->kind == MEASURE_HAUSDORFF) {
         bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0), ahead);
     } else {
-        bound_kernels()->boxes(out, coarse, block_summaries(from, SUMMARY_LOW, 0),
-                               block_summaries(from, SUMMARY_HIGH, 0), self->kind, ahead);
+        bound_kernels()->balls(out, coarse, block_summaries(from, SUMMARY_CENTRE, 0),
+                               block_summaries(from, SUMMARY_RADII, 0), self->kind, ahead);
     }
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {

@@ -23,14 +23,6 @@ static uint32_t sampled_number(uint32_t item, uint32_t items, uint32_t views)
     return item * views / items;
 }
 
-static void metric_for_selection(metric *out, const layout *shape)
-{
-    part_values weights, scales;
-    weights_equal(&weights, shape->views);
-    scales_initial(&scales);
-    metric_init(out, &weights, &scales);
-}
-
 static status measure_views(distance_table *out, view_list views)
 {
     const size_t view_size = views.layout->view_size;
@@ -41,7 +33,7 @@ static status measure_views(distance_table *out, view_list views)
                    view_size);
     TRY(buffer_status(&sample));
     metric distance;
-    metric_for_selection(&distance, views.layout);
+    metric_initial(&distance, views.layout->views);
     probes prepared;
     const status result = probes_prepare(
         &prepared, (view_list){views.layout, sample.data, out->count}, distance.members);
@@ -200,7 +192,7 @@ static uint32_t distance_to_pivot(const features *object, const metric *distance
 status select_pruning_power(double *out, const features *object)
 {
     metric distance;
-    metric_for_selection(&distance, object->layout);
+    metric_initial(&distance, object->layout->views);
     probes prepared;
     const view_list views = {object->layout, object->views, object->view_count};
     TRY(probes_prepare(&prepared, views, distance.members));

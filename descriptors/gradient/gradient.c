@@ -7,11 +7,17 @@
 
 enum { GAIN = 1024 }; /* the byte that a share of 1 would have */
 
+/* A word of the sketch of a picture with all directions alike. */
+#define EVEN 85, 85, 85, 85, 85, 85, 85, 85
+
 /* A word of a sketch has each direction's mean over two cells of a row, or over four in a square.
  * The difference of two sums is at most the sum of the differences, and dividing drops less than
  * the number of cells from each sum, which is the slack. */
 static const sketch_form forms[SKETCH_TIERS] = {
-    [COARSE] = {.words = 4, .slack = 4 * WORD_BYTES * 3, .gains = {4, 4, 4, 4}},
+    [COARSE] = {.words = 4,
+                .slack = 4 * WORD_BYTES * 3,
+                .gains = {4, 4, 4, 4},
+                .typical = {EVEN, EVEN, EVEN, EVEN}},
     [FINE] = {.words = 8, .slack = 8 * WORD_BYTES, .gains = {2, 2, 2, 2, 2, 2, 2, 2}}};
 _Static_assert(GRADIENT_GRID == 4 && (int)GRADIENT_BINS == WORD_BYTES, "a cell fills one word");
 

@@ -3,7 +3,11 @@
 #include "descriptors/mpeg7/sketches.h"
 
 const sketch_grouping csd_groupings[SKETCH_TIERS] = {
-    {.form = {.words = 2, .slack = 48, .gains = {5, 3}},
+    {.form = {.words = 2,
+              .slack = 48,
+              .gains = {5, 3},
+              .typical = {149, 140, 62, 127, 109, 150, 111, 56, 167, 50, 135, 32, 56, 132, 50,
+                          114}},
      .offsets = {-771, -720, 0, -647, -556, -739, -530, -147, -519, 0, -531, 0, 0, -384, -59, -265},
      .groups = {-2,  -2, -2,  -2,  9,   9,   9,   9,   1,  1,  1,  1,  4,  4,  4,  4,  -9, -9, -9,
                 -9,  -4, -4,  -4,  -4,  5,   5,   5,   5,  7,  7,  7,  7,  -1, -1, -1, -1, 2,  2,
@@ -44,7 +48,11 @@ const sketch_grouping csd_groupings[SKETCH_TIERS] = {
 };
 
 const sketch_grouping scd_groupings[SKETCH_TIERS] = {
-    {.form = {.words = 3, .slack = 0, .gains = {1, 1, 1}},
+    {.form = {.words = 3,
+              .slack = 0,
+              .gains = {1, 1, 1},
+              .typical = {116, 120, 146, 119, 125, 130, 128, 127, 120, 131, 122, 140,
+                          127, 124, 130, 127, 129, 111, 126, 122, 118, 124, 125, 123}},
      .offsets = {-161, -67,  -127, -71,  -136, -119, -104, -95,  -127, -129, -127, -130,
                  -128, -127, -127, -127, -125, -117, -111, -116, -113, -128, -127, -119},
      .groups = {1,   2,   3,   4,   5,   6,  7,  8,  9,   10,  11,  12,  13,  6,   7,   8,
@@ -63,7 +71,10 @@ const sketch_grouping scd_groupings[SKETCH_TIERS] = {
 };
 
 const sketch_grouping ehd_groupings[SKETCH_TIERS] = {
-    {.form = {.words = 2, .slack = 120, .gains = {10, 5}},
+    {.form = {.words = 2,
+              .slack = 120,
+              .gains = {10, 5},
+              .typical = {83, 77, 74, 83, 73, 59, 66, 50, 63, 66, 193, 63, 62, 197, 52, 74}},
      .offsets = {6730, 6343, -2815, -3233, -189, -4358, -6467, -2567, 3171, 2184, -42680, 1958,
                  1958, -42172, 1372, -3309},
      .groups = {8,   -11, 7,   8,   6,   1,  7,  6,   6,   1,  7,  6,   9,   10, 10, 9,  -11, 1,
@@ -93,7 +104,8 @@ const sketch_grouping ehd_groupings[SKETCH_TIERS] = {
 };
 
 const sketch_projection cld_projections[SKETCH_TIERS] = {
-    {.form = {.words = 1, .slack = 0, .gains = {4}},
+    {.form =
+         {.words = 1, .slack = 0, .gains = {4}, .typical = {78, 127, 122, 131, 126, 117, 135, 120}},
      .offsets = {60, 98, 91, 190, 98, 220, 105, 120},
      .rows = {{12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
               {0, 14, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},

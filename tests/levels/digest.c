@@ -169,19 +169,22 @@ static status sketch_bounds(void)
         }
         for (size_t i = 0; i < COUNT_OF(words); i++)
             words[i] = random_next(&seed);
-        uint8_t low[BYTES], high[BYTES];
-        for (size_t i = 0; i < BYTES; i++) {
-            low[i] = random_below(&seed, 200);
-            high[i] = low[i] + random_below(&seed, 56);
-        }
-        const word_columns lows = {low, count}, highs = {high, count};
+        uint8_t sketches[BYTES];
+        uint64_t radii[MOST + WORD_LANES];
+        for (size_t i = 0; i < BYTES; i++)
+            sketches[i] = random_below(&seed, 256);
+        for (size_t i = 0; i < COUNT_OF(radii); i++)
+            radii[i] = random_next(&seed) >> (30 + i % 20);
+        query.radius_count = 1;
+        query.radius_weights[0] = random_below(&seed, 1 << RADIUS_WEIGHT_BITS);
+        const word_columns items = {sketches, count}, reaches = {(const uint8_t *)radii, count};
         uint32_t bounds[MOST], band[MOST];
         for (measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
-            digest += bound_kernels()->views(&query, lows, count, kind, DISTANCE_NONE);
-            bound_kernels()->boxes(bounds, &query, lows, highs, kind, (span){0});
+            digest += bound_kernels()->views(&query, items, count, kind, DISTANCE_NONE);
+            bound_kernels()->balls(bounds, &query, items, reaches, kind, (span){0});
             absorb(bounds, count * sizeof *bounds);
         }
-        bound_kernels()->leads(bounds, &query, lows, (span){0});
+        bound_kernels()->leads(bounds, &query, items, (span){0});
         absorb(bounds, count * sizeof *bounds);
         absorb(band, bound_kernels()->band(band, bounds, count, 0, bounds[0]) * sizeof *band);
     }

@@ -122,6 +122,25 @@ static void learn_round(pair_list *pairs, uint32_t round)
     fputc('\n', stderr);
 }
 
+static void find_typical(uint32_t id)
+{
+    const feature_table *table = &tables[id];
+    sketch_form *form = id == CLD ? &projections[COARSE].form : &groupings[id][COARSE].form;
+    size_t sums[SKETCH_MAX_BYTES] = {0};
+    for (size_t view = 0; view < table->view_count; view++) {
+        uint8_t sketch[SKETCH_MAX_BYTES] = {0};
+        if (id == CLD)
+            sketch_by_projection(sketch, &projections[COARSE], features_of(table, view));
+        else
+            sketch_by_groups(sketch, &groupings[id][COARSE], features_of(table, view), table->width,
+                             table->step_features);
+        for (size_t byte = 0; byte < SKETCH_MAX_BYTES; byte++)
+            sums[byte] += sketch[byte];
+    }
+    for (size_t byte = 0; byte < SKETCH_MAX_BYTES; byte++)
+        form->typical[byte] = (uint8_t)(sums[byte] / MAX(table->view_count, 1));
+}
+
 #define PRINT_LIST(before, values, count)                                                          \
     do {                                                                                           \
         printf("%s{", (before));                                                                   \
@@ -130,10 +149,12 @@ static void learn_round(pair_list *pairs, uint32_t round)
         putchar('}');                                                                              \
     } while (0)
 
-static void print_head(const sketch_form *form, const int32_t *offsets)
+static void print_head(const sketch_form *form, const int32_t *offsets, bool coarse)
 {
     printf("\n{.form = {.words = %u, .slack = %u", form->words, form->slack);
     PRINT_LIST(", .gains = ", form->gains, form->words);
+    if (coarse)
+        PRINT_LIST(",\n.typical = ", form->typical, form->words * WORD_BYTES);
     PRINT_LIST("},\n.offsets = ", offsets, form->words * WORD_BYTES);
 }
 
@@ -141,7 +162,7 @@ static void print_groupings(uint32_t id)
 {
     printf("\nconst sketch_grouping %s_groupings[SKETCH_TIERS] = {", descriptors[id]->name);
     for (const sketch_grouping *table = groupings[id]; table <= &groupings[id][FINE]; table++) {
-        print_head(&table->form, table->offsets);
+        print_head(&table->form, table->offsets, table == groupings[id]);
         PRINT_LIST(",\n.groups = ", table->groups, tables[id].width);
         puts("},");
     }
@@ -152,7 +173,7 @@ static void print_projections(void)
 {
     printf("\nconst sketch_projection cld_projections[SKETCH_TIERS] = {");
     for (const sketch_projection *table = projections; table <= &projections[FINE]; table++) {
-        print_head(&table->form, table->offsets);
+        print_head(&table->form, table->offsets, table == projections);
         for (size_t byte = 0; byte < table->form.words * WORD_BYTES; byte++)
             PRINT_LIST(byte ? ",\n" : ",\n.rows = {", table->rows[byte], CLD_VALUES);
         puts("}},");
@@ -173,6 +194,8 @@ int main(int argc, char **argv)
         FOR_EACH_DESCRIPTOR (id, MPEG7_SET & ~(1U << CLD))
             groups_fit(&groupings[id][tier], &tables[id], &pairs);
     }
+    FOR_EACH_DESCRIPTOR (id, MPEG7_SET)
+        find_typical(id);
 
     puts(
         "/* The sketches' tables, as `make learn-sketches` prints them. sketches.h explains their\n"

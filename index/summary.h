@@ -1,0 +1,33 @@
+/* What stands for all of an object's views in the first stage of a search, in coarse sketches.
+ *
+ * The *lead* is one pivot. Its distance to the query's nearest view is one of the minima of which
+ * the Hausdorff distance is the greatest.
+ *
+ * The other measures need a bound that holds for every view y, and get it from a *ball* with centre
+ * c: d(q, y) >= d(q, c) - d(c, y). The radius depends on the weights, so there are several: a joint
+ * one for equal weights and the initial scales, then one for each descriptor. Any weights are a
+ * multiple of the former and a remainder, and the radius is at most the same sum of these. */
+#ifndef PIVOTDB_SUMMARY_H
+#define PIVOTDB_SUMMARY_H
+
+#include "index/bounds.h"
+
+/* The parts of a summary, in their order. Each radius is a word. */
+typedef enum { SUMMARY_LEAD, SUMMARY_CENTRE, SUMMARY_RADII, SUMMARY_SHAPE } summary_part;
+
+static inline uint32_t summary_first_word(const layout *shape, summary_part part)
+{
+    if (part < SUMMARY_SHAPE)
+        return part * shape->view_words[COARSE];
+    return SUMMARY_RADII * shape->view_words[COARSE] + 1 + shape->view_members;
+}
+
+/* Writes the parts before SUMMARY_SHAPE. `coarse` has the sketches of the object's views. */
+void summarise_views(uint8_t *out, word_columns coarse, const features *object);
+
+/* Sets the weights of a metric's words, and of the radii. `out` starts zeroed. */
+void weigh_sketches(query_sketches *out, const metric *distance, const layout *stored,
+                    sketch_tier tier);
+void weigh_radii(query_sketches *out, const metric *distance, const layout *stored);
+
+#endif
