@@ -13,7 +13,7 @@
 
 enum {
     FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
-    BAND_GROWTH = 4,
+    BAND_GROWTH = 8,
     SAMPLES = 2048, /* bounds that the bands' edges are estimated from */
     BUCKETS = 1024, /* of their histogram: 32 for each doubling */
     CHUNK = 4096,   /* positions that are picked from at a time */
@@ -151,7 +151,7 @@ static status search_in_bands(pass *self)
         uint32_t histogram[BUCKETS] = {0};
         for (uint32_t position = 0; position < self->positions; position += spacing)
             histogram[bucket_of(self->bounds[position])] += spacing;
-        uint64_t seen = 0, wanted = MAX(MIN(FIRST_BAND, self->positions / 16), BAND_GROWTH * k);
+        uint64_t seen = 0, wanted = MAX(MIN(FIRST_BAND, self->positions / 16), 4 * k);
         for (uint32_t bucket = 0; bucket < BUCKETS; bucket++) {
             seen += histogram[bucket];
             const uint32_t high = bucket_ceiling(bucket);
