@@ -108,6 +108,12 @@ def test_adaptive_weights_follow_their_power_and_depth(ask):
     assert weights("purity-star", "--adaptive-depth", 1) == [0.25] * 4
 
 
+def test_reranking_changes_the_distances(ask):
+    plain, refined = ([one["distance"] for one in ask(*MUG, *more)["results"]]
+                      for more in ([], ["--rerank"]))
+    assert sorted(refined) == refined != plain
+
+
 def test_brief_results_are_the_same_without_details(ask):
     plain = ask(*MUG)["results"]
     assert ask(*MUG, "--brief")["results"] == [
