@@ -3,23 +3,49 @@
 #include "descriptors/mesh/canvas.h"
 #include "descriptors/mesh/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { SIDE = IMAGE_FRAME_SIDE, PIXELS = SIDE * SIDE, PAIRS = MODEL_VIEW_COUNT / 2 };
 
-/* The two coordinates of a unit icosahedron's vertex that are not 0. */
-#define SHORT 0.5257311121191336
-#define LONG 0.8506508083520399
+/* One vertex of each pair. The icosahedron is tilted so that each is at least 9 degrees from every
+ * principal plane. No view then shows a flat shape edge-on, and each shows three sides of a box. */
+static const double eyes[PAIRS][3] = {
+    {0.1628175, -0.5949073, 0.7871314},  {0.4565731, 0.4146869, 0.7871314},
+    {-0.5643865, 0.1642162, 0.8090123},  {-0.2294498, 0.9526891, 0.1993397},
+    {-0.7047564, -0.6808686, 0.1993397}, {0.9471909, -0.2755985, 0.1639355}};
 
-/* To the right, down, and towards the eye. The longest axis, x, lies across the picture. */
-static const double cameras[PAIRS][3][3] = {
-    {{1, 0, 0}, {0, -LONG, SHORT}, {0, SHORT, LONG}},
-    {{1, 0, 0}, {0, -LONG, -SHORT}, {0, -SHORT, LONG}},
-    {{LONG, -SHORT, 0}, {0, 0, 1}, {SHORT, LONG, 0}},
-    {{LONG, SHORT, 0}, {0, 0, 1}, {-SHORT, LONG, 0}},
-    {{SHORT, 0, -LONG}, {0, -1, 0}, {LONG, 0, SHORT}},
-    {{SHORT, 0, LONG}, {0, -1, 0}, {-LONG, 0, SHORT}},
-};
+/* To the right, down, and towards the eye. The shortest axis, z, is upright. */
+static affine look_from(const double eye[3], const affine *fitted)
+{
+    const double level = sqrt(eye[0] * eye[0] + eye[1] * eye[1]), x = eye[0] / level,
+                 y = eye[1] / level;
+    const double camera[3][3] = {
+        {-y, x, 0}, {x * eye[2], y * eye[2], -level}, {eye[0], eye[1], eye[2]}};
+    return affine_turn(fitted, camera);
+}
+
+/* Settles the signs of the axes, so that a turned copy has the same views. Each points to the side
+ * that reaches further from the centroid, except that the most even one keeps the frame from being
+ * a mirror image. */
+static affine orient(const affine *frame, const surface *skin)
+{
+    bounding_box box;
+    surface_kernels()->box(&box, skin, frame);
+    double signs[3][3] = {0}, determinant = 0;
+    size_t evenest = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const size_t u = (axis + 1) % 3, v = (axis + 2) % 3;
+        const float lean = box.low[axis] + box.high[axis];
+        signs[axis][axis] = lean < 0 ? -1 : 1;
+        evenest = fabsf(lean) < fabsf(box.low[evenest] + box.high[evenest]) ? axis : evenest;
+        determinant += frame->rows[0][axis] * (frame->rows[1][u] * frame->rows[2][v] -
+                                               frame->rows[1][v] * frame->rows[2][u]);
+    }
+    if (determinant * signs[0][0] * signs[1][1] * signs[2][2] < 0)
+        signs[evenest][evenest] *= -1;
+    return affine_turn(frame, (const double(*)[3])signs);
+}
 
 typedef struct {
     uint8_t tones[2][3][PIXELS]; /* [face][channel] */
@@ -52,10 +78,10 @@ status model_render_views(image out[MODEL_VIEW_COUNT], model *subject)
 
     if (result == STATUS_OK) {
         const surface *const skin = model_surface(subject);
-        const affine fitted =
-            affine_fit(&model_pose(subject)->frames[FRAME_OF_POINTS], skin, 0.98F);
+        const affine oriented = orient(&model_pose(subject)->frames[FRAME_OF_POINTS], skin);
+        const affine fitted = affine_fit(&oriented, skin, 0.98F);
         for (size_t pair = 0; pair < PAIRS; pair++) {
-            const affine camera = affine_turn(&fitted, cameras[pair]);
+            const affine camera = look_from(eyes[pair], &fitted);
             render_pair(&out[2 * pair], &sheet, scratch, skin, &camera);
         }
     } else {

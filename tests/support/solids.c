@@ -111,6 +111,20 @@ mesh solid_part(part_kind kind, uint64_t seed)
     return solid_finish(&out);
 }
 
+mesh solid_scrap(uint64_t seed)
+{
+    solid out = {0};
+    for (uint32_t vertex = 0; vertex < 20; vertex++) {
+        double at[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            at[axis] = random_between(&seed, -1, 1);
+        solid_add_vertex(&out, at);
+        if (vertex >= 2)
+            solid_add_triangle(&out, vertex - 2, vertex - 1, vertex);
+    }
+    return solid_finish(&out);
+}
+
 void random_rotation(double out[3][3], uint64_t *state)
 {
     double q[4], square;

@@ -24,6 +24,9 @@ extern const char *const part_names[PART_KINDS];
 /* The seed decides the proportions and the number of teeth, sides or studs. */
 mesh solid_part(part_kind kind, uint64_t seed);
 
+/* A few random triangles, with no symmetry at all. */
+mesh solid_scrap(uint64_t seed);
+
 /* A mesh in the making. Starts zeroed. */
 typedef struct {
     buffer positions, triangles;

@@ -33,21 +33,6 @@ static uint32_t distance(const depth_form *a, const depth_form *b)
     return depth_descriptor.shape->distance(probe, (const uint8_t *)b, 0, UINT32_MAX);
 }
 
-/* Has no symmetry at all. */
-static mesh scrap_of(uint64_t seed)
-{
-    solid out = {0};
-    for (uint32_t vertex = 0; vertex < 20; vertex++) {
-        double at[3];
-        for (size_t axis = 0; axis < 3; axis++)
-            at[axis] = random_between(&seed, -1, 1);
-        solid_add_vertex(&out, at);
-        if (vertex >= 2)
-            solid_add_triangle(&out, vertex - 2, vertex - 1, vertex);
-    }
-    return solid_finish(&out);
-}
-
 static void copies_of_parts_stay_close(void **state)
 {
     for (uint64_t seed = 0; seed < 12 * (uint64_t)PART_KINDS; seed++) {
@@ -65,7 +50,7 @@ static void copies_of_parts_stay_close(void **state)
 static void copies_of_uneven_shapes_stay_close(void **state)
 {
     for (uint64_t seed = 0; seed < 64; seed++) {
-        const mesh scrap = scrap_of(seed);
+        const mesh scrap = solid_scrap(seed);
         const uint32_t changes = EVERY_CHANGE ^ (seed % 2 ? COPY_MIRRORED : 0);
         const depth_form copy = form_of(solid_copy(&scrap, changes, seed)), own = form_of(scrap);
         assert_in_range(distance(&copy, &own), 0, COPY_DISTANCE / 2);
@@ -113,7 +98,7 @@ static uint32_t turned_distance(const depth_form *a, const depth_form *b, size_t
 static void the_distance_is_the_least_over_frames_and_turns(void **state)
 {
     for (uint64_t seed = 0; seed < 60; seed++) {
-        const depth_form a = form_of(scrap_of(seed)), b = form_of(scrap_of(seed + 100));
+        const depth_form a = form_of(solid_scrap(seed)), b = form_of(solid_scrap(seed + 100));
         uint32_t least = UINT32_MAX;
         for (size_t turn = 0; turn < 48 * (size_t)FRAME_COUNT; turn++) {
             const uint32_t sum = turned_distance(&a, &b, turn / 48, turn / 8 % 6, turn % 8);
@@ -135,7 +120,8 @@ static void the_bounds_are_safe_and_close(void **state)
     static uint8_t sketches[COUNT][sizeof(depth_sketch)],
         columns[WORDS * COUNT + WORD_LANES][WORD_BYTES];
     for (size_t index = 0; index < COUNT; index++) {
-        forms[index] = form_of(index % 2 ? scrap_of(index) : solid_part(index % PART_KINDS, index));
+        forms[index] =
+            form_of(index % 2 ? solid_scrap(index) : solid_part(index % PART_KINDS, index));
         uint8_t summary[WORDS][WORD_BYTES];
         methods->sketch(sketches[index], (const uint8_t *)&forms[index]);
         methods->summarise(summary[0], (const uint8_t *)&forms[index]);

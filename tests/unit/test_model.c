@@ -178,12 +178,39 @@ static void views_show_colours_from_both_sides(void **state)
     const uint8_t *const behind = views[1].pixels + row + 3 * (size_t)20;
     assert_true(abs(left[0] - left[2]) > 150 && left[1] == 0);
     assert_true((left[0] - left[2]) * (behind[0] - behind[2]) < 0);
-    assert_true(middle[0] > 90 && abs(middle[0] - middle[2]) < 5);
+    assert_true(middle[0] > 60 && middle[2] > 60);
     for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
         assert_memory_equal(views[view].pixels, "\0\0\0", 3);
         image_free(&views[view]);
     }
     mesh_free(&shape);
+}
+
+static double view_difference(const mesh *a, const mesh *b)
+{
+    image views[2][MODEL_VIEW_COUNT];
+    render(views[0], a);
+    render(views[1], b);
+    double sum = 0;
+    for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+        for (size_t at = 0; at < VIEW_BYTES; at++)
+            sum += abs(views[0][view].pixels[at] - views[1][view].pixels[at]);
+        image_free(&views[0][view]);
+        image_free(&views[1][view]);
+    }
+    return sum / MODEL_VIEW_COUNT / VIEW_BYTES;
+}
+
+static void a_turned_copy_has_the_same_views_and_a_mirrored_one_has_not(void **state)
+{
+    mesh scrap = solid_scrap(5);
+    for (uint64_t seed = 0; seed < 16; seed++) {
+        mesh copy = solid_copy(&scrap, COPY_PLACED | (seed % 4 ? 0 : COPY_MIRRORED), seed);
+        const double difference = view_difference(&scrap, &copy);
+        assert_true(seed % 4 ? difference < 0.1 : difference > 5);
+        mesh_free(&copy);
+    }
+    mesh_free(&scrap);
 }
 
 static void every_level_renders_the_same(void **state)
@@ -243,6 +270,7 @@ int main(void)
         cmocka_unit_test(a_surface_lost_in_rounding_is_refused),
         cmocka_unit_test(the_rasteriser_agrees_with_rays),
         cmocka_unit_test(views_show_colours_from_both_sides),
+        cmocka_unit_test(a_turned_copy_has_the_same_views_and_a_mirrored_one_has_not),
         cmocka_unit_test(every_level_renders_the_same),
         cmocka_unit_test(shared_work_is_done_once_it_succeeds),
     };
