@@ -3,6 +3,7 @@
 #include "cli/help.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -19,6 +20,9 @@ int main(int argc, const char **argv)
     json_set_alloc_funcs(allocate_json, free);
     /* A write past the limit on file size then fails like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    /* Adding allocates and frees megabytes for each batch. Keeping them saves the page faults. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     if (argc < 2) {
         help_overview(stderr, false);
         return EXIT_USAGE;
