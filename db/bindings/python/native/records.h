@@ -1,0 +1,46 @@
+/* From the library's structs and statuses to the classes of _records.py and _errors.py. Each *_new
+ * function returns a new reference. */
+#ifndef PIVOTDB_PYTHON_RECORDS_H
+#define PIVOTDB_PYTHON_RECORDS_H
+
+#define Py_LIMITED_API 0x030b0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "db/pivotdb.h"
+
+#include <string.h>
+
+/* What Python calls the values of each enum, ended by NULL. "" is a value that has no word. */
+extern const char *const KIND_WORDS[],
+    *const MEASURE_WORDS[], *const FRAME_WORDS[], *const SELECT_WORDS[],
+                                                      *const ADAPTIVE_WORDS[],
+                                                          *const ADD_WORDS[], *const OPEN_WORDS[];
+
+bool records_prepare(void);
+
+/* These return false. */
+bool raise_status(pvdb_status status);
+bool raise_named(const char *class_name, const char *message);
+
+PyObject *error_new(pvdb_status status, const char *message);
+
+/* Bytes that are not UTF-8 become lone surrogates, and NULL becomes None. */
+PyObject *text_new(const char *text);
+
+PyObject *bytes_new(pvdb_bytes bytes);
+
+/* A tuple of what `item_new` makes of each of the items, which are `size` bytes apart. */
+PyObject *tuple_new(const void *items, size_t count, size_t size,
+                    PyObject *(*item_new)(const void *item));
+
+PyObject *info_new(const pvdb_info *info);
+PyObject *object_new(const pvdb_object *object);
+PyObject *outcome_new(const pvdb_outcome *outcome);
+PyObject *problem_new(const char *object, const char *message);
+PyObject *check_summary_new(const pvdb_check_summary *summary);
+
+/* The matches, the measure, the weights and the statistics. */
+PyObject *results_new(const pvdb_results *results);
+
+#endif

@@ -1,0 +1,175 @@
+"""An open database, and what is done to a database by its path."""
+import builtins
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, Unpack
+
+from . import _native
+from ._description import Description
+from ._errors import DamagedError, Error, IncompatibleError
+from ._inputs import Path, Source, native_inputs
+from ._options import (AddMode, Attributes, Name, Settings, SettingsAndWork, Work,
+                       native_addition, native_settings)
+from ._records import CheckSummary, Outcome, Problem
+from ._transactions import Reader, Transaction
+
+Addition = tuple[Name, Source] | tuple[Name, Source, Attributes]
+
+
+class Database(Reader):
+    """From `open`. Any number of threads may use it. Each change made here commits by itself."""
+
+    def close(self) -> None:
+        """Calls that are running in other threads finish first; they are not waited for."""
+        _native.close(self._handle)
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    @contextmanager
+    def read(self) -> Iterator[Reader]:
+        """A snapshot of the last commit, for this thread and the length of a `with` block."""
+        handle = _native.begin(self._handle, False)
+        try:
+            yield Reader(handle, self.path)
+        finally:
+            _native.close(handle)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Waits for other writers. Commits at the end of the `with` block, unless it raises."""
+        handle = _native.begin(self._handle, True)
+        try:
+            yield Transaction(handle, self.path)
+            _native.commit(handle)
+        finally:
+            _native.close(handle)
+
+    def add(self, name: Name, source: Source | Description, *, mode: AddMode = "new",
+            **attributes: Unpack[Attributes]) -> Outcome:
+        """As `Transaction.add`. The source is described before the writer's lock is taken."""
+        description = Description(self._described(source, {}))
+        with self.write() as transaction:
+            return transaction.add(name, description, mode=mode, **attributes)
+
+    def add_many(self, objects: Mapping[Any, Source] | Iterable[Addition], *,
+                 mode: AddMode = "new", dry_run: bool = False,
+                 on_error: Callable[[Name, Error], object] | None = None,
+                 **work: Unpack[Work]) -> list[Outcome | Error]:
+        """Describes and adds many objects on all cores, committing as it goes.
+
+        `objects` maps names to sources, or yields (name, source) or (name, source, attributes). A
+        bad object does not stop the others. Afterwards `on_error` is called for each; without it,
+        the first is raised. Returns what became of each object, in order.
+        """
+        rows: Iterable[Any] = objects.items() if isinstance(objects, Mapping) else objects
+        additions = [_native_row(mode, row) for row in rows]
+        outcomes = _native.add_many(self._handle, additions, work, bool(dry_run))
+        failures = [(addition[0], outcome) for addition, outcome in zip(additions, outcomes)
+                    if isinstance(outcome, Error)]
+        for name, error in failures:
+            if on_error is None:
+                error.add_note(f"{name!r} is the first of {len(failures)} that failed; the other"
+                               f" {len(outcomes) - len(failures)} succeeded.")
+                raise error
+            on_error(name, error)
+        return outcomes
+
+    def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
+        """As `Transaction.update`."""
+        with self.write() as transaction:
+            transaction.update(name, **attributes)
+
+    def remove(self, name: Name) -> None:
+        """As `Transaction.remove`."""
+        with self.write() as transaction:
+            transaction.remove(name)
+
+    def calibrate(self, **work: Unpack[Work]) -> None:
+        """As `Transaction.calibrate`."""
+        with self.write() as transaction:
+            transaction.calibrate(**work)
+
+    def reindex(self, *, drop_damaged: bool = False,
+                **settings: Unpack[SettingsAndWork]) -> list[Problem]:
+        """Builds the index anew, changing the settings that are given, all but `keep_sources`.
+        Returns the objects that `drop_damaged` removed."""
+        if "keep_sources" in settings:
+            raise TypeError("keep_sources cannot be changed")
+        given = _given(settings)
+        # A database that is too damaged to tell its settings can still be repaired with them.
+        kept = self._settings() if given.keys() - Work.__optional_keys__ else None
+        return _native.reindex(self._handle, {**(kept or {}), **given}, kept is not None,
+                               bool(drop_damaged))
+
+    def backup(self, path: Path) -> None:
+        """Copies the last commit to a new database. Writers need not stop."""
+        _native.backup(self._handle, path)
+
+    def _settings(self) -> dict[str, Any]:
+        info = self.info()
+        return {"descriptors": ",".join(row.name for row in info.descriptors), "frame": info.frame,
+                "select": info.select, "pivots": info.pivots, "keep_sources": info.keep_sources}
+
+    def _require(self, wanted: Mapping[str, Any]) -> None:
+        own = self._settings()
+        for key in wanted.keys() & own.keys():
+            if not (_words(wanted[key]) <= _words(own[key]) if key == "descriptors"
+                    else wanted[key] == own[key]):
+                raise IncompatibleError(f"the database has {key}={own[key]!r},"
+                                        f" not {wanted[key]!r}")
+
+
+def _words(names: str) -> set[str]:
+    return set(names.replace(",", " ").split())
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in native_settings(settings).items() if value is not None}
+
+
+def _native_row(mode: AddMode, row: Any) -> "_native.Addition":
+    if not isinstance(row, (tuple, list)) or len(row) not in (2, 3):
+        raise TypeError("each object must be (name, source) or (name, source, attributes)")
+    return row[0], native_inputs(row[1]), native_addition(mode, row[2] if len(row) == 3 else {})
+
+
+def open(path: Path, mode: Literal["r", "w", "c", "x"] = "c",
+         **settings: Unpack[Settings]) -> Database:
+    """Opens a database: "r" to read, "w" to write, "c" to create it too if there is none, and "x"
+    only to create it. An existing database must have the settings that are given."""
+    given = _given(settings)
+    database = Database(_native.open(path, mode, given), os.path.realpath(os.fsdecode(path)))
+    try:
+        if given:
+            database._require(given)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def check(path: Path, **work: Unpack[Work]) -> CheckSummary:
+    """Tests every checksum, reference and bound. Raises DamagedError, with `problems`, if any is
+    wrong. Use it before opening a file that you do not trust."""
+    problems: list[Problem] = []
+    try:
+        return _native.check(path, work, problems)
+    except DamagedError as error:
+        error.problems = problems
+        raise
+
+
+def compact(path: Path) -> None:
+    """Gives free space back to the file system. Raises BusyError if the database is open."""
+    _native.compact(path)
+
+
+def import_(path: Path, export: Path | int, **work: Unpack[Work]) -> None:
+    """Makes a new database at `path` from an export, in a file or from a file descriptor."""
+    with builtins.open(export, "rb", closefd=not isinstance(export, int)) as file:
+        _native.restore(path, file.fileno(), work)
