@@ -12,32 +12,29 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 
 #define CLASSES(ROW)                                                                               \
     ROW(CheckSummary)                                                                              \
-    ROW(DescriptorInfo) ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Object) ROW(Outcome) ROW(Problem)  \
-        ROW(Stats) ROW(View)
+    ROW(DescriptorInfo)                                                                            \
+    ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Object) ROW(Outcome) ROW(Problem) ROW(Stats) ROW(View)
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
 
-static PyObject *errors, *json;
+static PyObject *from_status, *json_loads;
 static newfunc construct_tuple;
+
+static bool import(PyObject **out, const char *module_name, const char *name)
+{
+    PyObject *const module = PyImport_ImportModule(module_name);
+    *out = module ? PyObject_GetAttrString(module, name) : NULL;
+    Py_XDECREF(module);
+    return *out != NULL;
+}
+
+#define IMPORT(name) import(&(name), "pivotdb._records", #name) &&
 
 bool records_prepare(void)
 {
     construct_tuple = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
-    json = PyImport_ImportModule("json");
-    errors = json ? PyImport_ImportModule("pivotdb._errors") : NULL;
-    PyObject *const records = errors ? PyImport_ImportModule("pivotdb._records") : NULL;
-#define LOOK_UP(name) &&((name) = PyObject_GetAttrString(records, #name))
-    const bool found = records CLASSES(LOOK_UP);
-    Py_XDECREF(records);
-    return found;
-}
-
-static bool raise_error(PyObject *error)
-{
-    if (error)
-        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-    Py_XDECREF(error);
-    return false;
+    return CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
+           import(&from_status, "pivotdb._errors", "from_status");
 }
 
 PyObject *error_new(pvdb_status status, const char *message)
@@ -45,17 +42,25 @@ PyObject *error_new(pvdb_status status, const char *message)
     /* A message has to print, so unlike a name it gets no surrogates. */
     PyObject *const text =
         PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
-    return text ? PyObject_CallMethod(errors, "from_status", "iN", status, text) : NULL;
+    return text ? PyObject_CallFunction(from_status, "iN", status, text) : NULL;
 }
 
 bool raise_status(pvdb_status status)
 {
-    return raise_error(error_new(status, pvdb_error_message()));
+    PyObject *const error = error_new(status, pvdb_error_message());
+    if (error)
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    return false;
 }
 
 bool raise_named(const char *class_name, const char *message)
 {
-    return raise_error(PyObject_CallMethod(errors, class_name, "s", message));
+    PyObject *class;
+    if (import(&class, "pivotdb._errors", class_name))
+        PyErr_SetString(class, message);
+    Py_XDECREF(class);
+    return false;
 }
 
 /* Members are made in the arguments of one Py_BuildValue, so an earlier one may have failed. */
@@ -155,7 +160,7 @@ static PyObject *mesh_new(const pvdb_mesh *mesh)
 PyObject *object_new(const pvdb_object *object)
 {
     PyObject *const metadata = object->metadata
-                                   ? PyObject_CallMethod(json, "loads", "s", object->metadata)
+                                   ? PyObject_CallFunction(json_loads, "s", object->metadata)
                                    : Py_NewRef(Py_None);
     return RECORD(Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
                   TUPLE(object->tags, object->tag_count, listed_text_new), metadata,

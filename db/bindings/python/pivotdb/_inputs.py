@@ -52,6 +52,12 @@ class Input:
 Source = Content | Input | Iterable[Content | Input]
 
 
+def _is_list_of_inputs(array: Any) -> bool:
+    """A stack of pictures, or a column of paths."""
+    dimensions = getattr(array, "ndim", 0)
+    return dimensions == 4 or dimensions == 1 and getattr(array.dtype, "kind", "") in ("O", "U")
+
+
 def _native_input(item: object) -> dict[str, Any] | None:
     if isinstance(item, (str, os.PathLike)):
         return {"path": item}
@@ -65,7 +71,7 @@ def _native_input(item: object) -> dict[str, Any] | None:
         return {"mesh": _arrays.mesh_arrays(item.vertices, item.triangles, item.colours)}
     if hasattr(item, "getbands"):
         return {"pixels": _arrays.image_pixels(item)}
-    if hasattr(item, "__array__") and getattr(item, "ndim", 0) not in (1, 4):
+    if hasattr(item, "__array__") and not _is_list_of_inputs(item):
         return {"pixels": _arrays.array_pixels(item)}
     return None
 

@@ -1,0 +1,180 @@
+"""A picture or mesh is the same object however it arrives."""
+import io
+import os
+import subprocess
+import sys
+
+import numpy
+import pytest
+from PIL import Image
+
+import pivotdb
+
+
+def fingerprint(source):
+    described = pivotdb.describe(source, frame="none")
+    return [described.values(name) for name in ("csd", "scd", "cld", "ehd")]
+
+
+def as_stored(source):
+    """The pixels that reached the library."""
+    return numpy.asarray(Image.open(io.BytesIO(pivotdb.describe(source).source())).convert("RGBA"))
+
+
+def as_file(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+@pytest.fixture
+def image(views):
+    return Image.open(views[1]).convert("RGB").crop((0, 10, 160, 140))
+
+
+def test_files(views):
+    path, data = views[0], views[0].read_bytes()
+    for same in str(path), data, bytearray(data), memoryview(data), [path], numpy.array([path]):
+        assert fingerprint(same) == fingerprint(path) != fingerprint(views[1])
+
+
+@pytest.mark.parametrize("change", [
+    lambda a: a, numpy.asfortranarray, lambda a: a[::-1].copy()[::-1], memoryview,
+    lambda a: numpy.repeat(a, 2, axis=1)[:, ::2], lambda a: a[..., ::-1].copy()[..., ::-1],
+    lambda a: a / 255, lambda a: (a / 255).astype("f2"), lambda a: a.astype(int),
+    lambda a: (a.astype("u2") * 257).astype(">u2"),
+    lambda a: numpy.dstack([a, numpy.full(a.shape[:2], 255, "u1")]),
+])
+def test_arrays(image, change):
+    assert fingerprint(change(numpy.array(image))) == fingerprint(as_file(image))
+
+
+def test_grey_arrays_and_stacks(image):
+    grey = numpy.array(image.convert("L"))
+    assert fingerprint(grey) == fingerprint(grey[..., None]) == fingerprint(image.convert("L"))
+    assert fingerprint(grey > 200) == fingerprint((grey > 200).astype("u1") * 255)
+    assert pivotdb.describe(numpy.stack([image, image.rotate(9), image.rotate(90)])).views == 3
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
+def test_images_equal_their_files(image, mode):
+    image.putalpha(image.convert("L").point(lambda value: 255 - value))
+    image = image.convert(mode)
+    assert fingerprint(image) == fingerprint(as_file(image))
+
+
+@pytest.mark.parametrize("mode", [*Image.MODES, "La", "RGBa", "I;16", "I;16L", "I;16B"])
+def test_every_mode_keeps_its_greys(mode):
+    ramp = Image.linear_gradient("L").resize((40, 30))
+    if mode == "1":
+        ramp = ramp.point(lambda value: 255 * (value > 99))
+    if ";16" in mode:
+        deep = numpy.array(ramp, "u2") * 257
+        image = Image.frombytes(mode, ramp.size, deep.astype(">u2" if "B" in mode else "<u2"))
+    else:
+        via = {"La": "LA", "RGBa": "RGBA", "LAB": "RGB", "HSV": "RGB"}.get(mode, "L")
+        image = ramp.convert(via).convert(mode)
+    assert image.mode == mode
+    assert abs(as_stored(image)[..., 1].astype(int) - ramp).max() <= 1
+
+
+def test_deep_and_transparent_files(image):
+    deep = Image.fromarray(numpy.array(image.convert("L"), "u2") * 257)
+    for file in as_file(deep), as_file(image, transparency=(255, 255, 255)):
+        assert fingerprint(Image.open(io.BytesIO(file))) == fingerprint(file)
+    assert as_stored(Image.open(io.BytesIO(file)))[0, 0, 3] == 0
+    assert fingerprint(deep) == fingerprint(image.convert("L"))
+    assert fingerprint(Image.fromarray(numpy.array(deep, "f4") / 65535)) == fingerprint(deep)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation(image, orientation):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    file = as_file(image, "JPEG", exif=exif, subsampling=0)
+    opened = Image.open(io.BytesIO(file))
+    assert fingerprint(opened) == fingerprint(file)
+    assert opened.getexif()[0x112] == orientation
+
+
+@pytest.mark.parametrize("source, error, words", [
+    (numpy.zeros((3, 20, 20), "u1"), pivotdb.BadInputError, r"not \(3, 20, 20\)"),
+    (numpy.zeros((0, 20), "u1"), pivotdb.BadInputError, "shape"),
+    (numpy.zeros(20, "u1"), pivotdb.BadInputError, r"not \(20,\)"),
+    (numpy.full((9, 9), 200.0), pivotdb.BadInputError, "between 0 and 1"),
+    (numpy.full((9, 9), numpy.nan), pivotdb.BadInputError, "between 0 and 1"),
+    (numpy.full((9, 9), -1), pivotdb.BadInputError, "between 0 and 255"),
+    (numpy.zeros((9, 9), complex), TypeError, "complex"),
+    (memoryview(numpy.zeros((9, 9), "f4")), ValueError, "pixels must be bytes"),
+    (Image.new("RGB", (0, 4)), pivotdb.BadInputError, "empty"),
+    (b"neither a picture nor a mesh", pivotdb.Error, "input 1"),
+    (b"", pivotdb.Error, "."),
+    ([], pivotdb.InvalidError, "."),
+    ("absent.png", OSError, "absent.png"),
+    (None, TypeError, "not NoneType"),
+    (io.BytesIO(b"a\nb"), TypeError, "not BytesIO"),
+    ([[1, 2]], TypeError, "not list"),
+])
+def test_wrong_pictures(source, error, words):
+    with pytest.raises(error, match=words):
+        pivotdb.describe(source)
+
+
+CORNERS = numpy.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 4.5]])
+FACES = numpy.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
+
+
+def test_meshes(empty):
+    lines = [f"v {x} {y} {z}" for x, y, z in CORNERS] + [f"f {a} {b} {c}" for a, b, c in FACES + 1]
+    empty.add("wedge", pivotdb.Input("\n".join(lines).encode(), "wedge.obj"))
+    assert empty.get("wedge").mesh.file_name == "wedge.obj"
+    for mesh in [pivotdb.Mesh(CORNERS, FACES), pivotdb.Mesh(CORNERS.tolist(), FACES.tolist()),
+                 pivotdb.Mesh(numpy.asfortranarray(CORNERS, ">f4"), FACES.astype("u1")[::-1]),
+                 pivotdb.Mesh(CORNERS + [5e8, 4e9, 0], FACES)]:
+        assert empty.search(mesh)[0].distance < 0.01
+    assert empty.search(pivotdb.Mesh(CORNERS * [4, 1, 1], FACES))[0].distance > 0.3
+
+    red = pivotdb.describe(pivotdb.Mesh(CORNERS, FACES, [[1.0, 0, 0]] * 4)).source()
+    colours = numpy.asarray(Image.open(io.BytesIO(red))).mean(axis=(0, 1))
+    assert colours[0] > colours[1] + 5
+
+
+@pytest.mark.parametrize("mesh, error, words", [
+    (pivotdb.Mesh(CORNERS[:, :2], FACES), pivotdb.BadInputError, "vertices must have the shape"),
+    (pivotdb.Mesh(CORNERS, FACES + 1), pivotdb.BadInputError, "from 0 to 3"),
+    (pivotdb.Mesh(CORNERS, FACES - (1 << 32)), pivotdb.BadInputError, "from 0 to 3"),
+    (pivotdb.Mesh(CORNERS, FACES / 1), TypeError, "triangles cannot be of type float64"),
+    (pivotdb.Mesh(CORNERS * numpy.nan, FACES), pivotdb.BadInputError, "NaN"),
+    (pivotdb.Mesh(CORNERS * 0, FACES), pivotdb.BadInputError, "zero area"),
+    (pivotdb.Mesh(CORNERS, FACES, [[0, 0, 0]]), pivotdb.BadInputError, "1 colours for 4"),
+])
+def test_wrong_meshes(mesh, error, words):
+    with pytest.raises(error, match=words):
+        pivotdb.describe(mesh)
+
+
+def test_names_that_are_not_utf8(photo):
+    raw = b"caf\xe9 \xff"
+    name = os.fsdecode(raw)
+    with open(raw + b".jpg", "wb") as file:
+        file.write(photo.read_bytes())
+    with pivotdb.open(name + ".db") as db:
+        db.add(raw, name + ".jpg", label=raw, tags=[name, "žluť"])
+        (match,) = db.search(photo, label=name, tags=[raw])
+        assert (match.name, match.label, match.view_name) == (name, name, name + ".jpg")
+        assert db.get(match.name).tags == (name, "žluť") and db.names(raw[:4]) == [name]
+        db.remove(match.name)
+        with pytest.raises(pivotdb.NotFoundError) as failure:
+            db.get(raw)
+    assert b"caf" in str(failure.value).encode()
+    assert raw + b".db" in os.listdir(b".")
+
+
+def test_neither_numpy_nor_pillow_is_imported(photo):
+    code = """if True:
+        import pivotdb, sys
+        db = pivotdb.open("a.db")
+        db.add("mug", sys.argv[1])
+        assert "<img" in db.search(db.source("mug"))._repr_html_()
+        assert not {"numpy", "PIL"} & sys.modules.keys()"""
+    subprocess.run([sys.executable, "-c", code, photo], check=True)
