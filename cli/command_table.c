@@ -7,6 +7,7 @@
     ROW(add) \
     ROW(query) \
     ROW(eval) \
+    ROW(duplicates) \
     ROW(list) \
     ROW(show) \
     ROW(remove) \

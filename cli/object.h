@@ -10,4 +10,16 @@ json_t *object_json(const pvdb_object *object);
 /* The tags, joined by commas. Scratch memory. */
 const char *object_tags(const pvdb_object *object);
 
+typedef struct {
+    const char *term, *value;
+} field;
+
+typedef struct {
+    field *items;
+    size_t count;
+} field_list;
+
+/* All that `show` tells people of an object, but for its views. Scratch memory. */
+field_list object_fields(const pvdb_object *object, double pruning_power);
+
 #endif

@@ -466,6 +466,40 @@ pvdb_status pvdb_search_batch(pvdb_results **out, pvdb_txn *txn,
 
 void pvdb_results_free(pvdb_results *results);
 
+/* ---- Duplicates ---- */
+
+#define PVDB_PHOTO_RADIUS 0.5 /* the default radii, which docs/quality.md measures */
+#define PVDB_MESH_RADIUS 0.15
+
+typedef struct {
+    const char *name;
+    pvdb_kind kind;
+    size_t same_as; /* the place of the group's first member with the same bytes; maybe its own */
+    /* Against the group's first member. Photographed objects have a scale of 1 and no mirror. */
+    double distance, scale;
+    bool mirrored;
+} pvdb_duplicate;
+
+typedef struct {
+    const pvdb_duplicate *members; /* two or more, in the order of their names */
+    size_t count;
+} pvdb_duplicate_group;
+
+typedef struct {
+    const pvdb_duplicate_group *groups; /* in the order of their first names */
+    size_t count;
+    uint64_t objects; /* that took part */
+    double photo_radius, mesh_radius;
+} pvdb_duplicates;
+
+/* Groups the objects that pass the options' filters, exactly: two share a group if a chain of steps
+ * within the radius joins them. The measure must be Hausdorff's, with fixed weights, no `k` and no
+ * re-ranking. Without a radius, each kind has its default, under the default descriptors if the
+ * database has them and no weights are given. The groups outlive the transaction. */
+pvdb_status pvdb_duplicates_find(pvdb_duplicates **out, pvdb_txn *txn,
+                                 const pvdb_query_options *options);
+void pvdb_duplicates_free(pvdb_duplicates *duplicates);
+
 /* ---- Upkeep ---- */
 
 /* Sets each descriptor's scale to the deviation of its distances in the collection, and notes their

@@ -86,7 +86,7 @@ static measure choose_measure(const pvdb_query_options *options, bool whole_obje
     return (measure)(options->measure - PVDB_MEASURE_HAUSDORFF);
 }
 
-static status prepare(request *self, const pvdb_txn *txn, const pvdb_query_options *options)
+status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_options *options)
 {
     const pvdb_description *const description = self->description;
     const bool whole_object = description->origin || description->manifest.kind == PVDB_KIND_MESH;
@@ -130,7 +130,7 @@ static status locate(void *context, span *out, uint64_t id, bool shape)
                       id_key(&id));
 }
 
-static bool passes(const attributes *object, const pvdb_query_options *options)
+bool request_filter_passes(const attributes *object, const pvdb_query_options *options)
 {
     if (options->label && strcmp(options->label, object->label) != 0)
         return false;
@@ -145,7 +145,7 @@ static status admit(void *context, hit *found)
     const tables *const from = context;
     record object;
     TRY(catalogue_get(&object, from->txn, found->id));
-    if (passes(&object.attributes, from->options)) {
+    if (request_filter_passes(&object.attributes, from->options)) {
         found->name = object.name;
         found->label = object.attributes.label;
     }
@@ -167,7 +167,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     size_t taken = 0;
     for (request *one = requests; one < requests + count; one++) {
         if (one->kind == kind) {
-            TRY(prepare(one, txn, options));
+            TRY(request_prepare(one, txn, options));
             searches[taken++] = &one->run;
         }
     }

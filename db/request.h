@@ -21,6 +21,11 @@ status request_check_options(const pvdb_query_options *options);
 status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
                     const pvdb_query_options *options);
 
+/* Makes the query ready for distances, with the weights as they now are. request_run does so. */
+status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_options *options);
+
+bool request_filter_passes(const attributes *object, const pvdb_query_options *options);
+
 /* Searches with each request's weights as they now are. The hits are then in its ranking. */
 status request_run(request *requests, size_t count, pvdb_txn *txn,
                    const pvdb_query_options *options);

@@ -121,6 +121,17 @@ const char *text_size(uint64_t bytes)
     return scratch_format("%.1f %s", size, units[unit]);
 }
 
+const char *texts_join(text_list list, const char *separator)
+{
+    size_t size = 1;
+    for (size_t index = 0; index < list.count; index++)
+        size += strlen(separator) + strlen(list.items[index]);
+    char *const joined = scratch_array(size, 1), *end = joined;
+    for (size_t index = 0; index < list.count; index++)
+        end = stpcpy(stpcpy(end, index ? separator : ""), list.items[index]);
+    return joined;
+}
+
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

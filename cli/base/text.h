@@ -31,6 +31,9 @@ const char *text_count(uint64_t count, const char *noun);
 /* As "12.3 MiB". */
 const char *text_size(uint64_t bytes);
 
+/* Scratch memory. */
+const char *texts_join(text_list list, const char *separator);
+
 /* Sorts as strcmp does, and keeps one of each. */
 void texts_sort_unique(text_list *list);
 

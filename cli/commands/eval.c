@@ -1,8 +1,9 @@
 /* pivotdb eval: how well searches find what the labels say they should. */
 #include "cli/commands/eval.h"
 
-#include "cli/base/report_file.h"
+#include "cli/base/text.h"
 #include "cli/groups.h"
+#include "cli/pages/pages.h"
 #include "cli/shell/words.h"
 
 enum { BY_OBJECT, BY_VIEW };
@@ -30,6 +31,7 @@ static const option_group protocol_options = OPTION_GROUP("Protocol", protocol_r
 static const option report_rows[] = {
     {"classes", VALUE_NONE, AT(classes), .help = "print the scores of each class too"},
     {"curve", VALUE_NONE, AT(curve), .help = "print the precision-recall curve too"},
+    {"html", VALUE_PATH, AT(html), "FILE", .help = "write a page with plots and all scores"},
     {"csv", VALUE_PATH, AT(csv), "FILE", .help = "write all scores and curves for a spreadsheet"},
     {"matrix", VALUE_PATH, AT(matrix), "FILE",
      .help = "write all distances as raw float32, for Princeton's tools"},
@@ -66,12 +68,33 @@ static exit_status add_compared(evaluation *plan, const eval_values *values, con
     return add_setting(plan, text, &search, values->by == BY_VIEW);
 }
 
-static bool has_distance_options(const parsed_words *parsed)
+static const char *value_text(const option *row, const void *value)
 {
-    bool any = false;
-    for (size_t index = 0; index < distance_options.count; index++)
-        any |= option_given(parsed, distance_options.options[index].name);
-    return any;
+    switch (row->type) {
+    case VALUE_CHOICE:
+        return choice_word(row->value, *(const uint32_t *)value - row->least);
+    case VALUE_COUNT:
+        return scratch_format("%u", *(const uint32_t *)value);
+    case VALUE_NUMBER:
+        return scratch_format("%g", *(const double *)value);
+    default:
+        return *(const char *const *)value;
+    }
+}
+
+/* The Distance options that were given outside --compare. */
+static const char *first_title(const parsed_words *parsed, const search_values *search)
+{
+    text_list words = {0};
+    for (size_t index = 0; index < distance_options.count; index++) {
+        const option *const row = &distance_options.options[index];
+        if (!option_given(parsed, row->name))
+            continue;
+        APPEND(&words, option_spelling(row->name));
+        if (row->type != VALUE_NONE)
+            APPEND(&words, value_text(row, (const char *)search + row->offset));
+    }
+    return words.count ? texts_join(words, " ") : "default";
 }
 
 static exit_status make_plan(evaluation *out, invocation *call, const eval_values *values)
@@ -86,8 +109,8 @@ static exit_status make_plan(evaluation *out, invocation *call, const eval_value
         return MISUSE("--matrix holds distances between stored objects, not of images or views");
     if (values->order && !values->matrix)
         return MISUSE("--order needs --matrix");
-    REQUIRE(add_setting(out, has_distance_options(&call->parsed) ? "as given" : "default",
-                        &values->search, by_view));
+    REQUIRE(
+        add_setting(out, first_title(&call->parsed, &values->search), &values->search, by_view));
     for (size_t index = 0; index < values->compared.count; index++)
         REQUIRE(add_compared(out, values, values->compared.items[index]));
     REQUIRE(out->asks == ASK_IMAGES ? eval_list_images(out, call, values->pattern)
@@ -104,7 +127,10 @@ static exit_status run(invocation *call, void *context)
     evaluation plan;
     REQUIRE(make_plan(&plan, call, values));
     report_file csv = {0}, matrix = {0};
-    exit_status status = report_file_open(&csv, values->csv, EVAL_CSV_OPENING);
+    page sheet;
+    exit_status status = page_open(&sheet, values->html);
+    if (status == EXIT_DONE)
+        status = report_file_open(&csv, values->csv, EVAL_CSV_OPENING);
     if (status == EXIT_DONE)
         status = report_file_open(&matrix, values->matrix, NULL);
     if (status == EXIT_DONE)
@@ -116,8 +142,10 @@ static exit_status run(invocation *call, void *context)
             eval_print(&plan, values->classes, values->curve);
         if (csv.stream)
             eval_write_csv(csv.stream, &plan);
+        if (page_wanted(&sheet))
+            eval_page(&sheet, call, &plan);
     }
-    REQUIRE(report_file_close(&csv, report_file_close(&matrix, status)));
+    REQUIRE(page_close(&sheet, report_file_close(&csv, report_file_close(&matrix, status))));
     return plan.failures ? EXIT_FAILED : EXIT_DONE;
 }
 

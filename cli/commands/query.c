@@ -3,11 +3,12 @@
 #include "cli/commands/query_results.h"
 #include "cli/groups.h"
 #include "cli/inputs/walk.h"
+#include "cli/pages/pages.h"
 
 enum { BY_OBJECT, BY_VIEW };
 
 typedef struct {
-    const char *object;
+    const char *object, *html;
     uint32_t view, k, by;
     double radius;
     bool brief;
@@ -28,6 +29,7 @@ static const option rows[] = {
     {"by", VALUE_CHOICE, AT(by), "object|view",
      .help = "rank stored objects (default), or single views"},
     {"brief", VALUE_NONE, AT(brief), .help = "skip the best view and the distance per descriptor"},
+    {"html", VALUE_PATH, AT(html), "FILE", .help = "write a page that shows the query and results"},
 };
 static const option_group query_options = OPTION_GROUP("Query", rows);
 
@@ -82,9 +84,9 @@ static exit_status load_object(pvdb_description **out, invocation *call, const q
                      : pvdb_description_load(out, call->txn, values->object));
 }
 
-static exit_status answer(const query_answer *asked, const invocation *call,
-                          const pvdb_description *description)
+static exit_status answer(const query_answer *asked, const invocation *call, page *sheet)
 {
+    const pvdb_description *const description = asked->description;
     pvdb_results *results;
     REQUIRE(check(pvdb_search(&results, call->txn, description, asked->options)));
     query_answer whole = *asked;
@@ -93,6 +95,8 @@ static exit_status answer(const query_answer *asked, const invocation *call,
         print_json(query_results_json(&whole));
     else
         query_results_print(&whole);
+    if (page_wanted(sheet))
+        query_page(sheet, call, &whole);
     const bool other_kind_only = results->stats.objects == 0 && !asked->options->kind;
     if (other_kind_only)
         print_note("The database has no %s objects. --kind any searches the other kind too.",
@@ -106,15 +110,20 @@ static exit_status run(invocation *call, void *context)
     const query_values *const values = context;
     pvdb_query_options options;
     REQUIRE(make_options(&options, call, values));
-    query_answer asked = {.options = &options};
+    query_answer asked = {
+        .options = &options, .object = values->object, .first_view = values->view};
     pvdb_description *description = NULL;
     exit_status status = values->object ? load_object(&description, call, values)
                                         : describe_files(&description, &asked.paths, call);
     options.work = call_work(call, "Searching", NULL);
+    asked.description = description;
+    page sheet = {0};
     if (status == EXIT_DONE)
-        status = answer(&asked, call, description);
+        status = page_open(&sheet, values->html);
+    if (status == EXIT_DONE)
+        status = answer(&asked, call, &sheet);
     pvdb_description_free(description);
-    return status;
+    return page_close(&sheet, status);
 }
 
 const command query_command = {

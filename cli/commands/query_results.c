@@ -81,13 +81,20 @@ static void print_matches(const pvdb_results *results)
     table_end(&matches);
 }
 
-static const char *weights_text(const pvdb_results *results)
+const char *query_weights_text(const pvdb_results *results, const char *separator)
 {
-    const char *text = "";
+    text_list terms = {0};
     for (size_t index = 0; index < results->descriptor_count; index++)
-        text = scratch_format("%s%s%s=%.3g", text, index ? "," : "", results->descriptors[index],
-                              results->weights[index]);
-    return text;
+        APPEND(&terms,
+               scratch_format("%s=%.3g", results->descriptors[index], results->weights[index]));
+    return texts_join(terms, separator);
+}
+
+const char *query_measure_text(const query_answer *answer)
+{
+    return scratch_format("%s%s%s", measure_of(answer),
+                          answer->options->pivots_only ? ", pivots only" : "",
+                          answer->options->rerank ? ", re-ranked" : "");
 }
 
 void query_results_print(const query_answer *answer)
@@ -98,9 +105,8 @@ void query_results_print(const query_answer *answer)
     else
         print_line("No match.");
     putchar('\n');
-    print_line("Measure: %s%s%s. Weights: %s.", measure_of(answer),
-               answer->options->pivots_only ? ", pivots only" : "",
-               answer->options->rerank ? ", re-ranked" : "", weights_text(results));
+    print_line("Measure: %s. Weights: %s.", query_measure_text(answer),
+               query_weights_text(results, ","));
     print_line("Searched %s in %.2f ms, with %s.", text_count(results->stats.objects, "object"),
                results->stats.milliseconds, text_count(results->stats.distances, "full distance"));
 }

@@ -4,17 +4,20 @@
 #include "cli/commands/show_extract.h"
 #include "cli/groups.h"
 #include "cli/object.h"
+#include "cli/pages/pages.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 typedef struct {
-    const char *extract;
+    const char *extract, *html;
 } show_values;
 
 static const option rows[] = {
     {"extract", VALUE_PATH, offsetof(show_values, extract), "DIR",
      .help = "write the stored files into DIR, overwriting nothing"},
+    {"html", VALUE_PATH, offsetof(show_values, html), "FILE",
+     .help = "write a page that shows all views"},
 };
 static const option_group options = OPTION_GROUP("Options", rows);
 
@@ -48,29 +51,10 @@ static json_t *details_json(const pvdb_object *object, double pruning_power)
 
 static void print_fields(const pvdb_object *object, double pruning_power)
 {
-    const pvdb_mesh *const mesh = object->mesh;
+    const field_list known = object_fields(object, pruning_power);
     table fields = {0};
-    table_field(&fields, "name", "%s", object->name);
-    table_field(&fields, "kind", "%s", kind_word(object->kind));
-    if (object->label)
-        table_field(&fields, "label", "%s", object->label);
-    if (object->tag_count)
-        table_field(&fields, "tags", "%s", object_tags(object));
-    if (object->metadata)
-        table_field(&fields, "metadata", "%s", object->metadata);
-    if (mesh) {
-        table_field(&fields, "file", "%s", mesh->file_name);
-        table_field(&fields, "dimensions", "%.6g x %.6g x %.6g", mesh->extent[0], mesh->extent[1],
-                    mesh->extent[2]);
-        table_field(&fields, "area", "%.6g", mesh->area);
-        table_field(&fields, "vertices", "%" PRIu32, mesh->vertex_count);
-        table_field(&fields, "triangles", "%" PRIu32, mesh->triangle_count);
-    }
-    table_field(&fields, "views", "%" PRIu32, object->view_count);
-    table_field(&fields, "pivots", "%" PRIu32 "%s", object->pivot_count,
-                isnan(pruning_power)
-                    ? ""
-                    : scratch_format(", with a pruning power of %.3f", pruning_power));
+    for (size_t index = 0; index < known.count; index++)
+        table_field(&fields, known.items[index].term, "%s", known.items[index].value);
     table_end(&fields);
 }
 
@@ -97,6 +81,11 @@ static exit_status show(const invocation *call, const show_values *values,
     const pvdb_status status = pvdb_object_pruning_power(&pruning_power, call->txn, object->name);
     if (status != PVDB_INCOMPATIBLE)
         REQUIRE(check(status));
+    page sheet;
+    REQUIRE(page_open(&sheet, values->html));
+    if (page_wanted(&sheet))
+        show_page(&sheet, call, object, pruning_power);
+    REQUIRE(page_close(&sheet, EXIT_DONE));
     text_list written = {0};
     if (values->extract)
         REQUIRE(show_extract(&written, call->txn, object, values->extract));
