@@ -111,7 +111,8 @@ class Cluster:
 
     def start(self, *names: str) -> None:
         """Starts these servers, or starts them again, and waits until they take connections."""
-        settings = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=",
+        # The tables need not outlive a power cut. The shards' files are synced regardless.
+        settings = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=off",
                     "--shared_buffers=16MB", "--dynamic_shared_memory_type=mmap"]
         if (self.folder / "extensions").exists():
             settings.append(f"--extension_destdir={self.folder / 'extensions'}")

@@ -1,0 +1,32 @@
+# The tests start clusters of their own. They are not part of `check`, since the server cannot load
+# a sanitized module and PostgreSQL is optional.
+.PHONY: test-postgres check-postgres bench-postgres
+
+test-postgres:
+	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(POSTGRES_PACKAGES) python3-psycopg2 procps
+	@$(MAKE) check-postgres
+
+check-postgres: postgres $(MAKE_SAMPLE)
+	$(CLUSTER_SETTINGS) PYTHONPATH=db/bindings/postgres:tests/cli $(PYTEST) tests/postgres $(TEST_FLAGS)
+
+# What PostgreSQL adds to a query. See docs/performance.md.
+BENCHES += bench-postgres
+BENCH_PACKAGES += $(POSTGRES_PACKAGES)
+BENCH_POSTGRES := $(BUILD)/tests/postgres/bench
+POSTGRES_OBJECTS ?= 20000
+CLIENT_HEADERS = -isystem $(shell $(PG_CONFIG) --includedir)
+
+bench-postgres: postgres $(BENCH_POSTGRES)
+	@for shards in 1 2 4; do \
+		$(CLUSTER) --shards $$shards $(BENCH_POSTGRES) $(POSTGRES_OBJECTS) || exit; done
+
+$(BUILD)/tidy/tests/postgres/%: TIDY_FLAGS += $(CLIENT_HEADERS)
+$(BUILD)/obj/tests/postgres/%.o: FILE_FLAGS = $(CLIENT_HEADERS)
+
+$(BENCH_POSTGRES): $(call objects,tests/postgres/bench.c tests/bench/speed/databases.c \
+		tests/bench/speed/measure.c) $(CATALOGUE_OBJECTS) $(BUILD)/obj/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -L$(shell $(PG_CONFIG) --libdir) -lpq $(LIB_LIBS)
+
+# The tests time nothing, but they keep the benchmark building.
+check-postgres: $(BENCH_POSTGRES)
