@@ -22,7 +22,8 @@ def sample(tmp_path_factory):
 @pytest.fixture(scope="session")
 def things(sample):
     """Each object's name, files, label and tags."""
-    found = [(f"{path.parent.name}/{path.name}", sorted(path.iterdir()) if path.is_dir() else [path])
+    found = [(f"{path.parent.name}/{path.name}",
+              sorted(path.iterdir()) if path.is_dir() else [path])
              for path in sorted(sample.glob("[pm]*/*/*"))]
     twin = sample / "queries/mug.jpg"
     return ([(name, files, name.split("/")[0], ["all", "odd" if index % 2 else "even"])

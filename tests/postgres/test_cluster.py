@@ -61,18 +61,11 @@ def test_one_server_answers_the_same_in_any_collation(single, plain, sample):
          ["--adaptive", "purity-star", "--adaptive-depth", 3, "--adaptive-power", 4])])
 
 
-def test_no_digit_is_lost_between_servers(cluster, proxy, plain):
-    expected = command_answer(plain, "--object", "lamp/lamp-1")
-    with Session(cluster, "shard1") as shard:
-        shard("ALTER ROLE proxy SET extra_float_digits = -10")
-        try:
-            query = proxy.stored("lamp/lamp-1")
-            assert proxy.search(query) == expected
-            proxy("SET extra_float_digits = -10")
-            for count, row in enumerate(expected[:6], 1):
-                assert len(proxy.search(query, radius=row[1])) == count
-        finally:
-            shard("ALTER ROLE proxy RESET extra_float_digits")
+def test_a_radius_loses_no_digit_between_servers(proxy, plain):
+    query = proxy.stored("lamp/lamp-1")
+    proxy("SET extra_float_digits = -10")
+    for count, row in enumerate(command_answer(plain, "--object", "lamp/lamp-1", "-k", 6), 1):
+        assert len(proxy.search(query, radius=row[1])) == count
 
 
 @pytest.mark.parametrize("options", [{"rerank": True}, {"adaptive": "purity"}])
@@ -136,7 +129,7 @@ def test_a_proxy_that_leaves_out_a_shard_is_an_error(cluster, proxy, database, o
 
 
 def test_one_shard_does_not_answer_for_all(cluster, proxy):
-    with Session(cluster, "shard1") as shard, fails("It came from shard 1 of 4"):
+    with Session(cluster, "shard1") as shard, fails("Shard 1 is one of 4, and 1 answered"):
         shard.search(proxy.stored("twin"))
 
 

@@ -42,7 +42,8 @@ def test_writes_are_refused_where_sql_promises_to_undo_them(either, views):
         with fails("cannot run inside a transaction block"):
             either(f"SELECT 1; SELECT {write}", *values)
         with fails("cannot run inside a transaction block"):
-            either(f"DO $$ BEGIN PERFORM {write}; EXCEPTION WHEN no_data_found THEN END $$", *values)
+            either(f"DO $$ BEGIN PERFORM {write}; EXCEPTION WHEN no_data_found THEN END $$",
+                   *values)
         either("SET default_transaction_read_only = on")
         with fails("in a read-only transaction"):
             either(f"SELECT {write}", *values)

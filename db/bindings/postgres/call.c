@@ -40,11 +40,13 @@ Datum call_guarded(PGFunction body, FunctionCallInfo fcinfo)
     {
         result = body(fcinfo);
     }
-    PG_FINALLY();
+    PG_CATCH();
     {
         release_held();
+        PG_RE_THROW();
     }
     PG_END_TRY();
+    release_held();
     return result;
 }
 

@@ -51,9 +51,11 @@ def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports
 
 
 class Cluster:
@@ -71,7 +73,7 @@ class Cluster:
         self.client_environment = self.environment | {
             "PGSERVICEFILE": str(folder / "services"), "PGSERVICE": "proxy",
             "PATH": f"{self.programs}:{os.environ.get('PATH', os.defpath)}"}
-        # PostgreSQL refuses to run as root. The signal stops a server even if this script is killed.
+        # PostgreSQL refuses to run as root. The signal stops a server even if the script is killed.
         self.as_owner = ["setpriv", "--pdeathsig=QUIT"]
         self.owner = pwd.getpwnam("postgres") if os.geteuid() == 0 else None
         if self.owner:
@@ -174,7 +176,7 @@ def main() -> int:
     try:
         with local_cluster(arguments.shards) as cluster:
             if not arguments.command:
-                print(f"This is the proxy of {arguments.shards} shards. Quitting deletes them all.\n"
+                print(f"This is the proxy of {arguments.shards} shards. Quitting deletes them.\n"
                       f"Other clients: PGSERVICEFILE={cluster.folder}/services psql service=proxy",
                       file=sys.stderr)
             # Ctrl-C is the command's. Unlike SIG_IGN, a handler is not inherited.

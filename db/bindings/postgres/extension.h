@@ -94,9 +94,20 @@ Datum not_null(NullableDatum value, const char *what);
 /* The elements of an array, none of which may be NULL. */
 Datum *array_elements(size_t *count, Datum array, const char *what);
 
-enum { MAX_COLUMNS = 16 };
-HeapTuple make_row(TupleDesc type, const NullableDatum *columns, size_t count);
-TupleDesc result_type(FunctionCallInfo fcinfo);
+NullableDatum row_field(Datum row, const char *name);
+
+/* The result of a function that returns one row. */
+Datum sql_row(FunctionCallInfo fcinfo, const NullableDatum *columns, size_t count);
+
+/* The result of one that returns many. Each rows_put frees what was allocated since the last. */
+typedef struct {
+    ReturnSetInfo *out;
+    MemoryContext one_row, before;
+} row_set;
+
+row_set rows_begin(FunctionCallInfo fcinfo);
+void rows_put(row_set *rows, const NullableDatum *columns, size_t count);
+Datum rows_end(row_set *rows);
 
 /* ---- shard.c: this database's shard ---- */
 
@@ -120,6 +131,10 @@ NullableDatum shard_fingerprint(void);
 
 /* Fills held.description. */
 void description_decode(NullableDatum encoded);
+
+/* ---- merge.c ---- */
+
+NullableDatum matches_pack(const pvdb_results *results, bool brief);
 
 #pragma GCC visibility pop
 #endif

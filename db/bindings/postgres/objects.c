@@ -1,9 +1,6 @@
 /* Adding, removing and listing objects. Each write is a transaction of its own in the shard. */
 #include "db/bindings/postgres/extension.h"
 
-#include <miscadmin.h>
-#include <utils/memutils.h>
-
 /* (name, description, label, tags, mode) */
 SQL_FUNCTION(pivotdb_add)
 {
@@ -84,7 +81,7 @@ static const char *next_text(const char **notes)
     return bytes;
 }
 
-static HeapTuple next_row(TupleDesc type, const char **notes)
+static void put_next(row_set *rows, const char **notes)
 {
     listed head;
     memcpy(&head, *notes, sizeof head);
@@ -102,22 +99,14 @@ static HeapTuple next_row(TupleDesc type, const char **notes)
         sql_value(UInt32GetDatum(head.views)),
         sql_bytea(name, strlen(name)),
     };
-    return make_row(type, columns, lengthof(columns));
+    rows_put(rows, columns, lengthof(columns));
 }
 
 SQL_FUNCTION(pivotdb_list)
 {
     const size_t size = note_objects(c_string(fcinfo->args[0]));
-    InitMaterializedSRF(fcinfo, 0);
-    const ReturnSetInfo *const rows = (ReturnSetInfo *)fcinfo->resultinfo;
-    MemoryContext one_row =
-        AllocSetContextCreate(CurrentMemoryContext, "pivotdb row", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext before = MemoryContextSwitchTo(one_row);
-    for (const char *notes = held.listing; notes < held.listing + size;) {
-        CHECK_FOR_INTERRUPTS();
-        tuplestore_puttuple(rows->setResult, next_row(rows->setDesc, &notes));
-        MemoryContextReset(one_row);
-    }
-    MemoryContextSwitchTo(before);
-    return 0;
+    row_set rows = rows_begin(fcinfo);
+    for (const char *notes = held.listing; notes < held.listing + size;)
+        put_next(&rows, &notes);
+    return rows_end(&rows);
 }

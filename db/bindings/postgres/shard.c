@@ -193,5 +193,5 @@ SQL_FUNCTION(pivotdb_info)
         sql_text(self.path),
         sql_value(UInt64GetDatum(info->file_bytes)),
     };
-    return HeapTupleGetDatum(make_row(result_type(fcinfo), columns, lengthof(columns)));
+    return sql_row(fcinfo, columns, lengthof(columns));
 }

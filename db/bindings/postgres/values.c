@@ -1,7 +1,11 @@
 /* Conversions between SQL's values and the library's. All memory is the calling statement's. */
 #include "db/bindings/postgres/extension.h"
 
+#include <executor/executor.h>
 #include <mb/pg_wchar.h>
+#include <miscadmin.h>
+#include <utils/lsyscache.h>
+#include <utils/memutils.h>
 
 const char *const kind_words[] = {[PVDB_KIND_DEFAULT] = "default",
                                   [PVDB_KIND_PHOTO] = "photo",
@@ -109,17 +113,28 @@ Datum *array_elements(size_t *count, Datum array, const char *what)
     if (array_contains_nulls(whole))
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
                 errmsg("%s cannot contain NULL", what));
-    /* text and bytea are laid out alike. */
     Datum *elements;
     int length;
-    deconstruct_array(whole, ARR_ELEMTYPE(whole), -1, false, TYPALIGN_INT, &elements, NULL,
+    int16 size;
+    bool by_value;
+    char alignment;
+    get_typlenbyvalalign(ARR_ELEMTYPE(whole), &size, &by_value, &alignment);
+    deconstruct_array(whole, ARR_ELEMTYPE(whole), size, by_value, alignment, &elements, NULL,
                       &length);
     *count = (size_t)length;
     return elements;
 }
 
-HeapTuple make_row(TupleDesc type, const NullableDatum *columns, size_t count)
+NullableDatum row_field(Datum row, const char *name)
 {
+    NullableDatum out;
+    out.value = GetAttributeByName(DatumGetHeapTupleHeader(row), name, &out.isnull);
+    return out;
+}
+
+static HeapTuple make_row(TupleDesc type, const NullableDatum *columns, size_t count)
+{
+    enum { MAX_COLUMNS = 16 };
     Datum values[MAX_COLUMNS];
     bool nulls[MAX_COLUMNS];
     if (count != (size_t)type->natts || count > MAX_COLUMNS)
@@ -131,10 +146,31 @@ HeapTuple make_row(TupleDesc type, const NullableDatum *columns, size_t count)
     return heap_form_tuple(type, values, nulls);
 }
 
-TupleDesc result_type(FunctionCallInfo fcinfo)
+Datum sql_row(FunctionCallInfo fcinfo, const NullableDatum *columns, size_t count)
 {
     TupleDesc type;
     if (get_call_result_type(fcinfo, NULL, &type) != TYPEFUNC_COMPOSITE)
         elog(ERROR, "the function must be declared to return a row");
-    return BlessTupleDesc(type);
+    return HeapTupleGetDatum(make_row(BlessTupleDesc(type), columns, count));
+}
+
+row_set rows_begin(FunctionCallInfo fcinfo)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    MemoryContext one_row =
+        AllocSetContextCreate(CurrentMemoryContext, "pivotdb row", ALLOCSET_DEFAULT_SIZES);
+    return (row_set){(ReturnSetInfo *)fcinfo->resultinfo, one_row, MemoryContextSwitchTo(one_row)};
+}
+
+void rows_put(row_set *rows, const NullableDatum *columns, size_t count)
+{
+    tuplestore_puttuple(rows->out->setResult, make_row(rows->out->setDesc, columns, count));
+    MemoryContextReset(rows->one_row);
+    CHECK_FOR_INTERRUPTS();
+}
+
+Datum rows_end(row_set *rows)
+{
+    MemoryContextSwitchTo(rows->before);
+    return 0;
 }

@@ -21,7 +21,7 @@ CREATE TYPE pivotdb.options AS (
     rerank boolean, adaptive text, adaptive_depth int, adaptive_power float8);
 
 -- One row from each shard, also from one that found nothing.
-CREATE TYPE pivotdb.answer AS (shard int, shards int, fingerprint text, matches pivotdb.match[]);
+CREATE TYPE pivotdb.answer AS (shard int, shards int, fingerprint text, matches bytea);
 
 CREATE FUNCTION pivotdb.hash(name text) RETURNS int
     AS 'MODULE_PATHNAME', 'pivotdb_hash' LANGUAGE c IMMUTABLE PARALLEL SAFE;
@@ -36,35 +36,9 @@ BEGIN
 END $$;
 
 -- Fails unless the answers are of every shard of one collection, and their distances compare.
-CREATE FUNCTION pivotdb.require_whole(answers pivotdb.answer[]) RETURNS void
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    one pivotdb.answer;
-    first pivotdb.answer := answers[1];
-    seen int[] := '{}';
-BEGIN
-    FOREACH one IN ARRAY answers LOOP
-        IF one.shards <> cardinality(answers) OR one.shard = ANY (seen) THEN
-            RAISE object_not_in_prerequisite_state USING
-                MESSAGE = 'the answer would not cover the collection',
-                DETAIL = (SELECT 'It came from ' || string_agg(
-                              format('shard %s of %s', shard, shards), ', ') || '.'
-                          FROM unnest(answers)),
-                HINT = 'Ask a proxy that lists each shard once.';
-        END IF;
-        IF one.fingerprint <> first.fingerprint THEN
-            RAISE object_not_in_prerequisite_state USING
-                MESSAGE = format('shards %s and %s differ in their settings or scales',
-                                 first.shard, one.shard),
-                HINT = 'Compare them with pivotdb.info(). The commands "pivotdb reindex" and '
-                       '"pivotdb calibrate --from" make them agree.';
-        END IF;
-        seen := seen || one.shard;
-    END LOOP;
-END $$;
+CREATE FUNCTION pivotdb.merge(answers pivotdb.answer[], k int) RETURNS SETOF pivotdb.match
+    AS 'MODULE_PATHNAME', 'pivotdb_merge' LANGUAGE c IMMUTABLE ROWS 10;
 
--- Each of the k nearest is among the k nearest of its own shard, so the merge is exact. bytea sorts
--- as strcmp does, whatever the database's collation.
 CREATE FUNCTION pivotdb.search(
     query bytea, k int DEFAULT NULL, radius float8 DEFAULT NULL, measure text DEFAULT NULL,
     weights text DEFAULT NULL, kind text DEFAULT NULL, label text DEFAULT NULL,
@@ -72,25 +46,21 @@ CREATE FUNCTION pivotdb.search(
     pivots_only boolean DEFAULT false, brief boolean DEFAULT false, scan boolean DEFAULT false,
     rerank boolean DEFAULT false, adaptive text DEFAULT NULL, adaptive_depth int DEFAULT NULL,
     adaptive_power float8 DEFAULT NULL)
-RETURNS SETOF pivotdb.match ROWS 10
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+RETURNS SETOF pivotdb.match ROWS 10 LANGUAGE plpgsql AS $$
 DECLARE
     most int := coalesce(k, CASE WHEN radius IS NULL THEN 10 END);
     options pivotdb.options := ROW(most, radius, measure, weights, kind, label, tags, labelled,
         by_view, pivots_only, brief, scan, rerank, adaptive, adaptive_depth, adaptive_power);
-    answers pivotdb.answer[] := ARRAY(
-        SELECT answer FROM pivotdb.ask(pivotdb.without_sources(query), options) AS answer);
 BEGIN
-    PERFORM pivotdb.require_whole(answers);
-    RETURN QUERY
-        SELECT hit.* FROM unnest(answers) AS answer, unnest(answer.matches) AS hit
-        ORDER BY hit.distance, hit.name_bytes, hit.view LIMIT most;
+    RETURN QUERY SELECT * FROM pivotdb.merge(
+        ARRAY(SELECT pivotdb.ask(pivotdb.without_sources(query), options)), most);
 END $$;
 
 CREATE FUNCTION pivotdb.objects(prefix text DEFAULT NULL) RETURNS SETOF pivotdb.object
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pivotdb.require_whole(
-        ARRAY(SELECT (shard, shards, fingerprint, NULL)::pivotdb.answer FROM pivotdb.info()));
+    -- With no matches, the merge only checks the shards.
+    PERFORM pivotdb.merge(
+        ARRAY(SELECT (shard, shards, fingerprint, NULL)::pivotdb.answer FROM pivotdb.info()), NULL);
     RETURN QUERY SELECT * FROM pivotdb.list(prefix) ORDER BY name_bytes;
 END $$;

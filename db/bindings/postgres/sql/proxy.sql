@@ -34,13 +34,11 @@ LANGUAGE plproxy SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     CLUSTER 'pivotdb'; RUN ON ALL;
 $$;
 
--- The radius and the distances travel as text, so both ends must print all their digits.
+-- The radius travels as text, and needs all its digits.
 CREATE FUNCTION pivotdb.ask(query bytea, options pivotdb.options) RETURNS SETOF pivotdb.answer
 ROWS 4 LANGUAGE plproxy SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET extra_float_digits = 1 AS $$
     CLUSTER 'pivotdb'; RUN ON ALL;
-    SELECT answer.*
-    FROM pivotdb.ask(query, options) AS answer, set_config('extra_float_digits', '1', true);
 $$;
 
 CREATE FUNCTION pivotdb.list(prefix text) RETURNS SETOF pivotdb.object
