@@ -66,11 +66,12 @@ typedef struct {
                          uint32_t limit);
 
     /* Two optional lower bounds, for descriptors of one part. Summaries are scanned for every
-     * object; `out` has room for the count rounded up to WORD_LANES. The larger sketch is read
-     * only for the objects that remain, and its bound may stop early once it is above `limit`. */
+     * object; `out` has room for the count rounded up to WORD_LANES, and `ahead` is to be
+     * prefetched meanwhile. The larger sketch is read only for the objects that remain, and its
+     * bound may stop early once it is above `limit`. */
     uint32_t summary_words;
     void (*summarise)(uint8_t *out, const uint8_t *stored);
-    void (*summary_bounds)(uint32_t *out, const uint8_t *probe, word_columns summaries);
+    void (*summary_bounds)(uint32_t *out, const uint8_t *probe, word_columns summaries, span ahead);
     uint32_t sketch_size;
     void (*sketch)(uint8_t *out, const uint8_t *stored);
     uint32_t (*sketch_bound)(const uint8_t *probe, const uint8_t *sketch, uint32_t limit);

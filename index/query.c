@@ -81,7 +81,6 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
     const query_sketches *const coarse = &self->sketches[COARSE];
     if (!query_has_view_sketches(self)) {
         memset(out, 0, from->count * sizeof *out);
-        prefetch(ahead);
     } else if (self->kind == MEASURE_HAUSDORFF) {
         bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0), ahead);
     } else {
@@ -96,7 +95,8 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
         uint32_t bounds[BLOCK_MAX_OBJECTS];
         methods->summary_bounds(
             bounds, self->shape.of[one->id],
-            block_summaries(from, SUMMARY_SHAPE, from->layout->summary_word[one->id]));
+            block_summaries(from, SUMMARY_SHAPE, from->layout->summary_word[one->id]),
+            query_has_view_sketches(self) ? (span){0} : ahead);
         for (uint32_t slot = 0; slot < from->count; slot++)
             out[slot] += one->factor * bounds[slot];
     }

@@ -58,9 +58,9 @@ static void summarise(uint8_t *out, const uint8_t *stored)
     depth_kernels()->summarise((depth_summary *)out, &sums);
 }
 
-static void summary_bounds(uint32_t *out, const uint8_t *probe, word_columns summaries)
+static void summary_bounds(uint32_t *out, const uint8_t *probe, word_columns summaries, span ahead)
 {
-    depth_kernels()->summary_bounds(out, (const depth_probe *)probe, summaries);
+    depth_kernels()->summary_bounds(out, (const depth_probe *)probe, summaries, ahead);
 }
 
 static const shape_methods methods = {.distance = distance,

@@ -48,7 +48,8 @@ typedef struct {
 struct depth_kernels {
     uint32_t (*distance)(const depth_probe *probe, const depth_form *stored);
     uint32_t (*sketch_bound)(const depth_probe *probe, const depth_sketch *stored);
-    void (*summary_bounds)(uint32_t *out, const depth_probe *probe, word_columns summaries);
+    void (*summary_bounds)(uint32_t *out, const depth_probe *probe, word_columns summaries,
+                           span ahead);
     void (*sketch)(depth_sketch *out, const depth_form *stored);
     void (*summarise)(depth_summary *out, const depth_sketch *sketch);
 };

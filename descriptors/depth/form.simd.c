@@ -76,9 +76,12 @@ static uint32_t sketch_bound(const depth_probe *probe, const depth_sketch *store
                           DEPTH_CORNERS / 2);
 }
 
-/* A lane holds an object. */
-static void summary_bounds(uint32_t *out, const depth_probe *probe, word_columns summaries)
+/* A lane holds an object. Memory is the limit, and delivers most when each load asks for as much
+ * again. */
+static void summary_bounds(uint32_t *out, const depth_probe *probe, word_columns summaries,
+                           span ahead)
 {
+    size_t fetched = 0;
     typedef uint32_t bounds __attribute__((vector_size(VECTOR_BYTES / 2)));
     for (size_t first = 0; first < summaries.count; first += LANES_64) {
         vu32 least = ~(vu32){0};
@@ -86,6 +89,9 @@ static void summary_bounds(uint32_t *out, const depth_probe *probe, word_columns
             vu64 sums[DEPTH_ORDERS] = {0};
             for (size_t word = frame; word < sizeof(depth_summary) / WORD_BYTES;
                  word += FRAME_COUNT) {
+                if (fetched < ahead.size)
+                    __builtin_prefetch(ahead.data + fetched);
+                fetched += VECTOR_BYTES;
                 const vu8 stored =
                     vector_load(summaries.data + (word * summaries.count + first) * WORD_BYTES);
                 for (size_t order = 0; order < DEPTH_ORDERS; order++) {

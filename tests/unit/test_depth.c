@@ -133,7 +133,7 @@ static void the_bounds_are_safe_and_close(void **state)
         for (size_t from = 0; from < COUNT; from++) {
             uint32_t bounds[ROUND_UP(COUNT, WORD_LANES)];
             assert_int_equal(distance(&forms[from], &forms[from]), 0);
-            methods->summary_bounds(bounds, probe, (word_columns){columns[0], COUNT});
+            methods->summary_bounds(bounds, probe, (word_columns){columns[0], COUNT}, (span){0});
             for (size_t to = 0; to < COUNT; to++) {
                 const uint32_t full = distance(&forms[from], &forms[to]);
                 const uint32_t bound = methods->sketch_bound(probe, sketches[to], UINT32_MAX);
