@@ -54,7 +54,7 @@ def test_add_modes(empty, views):
 
 def test_attributes(empty, photo):
     metadata = {"price": 4.5, "colours": ["žlutá", None]}
-    empty.add("mug", photo, label="cup", tags={"b", "a"}, metadata=metadata)
+    empty.add("mug", photo, label="cup", tags=iter("ab"), metadata=metadata)
     empty.update("mug", label="beaker")
     assert empty.get("mug")[1:4] == ("beaker", ("a", "b"), metadata)
     for wrong, error in [({"metadata": float("nan")}, ValueError), ({"lable": None}, TypeError)]:

@@ -126,7 +126,8 @@ def test_an_exception_in_progress_stops_the_call(db, views):
         raise EOFError
 
     before = db.info()
-    for call in (db.calibrate, db.reindex, lambda **work: db.describe(views, **work),
+    for call in (db.calibrate, db.reindex, db.duplicates,
+                 lambda **work: db.describe(views, **work),
                  lambda **work: db.search_batch(views, **work),
                  lambda **work: pivotdb.check(db.path, **work)):
         with pytest.raises(EOFError):

@@ -4,6 +4,7 @@ import io
 import pickle
 from html.parser import HTMLParser
 
+import numpy
 import pytest
 from PIL import Image
 
@@ -106,6 +107,21 @@ def test_objects(db, sample, views, command):
         db.get("spoon")
     with pytest.raises(ValueError):
         db.source("mug/mug-1.off", -1)
+
+
+def test_duplicates(db, views, command):
+    groups = db.duplicates(radius=1, kind="photo")
+    expected = command("duplicates", db.path, "--radius", 1, "--kind", "photo")
+    assert groups and [[(m.name, m.kind, m.distance) for m in group] for group in groups] == [
+        [(m["name"], m["kind"], m["distance"]) for m in line["members"]] for line in expected]
+
+    corners = numpy.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 4]])
+    faces = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
+    for name, scale in ("a", 1), ("b", -3), ("c", -3):
+        db.add(name, pivotdb.Mesh(corners * scale, faces), label="wedge")
+    (group,) = db.duplicates(label="wedge")
+    assert [(m.name, m.same_as, round(m.scale, 3), m.mirrored) for m in group] == [
+        ("a", 0, 1, False), ("b", 1, 3, True), ("c", 1, 3, True)]
 
 
 def test_info(db, command):

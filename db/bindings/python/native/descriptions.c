@@ -1,4 +1,4 @@
-/* Descriptions, which Python holds as capsules, and searching with them. */
+/* Descriptions, which Python holds as capsules, and searching. */
 #include "db/bindings/python/native/functions.h"
 
 static void free_description(PyObject *capsule)
@@ -151,4 +151,15 @@ PyObject *native_search_batch(call *self, PyObject *const *given)
     for (size_t index = 0; index < count; index++)
         pvdb_results_free(results[index]);
     return answers;
+}
+
+PyObject *native_duplicates(call *self, PyObject *const *given)
+{
+    pvdb_query_options options = {0};
+    pvdb_duplicates *found = NULL;
+    const bool done = query_options_read(&options, self, given[0]) &&
+                      CALL(self, pvdb_duplicates_find(&found, self->txn, &options));
+    PyObject *const groups = done ? duplicates_new(found) : NULL;
+    pvdb_duplicates_free(found);
+    return groups;
 }

@@ -45,7 +45,8 @@ typedef enum {
     ROW(encode, ON_NOTHING, 2) \
     ROW(decode, ON_NOTHING, 1) \
     ROW(search, ON_SNAPSHOT, 2) \
-    ROW(search_batch, ON_SNAPSHOT, 2)
+    ROW(search_batch, ON_SNAPSHOT, 2) \
+    ROW(duplicates, ON_SNAPSHOT, 1)
 // clang-format on
 
 #define DECLARE_FUNCTION(name, on, count)                                                          \

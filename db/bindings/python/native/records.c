@@ -10,10 +10,11 @@ const char *const ADD_WORDS[] = {"new", "replace", "append", NULL};
 const char *const OPEN_WORDS[] = {"r", "w", "c", "x", NULL};
 static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "updated", "unchanged"};
 
-#define CLASSES(ROW)                                                                               \
-    ROW(CheckSummary)                                                                              \
-    ROW(DescriptorInfo)                                                                            \
-    ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Object) ROW(Outcome) ROW(Problem) ROW(Stats) ROW(View)
+// clang-format off
+#define CLASSES(ROW) \
+    ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Info) ROW(Match) ROW(MeshFacts) \
+    ROW(Object) ROW(Outcome) ROW(Problem) ROW(Stats) ROW(View)
+// clang-format on
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
 
@@ -184,6 +185,24 @@ PyObject *check_summary_new(const pvdb_check_summary *summary)
 {
     return RECORD(CheckSummary, "KKKO", wide(summary->objects), wide(summary->views),
                   wide(summary->sources), truth(summary->outdated));
+}
+
+static PyObject *member_new(const void *item)
+{
+    const pvdb_duplicate *const member = item;
+    return RECORD(Duplicate, "NsKddO", text_new(member->name), KIND_WORDS[member->kind],
+                  wide(member->same_as), member->distance, member->scale, truth(member->mirrored));
+}
+
+static PyObject *group_new(const void *item)
+{
+    const pvdb_duplicate_group *const group = item;
+    return TUPLE(group->members, group->count, member_new);
+}
+
+PyObject *duplicates_new(const pvdb_duplicates *duplicates)
+{
+    return TUPLE(duplicates->groups, duplicates->count, group_new);
 }
 
 /* A dict from each of the tuple's names to its number, or None without numbers. */

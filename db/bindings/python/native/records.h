@@ -40,6 +40,9 @@ PyObject *outcome_new(const pvdb_outcome *outcome);
 PyObject *problem_new(const char *object, const char *message);
 PyObject *check_summary_new(const pvdb_check_summary *summary);
 
+/* A tuple of groups, each a tuple of members. */
+PyObject *duplicates_new(const pvdb_duplicates *duplicates);
+
 /* The matches, the measure, the weights and the statistics. */
 PyObject *results_new(const pvdb_results *results);
 

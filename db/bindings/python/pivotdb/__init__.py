@@ -12,9 +12,9 @@ from ._errors import (BadInputError, BusyError, ClosedError, DamagedError, Error
                       IncompatibleError, InvalidError, LimitError, NotFoundError,
                       OperatingSystemError, OutOfMemoryError, ThreadError, UnsupportedError)
 from ._inputs import Input, Mesh, Source
-from ._options import Attributes, SearchOptions, Settings, Work
-from ._records import (CheckSummary, DescriptorInfo, Info, Match, MeshFacts, Object, Outcome,
-                       Problem, Stats, View)
+from ._options import Attributes, DuplicateOptions, SearchOptions, Settings, Work
+from ._records import (CheckSummary, DescriptorInfo, Duplicate, Info, Match, MeshFacts, Object,
+                       Outcome, Problem, Stats, View)
 from ._results import Results
 from ._transactions import Reader, Transaction
 
@@ -23,9 +23,9 @@ __version__ = _native.version
 __all__ = [
     "open", "describe", "check", "compact", "import_",
     "Database", "Reader", "Transaction", "Description", "Results", "Input", "Mesh",
-    "Source", "Attributes", "SearchOptions", "Settings", "Work",
-    "CheckSummary", "DescriptorInfo", "Info", "Match", "MeshFacts", "Object", "Outcome", "Problem",
-    "Stats", "View",
+    "Source", "Attributes", "DuplicateOptions", "SearchOptions", "Settings", "Work",
+    "CheckSummary", "DescriptorInfo", "Duplicate", "Info", "Match", "MeshFacts", "Object",
+    "Outcome", "Problem", "Stats", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",
     "IncompatibleError", "InvalidError", "LimitError", "NotFoundError", "OperatingSystemError",
     "OutOfMemoryError", "ThreadError", "UnsupportedError",

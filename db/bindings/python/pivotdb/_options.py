@@ -38,25 +38,30 @@ class Attributes(TypedDict, total=False):
     metadata: Any
 
 
-class SearchOptions(Work, total=False):
-    """The members of pvdb_query_options. None means the default."""
+class DuplicateOptions(Work, total=False):
+    """Which objects are compared, and how. None means the default."""
 
-    k: int | None
     radius: float | None
-    measure: Measure | None
     weights: str | Mapping[str, float] | None
-    pivots_only: bool
-    by_view: bool
     kind: Literal["photo", "mesh", "any"] | None
     label: Name | None
     tags: Iterable[Name] | None
     labelled_only: bool
+    scan: bool
+
+
+class SearchOptions(DuplicateOptions, total=False):
+    """With those above, the members of pvdb_query_options."""
+
+    k: int | None
+    measure: Measure | None
+    pivots_only: bool
+    by_view: bool
     adaptive: Literal["purity", "purity-star"] | None
     adaptive_power: float | None
     adaptive_depth: int | None
     rerank: bool
     brief: bool
-    scan: bool
 
 
 def native_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

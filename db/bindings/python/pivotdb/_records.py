@@ -33,6 +33,18 @@ class Stats(NamedTuple):
     milliseconds: float
 
 
+class Duplicate(NamedTuple):
+    """A member of a group. `same_as` is the place of the group's first member with the same bytes,
+    maybe its own. The distance, and a mesh's scale and mirroring, are against the first member."""
+
+    name: str
+    kind: Kind
+    same_as: int
+    distance: float
+    scale: float
+    mirrored: bool
+
+
 class View(NamedTuple):
     """`pivot` is the view's place among the object's pivots, if it is one."""
 

@@ -7,9 +7,9 @@ from . import _native
 from ._description import Description
 from ._errors import ExistsError, NotFoundError
 from ._inputs import Path, Source, native_inputs
-from ._options import (AddMode, Attributes, Name, SearchOptions, Work, native_addition,
-                       native_attributes, native_search)
-from ._records import Info, Object, Outcome
+from ._options import (AddMode, Attributes, DuplicateOptions, Name, SearchOptions, Work,
+                       native_addition, native_attributes, native_search)
+from ._records import Duplicate, Info, Object, Outcome
 from ._results import Results
 
 
@@ -21,7 +21,10 @@ class Reader:
         self.path = path
 
     def search(self, query: Source | Description, **options: Unpack[SearchOptions]) -> Results:
-        """The stored objects nearest to a mesh, to pictures of one object, or to a description."""
+        """The stored objects nearest to a mesh, to pictures of one object, or to a description.
+
+        By default the k=10 nearest; with a `radius`, all within it. `SearchOptions` lists the rest.
+        """
         capsule = self._described(query, options)
         return Results(_native.search(self._handle, capsule, native_search(options)), self.path)
 
@@ -33,6 +36,10 @@ class Reader:
         capsules = [self._described(query, options) for query in queries]
         answers = _native.search_batch(self._handle, capsules, native_search(options))
         return [Results(answer, self.path) for answer in answers]
+
+    def duplicates(self, **options: Unpack[DuplicateOptions]) -> list[tuple[Duplicate, ...]]:
+        """Groups of objects that a chain of steps within the radius joins, in order of names."""
+        return list(_native.duplicates(self._handle, native_search(options)))
 
     def describe(self, source: Source, **work: Unpack[Work]) -> Description:
         """Describes one mesh, or the pictures of one object, as this database would store them."""
