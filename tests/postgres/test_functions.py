@@ -8,8 +8,9 @@ import subprocess
 import psycopg2.errors
 import pytest
 
+from cluster import free_ports, run
 from helpers import json_line, pivotdb
-from sessions import command_answer, fails
+from sessions import Session, command_answer, fails
 
 
 @pytest.fixture
@@ -82,6 +83,10 @@ def test_a_writer_cannot_choose_the_shards_file(empty):
             empty(statement)
     with fails("cannot be changed now"):
         empty("SET pivotdb.directory = 'other'")
+    # Before the module is loaded, the server takes any such setting.
+    empty.reconnect()
+    empty("SET ROLE proxy; SET pivotdb.directory = 'other'")
+    assert empty.value("SELECT file FROM pivotdb.info()").startswith("pivotdb/")
 
 
 def gltf(uri):
@@ -242,3 +247,22 @@ def test_a_dump_and_a_backup_restore_a_shard(empty, database, views, tmp_path):
     assert restored.search(restored.describe(views)) == empty.search(empty.describe(views)) != []
     pivotdb("show", path, "mug", "--extract", tmp_path / "views")
     assert (tmp_path / "views" / views[0].name).read_bytes() == views[0].read_bytes()
+
+
+def test_a_standby_does_not_serve_its_old_copy(cluster):
+    with Session(cluster, "shard0") as shard:
+        path = shard.value("SELECT file FROM pivotdb.info()")
+    run(*cluster.as_owner, "pg_basebackup", "--dbname=service=shard0", "--checkpoint=fast",
+        "--no-sync", "--write-recovery-conf", "-D", cluster.folder / "standby",
+        env=cluster.client_environment)
+    assert (cluster.folder / "standby" / path).exists()
+    (cluster.ports["standby"],) = free_ports(1)
+    cluster.start("standby")
+    with Session(cluster, "standby") as standby:
+        with fails("a standby has no shard"):
+            standby.call("info")
+        assert standby.value("SELECT pg_promote()")
+        with fails("may be out of date"):
+            standby.call("info")
+        standby("UPDATE pivotdb.shard SET timeline = DEFAULT")
+        assert standby.call("info", columns="file") == [(path,)]

@@ -43,7 +43,7 @@ lint-postgres-warnings:
 	@$(MAKE) --silent BUILD=$(BUILD)/strict WERROR=-Werror postgres-objects
 postgres-objects: $(call objects,$(wildcard db/bindings/postgres/*.c))
 
-lint-python: lint-postgres-types
+lint-python: $(if $(filter db/bindings/postgres/%,$(LINT_PYTHON)),lint-postgres-types)
 lint-postgres-types:
 	@$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy-postgres \
 		db/bindings/postgres/cluster.py

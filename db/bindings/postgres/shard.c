@@ -40,16 +40,22 @@ static shard locate(void)
                 errmsg("a standby has no shard, since replication does not carry its changes"));
     SPI_connect();
     if (!plan) {
-        SPIPlanPtr fresh = SPI_prepare("SELECT id, number, count FROM pivotdb.shard", 0, NULL);
+        SPIPlanPtr fresh =
+            SPI_prepare("SELECT id, number, count, timeline FROM pivotdb.shard", 0, NULL);
         if (SPI_keepplan(fresh) == 0)
             plan = fresh;
     }
     if (SPI_execute_plan(plan, NULL, NULL, false, 1) != SPI_OK_SELECT || SPI_processed == 0)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("this database has no shard yet"), errhint("Call pivotdb.create()."));
-    Datum row[3];
-    bool nulls[3];
+    Datum row[4];
+    bool nulls[4];
     heap_deform_tuple(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, row, nulls);
+    if (DatumGetUInt32(row[3]) != GetWALInsertionTimeLine())
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("the server was promoted or restored, so the shard may be out of date"),
+                errhint("Once its file is the right one, run "
+                        "UPDATE pivotdb.shard SET timeline = DEFAULT."));
     pg_uuid_t id = *DatumGetUUIDP(row[0]);
     SPI_finish();
     return (shard){.path =
