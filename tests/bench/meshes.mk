@@ -10,7 +10,7 @@ bench-meshes: $(MESHES_BENCH)
 	@$(if $(PSB),$(MAKE) --silent $(PSB) && $< $(PSB)/models $(MESHES),\
 		echo "Skipped: bench-meshes needs psb.tar.xz")
 
-$(MESHES_BENCH): $(call objects,$(wildcard tests/bench/meshes/*.c)) $(CATALOGUE_OBJECTS) \
-		$(filter %.a,$(TEST_LIBS))
+$(MESHES_BENCH): $(call objects,$(wildcard tests/bench/meshes/*.c) tests/bench/speed/measure.c) \
+		$(CATALOGUE_OBJECTS) $(filter %.a,$(TEST_LIBS))
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(TEST_LIBS)

@@ -43,11 +43,6 @@ static outcome query_copy(pvdb_txn *txn, mesh_list originals, size_t number)
     return out;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void print_row(const char *name, const outcome *outcomes, size_t count)
 {
     double *const own = allocate(2 * count, sizeof *own), *const other = own + count;
@@ -59,11 +54,9 @@ static void print_row(const char *name, const outcome *outcomes, size_t count)
         handed += outcomes[index].handed;
         reversed += outcomes[index].reversed;
     }
-    qsort(own, count, sizeof *own, ascending);
-    qsort(other, count, sizeof *other, ascending);
     printf("| %s | %zu of %zu | %.3f | %.3f | %.2f | %.2f | %zu of %zu |\n", name, first, count,
-           own[count / 2], own[count * 99 / 100], other[count / 10], other[count / 2], reversed,
-           handed);
+           median(own, count), percentile(own, count, 0.99), percentile(other, count, 0.1),
+           median(other, count), reversed, handed);
     free(own);
 }
 
@@ -83,8 +76,8 @@ static outcome *query_copies(const char *name, mesh_list originals)
 
 void section_copies(mesh_list models)
 {
-    printf("\n| Originals | Found first | Distance: median | 99th percentile | Nearest other: 10th "
-           "percentile | Median | Handedness reversed |\n|---|--:|--:|--:|--:|--:|--:|\n");
+    print_table("Altered copies", "Originals | Found first | Distance: median | 99th percentile | "
+                                  "Nearest other: 10th percentile | Median | Handedness reversed");
     outcome *outcomes = query_copies("models.db", models);
     print_row("models", outcomes, models.count);
     free(outcomes);

@@ -32,8 +32,8 @@ static void time_steps(double seconds[4], const mesh *shape)
 
 void section_steps(mesh_list models)
 {
-    printf("\n| Kernels | Posing, ms | `depth` | 12 renders | All of `pvdb_describe` "
-           "|\n|---|--:|--:|--:|--:|\n");
+    print_table("Describing a model",
+                "Kernels | Posing, ms | `depth` | 12 renders | All of `pvdb_describe`");
     FOR_EACH_SIMD_LEVEL (level) {
         enum { EVERY = 4 };
         double seconds[4] = {0}, count = 0;
@@ -92,8 +92,8 @@ static void add_ring(uint32_t triangles)
 
 void section_large(mesh_list unused)
 {
-    printf("\n| Triangles added | Seconds | ns a triangle | Peak bytes a triangle "
-           "|\n|--:|--:|--:|--:|\n");
+    print_table("Adding a large mesh",
+                "Triangles | Seconds | ns a triangle | Peak bytes a triangle");
     scratch_path("ring"); /* the folder is then this process's, which removes it */
     static const uint32_t sizes[] = {500000, 1500000, 5000000};
     for (size_t index = 0; index < COUNT_OF(sizes); index++) {

@@ -7,6 +7,8 @@
 #include <limits.h>
 #include <time.h>
 
+run_options options; /* for the speed benchmark's clock, which is not used here */
+
 double seconds_used(void)
 {
     struct timespec time;

@@ -3,12 +3,9 @@
 #ifndef PIVOTDB_BENCH_MESHES_H
 #define PIVOTDB_BENCH_MESHES_H
 
-#include "tests/bench/catalogue/catalogue.h"
+#include "tests/bench/speed/speed.h"
 #include "tests/support/solids.h"
 #include "tests/support/support.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 typedef struct {
     mesh *meshes;

@@ -74,33 +74,38 @@ static void add_batch(pvdb *db, mesh_list parents, size_t first)
 typedef struct {
     pvdb_results *results[QUERIES];
     double seconds, sketched, compared; /* means over the queries */
-} timing;
+    double median;
+} query_times;
 
 /* Each query is timed on its second run through them all, when the map is warm. */
-static timing time_queries(pvdb_txn *txn, pvdb_description *const *queries, size_t count,
-                           pvdb_query_options options)
+static query_times time_queries(pvdb_txn *txn, pvdb_description *const *queries, size_t count,
+                                pvdb_query_options how)
 {
-    timing out = {0};
-    options.work.threads = 1;
+    query_times out = {0};
+    double seconds[QUERIES];
+    how.work.threads = 1;
     for (size_t step = 0; step < 2 * count; step++) {
         const size_t index = step < count ? step : step - count;
         pvdb_results **const results = &out.results[index];
         pvdb_results_free(*results);
         const double start = seconds_used();
-        assert_ok(pvdb_search(results, txn, queries[index], &options));
+        assert_ok(pvdb_search(results, txn, queries[index], &how));
+        seconds[index] = seconds_used() - start;
         if (step >= count) {
-            out.seconds += (seconds_used() - start) / (double)count;
+            out.seconds += seconds[index] / (double)count;
             out.sketched += (double)(*results)->stats.sketched / (double)count;
             out.compared += (double)(*results)->stats.compared / (double)count;
         }
     }
+    out.median = median(seconds, count);
     return out;
 }
 
-static void print_timing(const char *name, timing *measured, double scan_seconds)
+static void print_timing(const char *name, query_times *measured, const query_times *scan)
 {
-    printf("| %s | %.1f | %.1f | %.0f | %.0f |\n", name, 1e3 * measured->seconds,
-           scan_seconds / measured->seconds, measured->sketched, measured->compared);
+    printf("| %s | %.1f | %.1f | %.1f | %.1f | %.0f | %.0f |\n", name, 1e3 * measured->seconds,
+           scan->seconds / measured->seconds, 1e3 * measured->median,
+           scan->median / measured->median, measured->sketched, measured->compared);
     for (size_t index = 0; index < QUERIES; index++)
         pvdb_results_free(measured->results[index]);
 }
@@ -110,21 +115,21 @@ static void run_queries(pvdb_txn *txn, mesh_list parents)
     pvdb_description *queries[QUERIES];
     for (size_t index = 0; index < QUERIES; index++)
         queries[index] = describe_hybrid(parents, OBJECTS + index);
-    timing scan = time_queries(txn, queries, QUERIES, (pvdb_query_options){.pruning = PVDB_SCAN});
-    timing pruned = time_queries(txn, queries, QUERIES, (pvdb_query_options){0});
-    timing reranked =
+    query_times scan =
+        time_queries(txn, queries, QUERIES, (pvdb_query_options){.pruning = PVDB_SCAN});
+    query_times pruned = time_queries(txn, queries, QUERIES, (pvdb_query_options){0});
+    query_times reranked =
         time_queries(txn, queries, RERANKED_QUERIES, (pvdb_query_options){.rerank = true});
     for (size_t index = 0; index < QUERIES; index++) {
         assert_same_matches(pruned.results[index], scan.results[index]);
         pvdb_description_free(queries[index]);
     }
-    printf("\n| Query among %d meshes | ms | Times faster than the scan | Sketches read | "
-           "Distances |\n"
-           "|---|--:|--:|--:|--:|\n",
-           OBJECTS);
-    print_timing("`--scan`", &scan, scan.seconds);
-    print_timing("default", &pruned, scan.seconds);
-    print_timing("`--rerank`", &reranked, scan.seconds);
+    print_table(
+        "Among 100,000 meshes",
+        "Query | Mean, ms | Scan ÷ this | Median, ms | Scan ÷ this | Sketches read | Distances");
+    print_timing("`--scan`", &scan, &scan);
+    print_timing("default", &pruned, &scan);
+    print_timing("`--rerank`", &reranked, &scan);
 }
 
 void section_search(mesh_list models)
