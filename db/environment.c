@@ -57,10 +57,6 @@ status lmdb_failure(int code, const environment *shared)
         return FAIL_MEMORY();
     case MDB_READERS_FULL:
         return FAIL(STATUS_BUSY, "%s: all %d snapshots are in use", shared->path, MAX_READERS);
-    case EAGAIN:
-        return FAIL(STATUS_BUSY,
-                    "%s: a process with the same id, in another container, has the database open",
-                    shared->path);
     case MDB_PANIC:
         return FAIL(STATUS_SYSTEM, "%s: an earlier write failed; open the database again",
                     shared->path);

@@ -70,7 +70,12 @@ status environment_begin(MDB_txn **out, environment *shared, bool writing)
                     shared->path);
     struct stat facts;
     TRY(environment_check_file(&facts, shared, writing));
-    return lmdb_status(writing ? begin_writing(out, shared) : begin_reading(out, shared), shared);
+    const int code = writing ? begin_writing(out, shared) : begin_reading(out, shared);
+    if (code == EAGAIN)
+        return FAIL(STATUS_BUSY,
+                    "%s: a process with the same id, in another container, has the database open",
+                    shared->path);
+    return lmdb_status(code, shared);
 }
 
 status environment_commit(environment *shared, MDB_txn *txn)

@@ -134,7 +134,8 @@ void pvdb_close(pvdb *db);
 
 typedef struct pvdb_txn pvdb_txn;
 
-/* A snapshot of the last commit. It never waits for a writer, nor a writer for it. */
+/* A snapshot of the last commit. It never waits for a writer, nor a writer for it, unless this
+ * process may not write to the lock file. */
 pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db);
 
 /* Waits until no other thread or process is writing. The transaction sees its own changes, and

@@ -1,8 +1,11 @@
 """calibrate, reindex, check, backup, compact, export and import."""
 import os
 import resource
+import struct
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from helpers import command_line, json_line, json_lines, listed, picture, pivotdb
 
@@ -96,6 +99,19 @@ def test_compact_gives_space_back_also_in_the_shell(own_db):
     assert sizes["bytes_after"] == os.path.getsize(own_db) < sizes["bytes_before"] / 10
     assert exported(own_db) == content
     assert "No damage in 1 object" in pivotdb("shell", own_db, stdin="list\ncompact\ncheck\n").stdout
+
+
+def test_compact_keeps_an_access_list(own_db):
+    owner, user, group, mask, others, anyone = 1, 2, 4, 16, 32, 0xFFFFFFFF
+    entries = [(owner, 6, anyone), (user, 6, 1234), (group, 0, anyone), (mask, 6, anyone),
+               (others, 0, anyone)]
+    access = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    try:
+        os.setxattr(own_db, "system.posix_acl_access", access)
+    except OSError:
+        pytest.skip("the file system has no access lists")
+    pivotdb("compact", own_db)
+    assert os.getxattr(own_db, "system.posix_acl_access") == access
 
 
 def test_an_idle_shell_holds_no_snapshot_but_keeps_compact_out(own_db):

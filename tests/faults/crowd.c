@@ -96,7 +96,7 @@ static void every_answer_is_of_one_commit(void **state)
     const uint32_t count = WRITERS + quick_or_long(20, MAX_READERS_STARTED);
     const uint32_t kills = quick_or_long(20, 500);
     const uint64_t first = current_commit();
-    pid_t children[WRITERS + MAX_READERS_STARTED];
+    pid_t children[WRITERS + MAX_READERS_STARTED] = {0};
     for (uint32_t index = 0; index < count; index++)
         children[index] = start(index < WRITERS ? write_once : read_once, 50);
     const pid_t keeper = start(back_up_once, 1);
@@ -106,7 +106,7 @@ static void every_answer_is_of_one_commit(void **state)
         const uint32_t index = random_below(&random, round % 2 ? WRITERS : count);
         await_flag(&shared->commits, shared->commits + 2); /* so no lock is stuck */
         usleep(random_below(&random, 3000));
-        kill(children[index], SIGKILL);
+        assert_true(children[index] > 0 && kill(children[index], SIGKILL) == 0);
         assert_true(was_killed(children[index]));
         children[index] = start(index < WRITERS ? write_once : read_once, 50);
     }

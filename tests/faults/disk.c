@@ -27,7 +27,7 @@ static void running_out_of_space_is_a_clear_error(void **state)
 }
 
 /* Gives the number of objects then. */
-static uint64_t add_until_it_fails(pvdb *db, const char *words)
+static uint64_t add_until_it_fails(pvdb *db, status code, const char *words)
 {
     for (uint64_t count = count_objects(db);; count++) {
         char name[32];
@@ -35,7 +35,7 @@ static uint64_t add_until_it_fails(pvdb *db, const char *words)
         const status result = add_one(db, name);
         if (result == STATUS_OK)
             continue;
-        assert_fails(result, PVDB_SYSTEM, words);
+        assert_fails(result, code, words);
         assert_int_equal(count_objects(db), count);
         return count;
     }
@@ -58,7 +58,7 @@ static void the_same_handle_works_again_above_a_limit_on_file_size(void **state)
         signal(SIGXFSZ, SIG_IGN);
         for (uint32_t round = 0; round < quick_or_long(4, 40); round++) {
             limit_file_size((rlim_t)file_length(path) + 30001);
-            const uint64_t count = add_until_it_fails(db, "File too large");
+            const uint64_t count = add_until_it_fails(db, PVDB_SYSTEM, "File too large");
             limit_file_size(RLIM_INFINITY);
             assert_sound(path);
             assert_ok(add_one(db, strrchr(scratch_path("after-%u", round), '/')));
@@ -67,6 +67,19 @@ static void the_same_handle_works_again_above_a_limit_on_file_size(void **state)
         _exit(0);
     }
     assert_succeeds(child);
+}
+
+/* As under `ulimit -v`, only sooner. */
+static void a_database_that_outgrows_its_map_grows_on_when_opened_again(void **state)
+{
+    pvdb *db = thing_database("mapped.db", NULL);
+    assert_int_equal(mdb_env_set_mapsize(db->shared->lmdb, 256 << 10), 0);
+    const uint64_t count = add_until_it_fails(db, PVDB_LIMIT, "open it again");
+    pvdb_close(db);
+    db = store_open(scratch_path("mapped.db"), PVDB_OPEN_WRITE);
+    assert_ok(add_one(db, "after"));
+    assert_int_equal(count_objects(db), count + 1);
+    pvdb_close(db);
 }
 
 static void fill_disk(const char *path)
@@ -82,7 +95,7 @@ static void live_on_a_small_disk(void)
 {
     write_file("spare", (span){(uint8_t[400000]){0}, 400000});
     pvdb *db = store_open("full.db", PVDB_OPEN_NEW), *other;
-    const uint64_t count = add_until_it_fails(db, "No space left");
+    const uint64_t count = add_until_it_fails(db, PVDB_SYSTEM, "No space left");
     assert_true(count > 0);
     fill_disk("spare");
     assert_fails(pvdb_reindex(db, NULL, NULL), PVDB_SYSTEM, "No space left");
@@ -132,6 +145,7 @@ int main(void)
         cmocka_unit_test(a_failed_write_or_sync_is_a_clear_error),
         cmocka_unit_test(running_out_of_space_is_a_clear_error),
         cmocka_unit_test(the_same_handle_works_again_above_a_limit_on_file_size),
+        cmocka_unit_test(a_database_that_outgrows_its_map_grows_on_when_opened_again),
         cmocka_unit_test(a_real_full_disk_loses_nothing),
     };
     return cmocka_run_group_tests(tests, script_learn, NULL);

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-enum { PHOTOS = 4, MESHES = 1, OBJECTS = PHOTOS + MESHES };
+enum { PHOTOS = 4, MESHES = 1, OBJECTS = PHOTOS + MESHES, NAME_SIZE = 64 };
 
 static char path[PATH_MAX], original[PATH_MAX];
 static pvdb_description *queries[2];
@@ -80,7 +80,7 @@ static void derived_records_are_found_and_repaired(void **state)
 
 static void note_dropped(void *context, const char *object, const char *message)
 {
-    strcpy(context, object);
+    snprintf(context, NAME_SIZE, "%s", object);
 }
 
 static void a_lost_record_is_named_and_dropped_only_on_request(void **state)
@@ -92,7 +92,7 @@ static void a_lost_record_is_named_and_dropped_only_on_request(void **state)
     for (uint32_t round = 0; round < rounds; round++) {
         const record_change change = random_change(TABLE_OBJECTS, &random);
         const char *const name = names[change.place];
-        char expected[64], dropped[64] = "";
+        char expected[NAME_SIZE], dropped[NAME_SIZE] = "";
         pvdb *const db = open_fresh_copy();
         store_change_record(db, change);
         snprintf(expected, sizeof expected, "%s: its record is damaged\n", name);

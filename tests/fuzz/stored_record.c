@@ -15,9 +15,9 @@ void fuzz_seeds(void)
     for (table which = TABLE_META; which < TABLE_COUNT; which++) {
         uint64_t count;
         assert_ok(table_count(&count, txn, which));
-        for (uint8_t place = which == TABLE_META; place < MIN(count, 3); place++) {
+        for (uint64_t place = which == TABLE_META; place < MIN(count, 3); place++) {
             buffer key = {0}, seed = {0};
-            buffer_put(&seed, (uint8_t[]){(uint8_t)which, place}, 2);
+            buffer_put(&seed, (uint8_t[]){(uint8_t)which, (uint8_t)place}, 2);
             store_record_at(&key, &seed, txn, which, place);
             fuzz_add_seed((span){seed.data, seed.size - CHECKSUM_SIZE});
             buffer_free(&key);
