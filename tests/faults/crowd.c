@@ -38,7 +38,7 @@ static void read_once(pvdb *db)
     const uint64_t least = shared->acknowledged;
     pvdb_txn *const txn = begin_reading(db);
     const uint64_t counter = ledger_verify(txn, 1);
-    usleep(quick_or_long(10000, 100000));
+    usleep(quick_or_long(10000, 500000));
     assert_true(counter >= least && ledger_verify(txn, 1) == counter);
     pvdb_txn_end(txn);
     shared->answers++;

@@ -61,7 +61,9 @@ static void the_same_handle_works_again_above_a_limit_on_file_size(void **state)
             const uint64_t count = add_until_it_fails(db, PVDB_SYSTEM, "File too large");
             limit_file_size(RLIM_INFINITY);
             assert_sound(path);
-            assert_ok(add_one(db, strrchr(scratch_path("after-%u", round), '/')));
+            char name[32];
+            snprintf(name, sizeof name, "after-%u", round);
+            assert_ok(add_one(db, name));
             assert_int_equal(count_objects(db), count + 1);
         }
         _exit(0);
