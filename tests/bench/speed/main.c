@@ -28,6 +28,8 @@ static const struct section {
      section_photos},
     {"operations", "every operation through the C API, the command and the shell",
      section_operations},
+    {"eval", "eval of 1,000 objects, against their distance matrix", section_eval},
+    {"duplicates", "duplicates against all pairs, up to the middle size", section_duplicates},
 };
 
 void section_prepare(void)

@@ -32,6 +32,8 @@ void section_churn(void);
 void section_footprint(void);
 void section_photos(void);
 void section_operations(void);
+void section_eval(void);
+void section_duplicates(void);
 
 /* ---- Measuring ---- */
 
