@@ -3,11 +3,14 @@
 
 #include "db/blocks.h"
 #include "db/catalogue.h"
+#include "db/roster.h"
 #include "db/table.h"
 #include "db/weights.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum { ROSTER_QUERIES = 4 };
 
 status request_check_options(const pvdb_query_options *options)
 {
@@ -161,13 +164,22 @@ static void sign_filter(collection *out, const pvdb_query_options *options)
     out->signature_value = required | (options->label ? signature_of_label(options->label) : 0);
 }
 
+/* Whether the queries want every object, and are enough to repay a roster. */
+static bool wants_roster(size_t count, const totals *stored, const pvdb_query_options *options)
+{
+    return count >= ROSTER_QUERIES && !options->has_radius && !options->pruning &&
+           options->k >= (options->by_view ? stored->views : stored->photos + stored->meshes);
+}
+
 static status run_kind(search **searches, request *requests, size_t count, pvdb_kind kind,
                        pvdb_txn *txn, const pvdb_query_options *options)
 {
+    const bool whole = wants_roster(count, &txn->totals, options);
     size_t taken = 0;
     for (request *one = requests; one < requests + count; one++) {
         if (one->kind == kind) {
             TRY(request_prepare(one, txn, options));
+            one->run.asker.scan |= whole;
             searches[taken++] = &one->run;
         }
     }
@@ -179,7 +191,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     TRY(blocks_list(&objects, txn, kind));
     const pvdb_work *const work = &options->work;
     /* LMDB lets threads share a snapshot, but not a write transaction. */
-    return search_run(
+    return (whole ? roster_run : search_run)(
         searches, taken, &objects,
         &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context});
 }

@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 
-/* Batches are as large as this many results allow, because the queries of one share their passes
- * over the index and, with --rerank, their neighbours' lists. */
-enum { BATCH_RESULTS = 1 << 20, BATCH_LEAST = 8, BATCH_MOST = 1024 };
+/* A batch holds about this many results. With --rerank it is larger, because the queries of one
+ * batch share their neighbours' lists. */
+enum { BATCH_RESULTS = 1 << 16, RERANKED_RESULTS = 1 << 20, BATCH_LEAST = 16, BATCH_MOST = 1024 };
 
 typedef struct {
     FILE *stream;
@@ -92,7 +93,7 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 static exit_status ask(batch *self, setting *under)
 {
     pvdb_query_options options = under->options;
-    options.k = self->plan->candidates;
+    options.k = UINT64_MAX;
     options.brief = true;
     options.work = (pvdb_work){self->call->threads, show_progress, self};
     REQUIRE(check(pvdb_search_batch(self->results, self->call->txn,
@@ -150,6 +151,17 @@ static exit_status take_means(setting *under, const evaluation *plan)
     return EXIT_DONE;
 }
 
+static size_t batch_size(const evaluation *plan, const invocation *call)
+{
+    size_t results = BATCH_RESULTS;
+    for (size_t index = 0; index < plan->settings.count; index++)
+        if (plan->settings.items[index].options.rerank)
+            results = RERANKED_RESULTS;
+    const size_t threads = call->threads ? call->threads : (size_t)get_nprocs();
+    const size_t least = MAX(BATCH_LEAST, 4 * threads);
+    return MIN(MAX(results / plan->candidates, least), BATCH_MOST);
+}
+
 exit_status eval_run(evaluation *self, invocation *call, FILE *matrix)
 {
     batch *const work = scratch_array(1, sizeof *work);
@@ -159,8 +171,7 @@ exit_status eval_run(evaluation *self, invocation *call, FILE *matrix)
                     .ranks = scratch_array(self->candidates, sizeof *work->ranks)};
     for (size_t index = 0; index < self->settings.count; index++)
         self->settings.items[index].by_class = scratch_array(self->classes.count, sizeof(scores));
-    const size_t fitting = BATCH_RESULTS / self->candidates, total = self->questions.count;
-    const size_t size = MIN(MAX(fitting, BATCH_LEAST), BATCH_MOST);
+    const size_t size = batch_size(self, call), total = self->questions.count;
     progress_begin("Scoring", "queries");
     for (size_t first = 0; first < total; first += size)
         REQUIRE(run_batch(work, self->questions.items + first,
