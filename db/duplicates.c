@@ -1,7 +1,8 @@
 /* Linking the objects that lie within a radius of each other, by one radius search for each.
  *
  * Only the groups are kept, never the pairs, so memory is linear in the number of objects. A crowd
- * of m copies does not cost m * m distances either: equal content is linked without a search. */
+ * of m copies does not cost m * m distances either: equal content is linked without a search, and a
+ * search skips the objects that are in its group already. */
 #include "db/duplicates.h"
 
 #include "db/catalogue.h"
@@ -107,14 +108,29 @@ status join_request(request *out, pvdb_description **description, const self_joi
 }
 
 typedef struct {
+    const self_join *join;
     uint32_t index;
     pvdb_description *description;
 } asker;
 
+/* Members ask by kind and then by index. Distances are symmetric, so a pair is left to the earlier.
+ * The groups do not change while searches run. */
+static bool is_settled(const void *context, uint64_t id)
+{
+    const asker *const self = context;
+    const self_join *const join = self->join;
+    if (!place_of(join, id))
+        return true;
+    const uint32_t other = place_of(join, id) - 1;
+    const pvdb_kind own = join->members[self->index].kind, kind = join->members[other].kind;
+    return (kind == own ? other < self->index : kind < own) || join->members[other].twin != other ||
+           join_root(join, other) == join_root(join, self->index);
+}
+
 typedef struct {
     self_join *join;
     pvdb_query_options options;
-    size_t count;
+    size_t count, room;
     asker askers[ROUND_ASKERS];
     request requests[ROUND_ASKERS];
 } join_round;
@@ -153,16 +169,20 @@ static status link_round(join_round *self)
 static status run_round(join_round *self, pvdb_kind kind, uint32_t *next)
 {
     const self_join *const join = self->join;
-    for (size_t views = 0; *next < join->count && self->count < ROUND_ASKERS && views < ROUND_VIEWS;
+    for (size_t views = 0; *next < join->count && self->count < self->room && views < ROUND_VIEWS;
          ++*next) {
         if (join->members[*next].kind != kind || join->members[*next].twin != *next)
             continue;
         const size_t slot = self->count++;
         asker *const one = &self->askers[slot];
-        one->index = *next;
+        *one = (asker){join, *next, NULL};
         TRY(join_request(&self->requests[slot], &one->description, join, *next));
+        self->requests[slot].run.skips = is_settled;
+        self->requests[slot].run.skip_context = one;
         views += one->description->manifest.view_count;
     }
+    /* Askers in one round learn nothing from each other, so the first rounds are small. */
+    self->room = MIN(2 * self->room, ROUND_ASKERS);
     return link_round(self);
 }
 
@@ -172,12 +192,14 @@ static status link_kind(self_join *self, pvdb_kind kind, uint64_t *done)
     if (!round)
         return FAIL_MEMORY();
     round->join = self;
+    round->room = 1;
     round->options = self->options[kind];
     round->options.work.progress = NULL;
     status result = STATUS_OK;
     for (uint32_t next = 0, counted = 0; result == STATUS_OK && next < self->count;) {
         result = run_round(round, kind, &next);
         for (; round->count > 0; round->count--) {
+            self->distances += round->requests[round->count - 1].run.counts.distances;
             request_free(&round->requests[round->count - 1]);
             pvdb_description_free(round->askers[round->count - 1].description);
         }

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t count;
     uint32_t *places; /* for each id below `id_end`, one more than its member's index, or 0 */
     uint64_t id_end;
+    uint64_t distances;
 } self_join;
 
 /* Trees are joined by size, so this takes at most 32 steps. It changes nothing. */

@@ -148,6 +148,7 @@ status join_publish(pvdb_duplicates **out, const self_join *self)
     TRY(allocate(owned, &member_count, self));
     owned->found = (pvdb_duplicates){.groups = owned->groups,
                                      .objects = self->count,
+                                     .distances = self->distances,
                                      .photo_radius = self->options[PVDB_KIND_PHOTO].radius,
                                      .mesh_radius = self->options[PVDB_KIND_MESH].radius};
     uint32_t *const indices = calloc(member_count + 1, sizeof *indices);

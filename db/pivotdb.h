@@ -489,7 +489,7 @@ typedef struct {
 typedef struct {
     const pvdb_duplicate_group *groups; /* in the order of their first names */
     size_t count;
-    uint64_t objects; /* that took part */
+    uint64_t objects, distances; /* that took part, and that the searches computed in full */
     double photo_radius, mesh_radius;
 } pvdb_duplicates;
 

@@ -47,6 +47,9 @@ typedef struct {
     query asker;
     ranking found;
     uint64_t excluded; /* an id to leave out, or 0 */
+    /* Tells of objects whose distance is not needed, which may then be left out. May be NULL. */
+    bool (*skips)(const void *context, uint64_t id);
+    const void *skip_context;
     search_counts counts;
 } search;
 

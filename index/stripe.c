@@ -92,9 +92,22 @@ static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier
     return STATUS_OK;
 }
 
+static uint32_t drop_skipped(const pass *self, uint32_t *addresses, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        const block_slot at = slot_at(self, addresses[index]);
+        addresses[kept] = addresses[index];
+        kept += !self->run->skips(self->run->skip_context, block_id(at.from, at.slot));
+    }
+    return kept;
+}
+
 /* Stage 2. Coarse sketches can rule nothing out before there is a radius. */
 static status sketch(pass *self, uint32_t *addresses, uint32_t count)
 {
+    if (self->run->skips)
+        count = drop_skipped(self, addresses, count);
     self->sketched += count;
     if (query_has_view_sketches(&self->run->asker) &&
         ranking_radius(&self->run->found) < DISTANCE_NONE - 1)

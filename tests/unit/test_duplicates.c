@@ -138,6 +138,36 @@ static void groups_are_those_of_a_scan(void **state)
     pvdb_close(db);
 }
 
+/* Two crowds, in which pictures differ by a few bits that no descriptor need notice. */
+static void crowds_cost_no_square(void **state)
+{
+    enum { CROWDS = 4000 };
+    static thing_pictures pictures[2];
+    thing_paint(&pictures[0], (thing){1, 0, 1});
+    thing_paint(&pictures[1], (thing){2, 0, 1});
+    pvdb *db =
+        thing_database("crowds.db", &(pvdb_settings){.frame = PVDB_FRAME_NONE, .no_sources = true});
+    pvdb_txn *txn = begin_writing(db);
+    for (size_t index = 0; index < CROWDS; index++) {
+        thing_pictures *own = &pictures[index % 2];
+        for (size_t bit = 0; bit < 12; bit++)
+            own->bytes[0][bit] = (own->bytes[0][bit] & ~1) | (index >> bit & 1);
+        pvdb_description *description;
+        assert_ok(pvdb_describe(&description, db, own->inputs, 1, NULL));
+        assert_ok(pvdb_object_add(NULL, txn, name_of(index).text, description, NULL));
+        pvdb_description_free(description);
+    }
+    pvdb_duplicates *found;
+    assert_ok(pvdb_duplicates_find(&found, txn, NULL));
+    assert_int_equal(found->count, 2);
+    assert_int_equal(found->groups[1].count, CROWDS / 2);
+    assert_int_equal(found->groups[1].members[7].same_as, 7);
+    assert_in_range(found->distances, CROWDS - 2, CROWDS * 50);
+    pvdb_duplicates_free(found);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
 static bool refuse(void *context, uint64_t done, uint64_t total)
 {
     return false;
@@ -175,6 +205,7 @@ static void wrong_options_and_cancelling(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(groups_are_those_of_a_scan),
+                                       cmocka_unit_test(crowds_cost_no_square),
                                        cmocka_unit_test(wrong_options_and_cancelling)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
