@@ -4,11 +4,18 @@
 #include "db/table.h"
 
 /* A full block fills 32 of LMDB's pages, after their header. */
-enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE };
+enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE, ROOMY = BLOCK_SIZE / 8 };
 
 static const layout *layout_of(const pvdb_txn *txn, uint64_t key)
 {
     return schema_layout(&txn->schema, block_key_kind(key));
+}
+
+status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes)
+{
+    span gaps;
+    TRY(table_get(&gaps, txn, TABLE_GAPS, id_key(&key)));
+    return block_read(out, layout_of(txn, key), bytes, gaps);
 }
 
 /* Whether the open block can hold this many more bytes of rows. */
@@ -24,13 +31,14 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
 {
     const open_block *const open = &txn->open;
     const span key = id_key(&open->key);
+    TRY(table_delete(txn, TABLE_GAPS, key));
     if (open->rows.size == 0) {
         TRY(table_delete(txn, TABLE_BLOCKS, key));
     } else {
         TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
         TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
     }
-    if (open->rows.size > 0 && has_room_for(txn, BLOCK_SIZE / 8))
+    if (open->rows.size > 0 && has_room_for(txn, ROOMY))
         return table_put(txn, TABLE_ROOM, key, (span){0});
     return table_delete(txn, TABLE_ROOM, key);
 }
@@ -58,7 +66,7 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
     span bytes;
     block stored;
     TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
-    TRY(block_read(&stored, layout_of(txn, key), bytes));
+    TRY(blocks_read(&stored, txn, key, bytes));
     return block_unpack(&txn->open.rows, &stored);
 }
 
@@ -114,7 +122,7 @@ static status edit_row(uint8_t **row, size_t *size, pvdb_txn *txn, uint64_t key,
     return STATUS_OK;
 }
 
-status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
+static status remove_row(pvdb_txn *txn, uint64_t key, uint64_t id)
 {
     uint8_t *row;
     size_t size;
@@ -123,6 +131,31 @@ status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
     rows->size -= size;
     memmove(row, row + size, (size_t)(rows->data + rows->size - row));
     return STATUS_OK;
+}
+
+/* A block that would be three quarters gaps is closed up, which bounds the space that they hold. */
+status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    if (txn->open.key == key)
+        return remove_row(txn, key, id);
+    span bytes;
+    block stored;
+    TRY(table_peek(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    TRY(blocks_read(&stored, txn, key, bytes));
+    uint32_t slot = 0;
+    while (slot < stored.count && (block_id(&stored, slot) != id || block_has_gap(&stored, slot)))
+        slot++;
+    const size_t left = block_population(&stored) - 1;
+    if (slot == stored.count || left <= stored.count / 4)
+        return remove_row(txn, key, id);
+    uint8_t gaps[BLOCK_MAX_OBJECTS / 8] = {0};
+    if (stored.gaps.size)
+        memcpy(gaps, stored.gaps.data, stored.gaps.size);
+    gaps[slot / 8] |= (uint8_t)(1U << slot % 8);
+    TRY(table_put(txn, TABLE_GAPS, id_key(&key), (span){gaps, (stored.count + 7) / 8}));
+    if (bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
+        return STATUS_OK;
+    return table_put(txn, TABLE_ROOM, id_key(&key), (span){0});
 }
 
 status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature)
@@ -139,16 +172,45 @@ static status list_block(void *context, span key, span value)
     pvdb_txn *const txn = context;
     if (key.size != sizeof(uint64_t))
         return table_damaged(txn, TABLE_BLOCKS);
-    const stored_block found = {value, layout_of(txn, load_u64(key.data))};
+    const uint64_t number = load_u64(key.data);
+    const stored_block found = {number, value, {0}, layout_of(txn, number)};
     buffer_put(&txn->block_list, &found, sizeof found);
     return buffer_status(&txn->block_list);
+}
+
+/* Both tables are in the order of their keys. */
+typedef struct {
+    const pvdb_txn *txn;
+    stored_block *next, *end;
+} gap_merge;
+
+static status attach_gaps(void *context, span key, span value)
+{
+    gap_merge *const self = context;
+    TRY(table_verify(self->txn, TABLE_GAPS, key, value));
+    while (self->next < self->end && !span_equal(id_key(&self->next->key), key))
+        self->next++;
+    if (self->next == self->end)
+        return table_damaged(self->txn, TABLE_GAPS);
+    self->next->gaps = value;
+    return STATUS_OK;
+}
+
+static status list_blocks(pvdb_txn *txn)
+{
+    TRY(table_walk(txn, TABLE_BLOCKS, (span){0}, list_block, txn));
+    if (txn->block_list.size == 0)
+        return STATUS_OK;
+    stored_block *const all = (stored_block *)txn->block_list.data;
+    gap_merge merge = {txn, all, all + txn->block_list.size / sizeof *all};
+    return table_walk(txn, TABLE_GAPS, (span){0}, attach_gaps, &merge);
 }
 
 status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
 {
     TRY(blocks_flush(txn));
     if (txn->block_list.size == 0) {
-        const status result = table_walk(txn, TABLE_BLOCKS, (span){0}, list_block, txn);
+        const status result = list_blocks(txn);
         if (result != STATUS_OK) {
             buffer_free(&txn->block_list);
             return result;

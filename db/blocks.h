@@ -1,8 +1,9 @@
 /* The table of index blocks: which block an object's row goes to, and keeping blocks full.
  *
  * LMDB copies a changed value whole, so a transaction keeps one block unpacked and writes it when
- * it turns to another or commits. A block is as long as its rows, and one that has shrunk is listed
- * in the table `room` and filled again before a new one is begun. There is nothing to rebuild. */
+ * it turns to another or commits. Removals are scattered over many blocks, so each only marks a
+ * *gap*, in a small record beside the block. A block with room is listed in the table `room`, and
+ * is closed up and filled before a new one is begun. There is nothing to rebuild. */
 #ifndef PIVOTDB_BLOCKS_H
 #define PIVOTDB_BLOCKS_H
 
@@ -16,6 +17,9 @@ static inline pvdb_kind block_key_kind(uint64_t key)
 {
     return key & BLOCK_OF_MESHES ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
 }
+
+/* Reads a block's record, with its gaps. */
+status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
 
 /* Stores a row from block_row_write, and gives the key of the block that it went to. */
 status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);

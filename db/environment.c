@@ -24,6 +24,7 @@ static const struct {
     [TABLE_SHAPES] = {"shapes", MDB_INTEGERKEY},
     [TABLE_BLOCKS] = {"blocks", MDB_INTEGERKEY},
     [TABLE_ROOM] = {"room", MDB_INTEGERKEY},
+    [TABLE_GAPS] = {"gaps", MDB_INTEGERKEY},
     [TABLE_CONTENTS] = {"contents", 0},
     [TABLE_SOURCES] = {"sources", 0},
     [TABLE_REFERENCES] = {"references", 0},

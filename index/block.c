@@ -179,9 +179,10 @@ status block_pack(buffer *out, span rows, const layout *shape)
     return buffer_status(out);
 }
 
-status block_read(block *out, const layout *shape, span bytes)
+status block_read(block *out, const layout *shape, span bytes, span gaps)
 {
     reader in = {.rest = bytes};
+    out->gaps = gaps;
     out->layout = shape;
     const size_t count = out->count = reader_u32(&in);
     out->view_count = reader_u32(&in);
@@ -193,15 +194,26 @@ status block_read(block *out, const layout *shape, span bytes)
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
         out->view_sketches[tier] = reader_take(&in, out->view_count * sketch_size(shape, tier));
     out->shape_sketches = reader_take(&in, count * shape->shape_sketch_size);
-    if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS)
+    if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS ||
+        (gaps.size && gaps.size != (count + 7) / 8))
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
     return STATUS_OK;
+}
+
+uint32_t block_population(const block *from)
+{
+    uint32_t count = from->count;
+    for (size_t at = 0; at < from->gaps.size; at++)
+        count -= (uint32_t)__builtin_popcount(from->gaps.data[at]);
+    return count;
 }
 
 status block_unpack(buffer *out, const block *from)
 {
     const layout *const shape = from->layout;
     for (uint32_t slot = 0; slot < from->count; slot++) {
+        if (block_has_gap(from, slot))
+            continue;
         view_sketches views[SKETCH_TIERS];
         TRY(block_views(&views[COARSE], from, slot, COARSE));
         TRY(block_views(&views[FINE], from, slot, FINE));

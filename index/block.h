@@ -22,6 +22,7 @@ typedef struct {
     const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
     const uint8_t *ids;        /* a uint64_t for each object */
     const uint8_t *summaries, *shape_sketches, *view_sketches[SKETCH_TIERS];
+    span gaps; /* a bit for each slot, set if its object has been removed; or nothing */
 } block;
 
 typedef struct {
@@ -30,7 +31,15 @@ typedef struct {
 } block_slot;
 
 /* Checks the block's size against its counts. */
-status block_read(block *out, const layout *shape, span bytes);
+status block_read(block *out, const layout *shape, span bytes, span gaps);
+
+static inline bool block_has_gap(const block *from, uint32_t slot)
+{
+    return from->gaps.size && from->gaps.data[slot / 8] >> slot % 8 & 1;
+}
+
+/* The objects that have not been removed. */
+uint32_t block_population(const block *from);
 
 /* The objects, and the zeroes that fill up the last vector of each word. */
 static inline uint32_t block_lanes(const block *from)
@@ -100,7 +109,7 @@ uint32_t block_row_count(span rows, const layout *shape);
 /* The most by which a block is larger than its rows. */
 size_t block_overhead(const layout *shape);
 
-/* These append to `out`. */
+/* These append to `out`. Unpacking leaves the gaps out. */
 status block_pack(buffer *out, span rows, const layout *shape);
 status block_unpack(buffer *out, const block *from);
 

@@ -11,7 +11,8 @@
 #include "index/ranking.h"
 
 typedef struct {
-    span bytes;
+    uint64_t key;
+    span bytes, gaps;
     const layout *layout;
 } stored_block;
 

@@ -189,8 +189,9 @@ static status scan(pass *self)
         for (uint32_t slot = 0; slot < from->count;) {
             candidate wave[WAVE];
             size_t size = 0;
-            while (size < WAVE && slot < from->count)
-                wave[size++] = (candidate){{from, slot++}, 0};
+            for (; size < WAVE && slot < from->count; slot++)
+                if (!block_has_gap(from, slot))
+                    wave[size++] = (candidate){{from, slot}, 0};
             TRY(compare_wave(&self->exact, wave, size));
         }
     }
@@ -212,6 +213,9 @@ static void bound_block(uint32_t *out, const query *asker, const block *from, sp
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;
+    for (size_t at = 0; at < from->gaps.size; at++)
+        for (uint32_t bits = from->gaps.data[at]; bits; bits &= bits - 1)
+            out[8 * at + (size_t)__builtin_ctz(bits)] = DISTANCE_NONE;
 }
 
 /* Stage 1 for a burst of blocks. Each query's bounds follow those of the one before. */
@@ -246,9 +250,10 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
         if (index % HEADS_AT_ONCE == 0)
             for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
                 prefetch((span){stored[next].bytes.data, MIN(stored[next].bytes.size, HEAD_BYTES)});
-        TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes));
+        TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes,
+                       stored[index].gaps));
         starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
-        *object_count += blocks[index].count;
+        *object_count += block_population(&blocks[index]);
         buffer_put(&memory->extents, blocks[index].extents, block_extents_size(&blocks[index]));
     }
     TRY(buffer_status(&memory->extents));

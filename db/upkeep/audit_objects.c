@@ -82,7 +82,7 @@ static status unpack_block(scratch *own, const pvdb_txn *txn, const record *obje
         return STATUS_OK;
     own->block = own->rows.size = 0;
     TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&object->block)));
-    TRY(block_read(&stored, schema_layout(&txn->schema, object->manifest.kind), bytes));
+    TRY(blocks_read(&stored, txn, object->block, bytes));
     TRY(block_unpack(&own->rows, &stored));
     own->block = object->block;
     return STATUS_OK;

@@ -79,20 +79,30 @@ static status tally_block(void *context, span key, span value)
     const layout *const shape = schema_layout(&txn->schema, block_key_kind(number));
     block stored;
     self->unpacked.size = self->packed.size = 0;
-    TRY(block_read(&stored, shape, value));
+    TRY(blocks_read(&stored, txn, number, value));
+    self->rows += block_population(&stored);
+    stored.gaps = (span){0};
     TRY(block_unpack(&self->unpacked, &stored));
     TRY(block_pack(&self->packed, buffer_span(&self->unpacked), shape));
-    self->rows += stored.count;
     return span_equal(buffer_span(&self->packed), value) ? STATUS_OK
                                                          : table_damaged(txn, TABLE_BLOCKS);
 }
 
+static status tally_note(tally *self, table which, span key, span value)
+{
+    span listed;
+    TRY(take_record(self, which, key, value));
+    return table_peek(&listed, self->all->txn, TABLE_BLOCKS, key);
+}
+
 static status tally_room(void *context, span key, span value)
 {
-    tally *const self = context;
-    span listed;
-    TRY(take_record(self, TABLE_ROOM, key, value));
-    return table_peek(&listed, self->all->txn, TABLE_BLOCKS, key);
+    return tally_note(context, TABLE_ROOM, key, value);
+}
+
+static status tally_gaps(void *context, span key, span value)
+{
+    return tally_note(context, TABLE_GAPS, key, value);
 }
 
 static status tally_references(void *context, span key, span value)
@@ -152,6 +162,7 @@ status audit_totals(audit *self)
     buffer_free(&counted.packed);
     TRY(result);
     TRY(table_walk(self->txn, TABLE_ROOM, (span){0}, tally_room, &counted));
+    TRY(table_walk(self->txn, TABLE_GAPS, (span){0}, tally_gaps, &counted));
     TRY(table_walk(self->txn, TABLE_REFERENCES, (span){0}, tally_references, &counted));
     TRY(compare_counts(self, &counted));
     return compare_totals(self);

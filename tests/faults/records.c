@@ -15,6 +15,7 @@ static int make_original(void **state)
     snprintf(path, sizeof path, "%s", scratch_path("changed.db"));
     snprintf(original, sizeof original, "%s", scratch_path("original.db"));
     pvdb *const db = store_make("original.db", NULL, PHOTOS, MESHES);
+    store_leave_gap(db);
     queries[0] = thing_describe(db, (thing){1, 0, 3});
     queries[1] = thing_describe_mesh(db, 4);
     digest = store_digest(db);
@@ -59,8 +60,8 @@ static void assert_repaired(pvdb *db)
 
 static void derived_records_are_found_and_repaired(void **state)
 {
-    static const table derived[] = {TABLE_NAMES, TABLE_VIEWS,    TABLE_SHAPES,    TABLE_BLOCKS,
-                                    TABLE_ROOM,  TABLE_CONTENTS, TABLE_REFERENCES};
+    static const table derived[] = {TABLE_NAMES, TABLE_VIEWS, TABLE_SHAPES,   TABLE_BLOCKS,
+                                    TABLE_ROOM,  TABLE_GAPS,  TABLE_CONTENTS, TABLE_REFERENCES};
     const uint32_t rounds = quick_or_long(3, 150) * COUNT_OF(derived);
     uint64_t random = 1;
     for (uint32_t round = 0; round < rounds; round++) {
@@ -151,8 +152,8 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
         const char *words;
     } cases[] = {
         {{TABLE_VIEWS, 0, LAST_BYTE, 1, true}, "photo-0: its distances to its pivots are wrong"},
-        {{TABLE_BLOCKS, 0, 900, 1, true}, "its bounds in the index are wrong"},
-        {{TABLE_BLOCKS, 1, 900, 1, true}, "mesh-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 0, 880, 1, true}, "its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 1, 880, 1, true}, "mesh-0: its bounds in the index are wrong"},
         {{TABLE_NAMES, 0, 0, 1, true}, "mesh-0: it cannot be found by its name"},
         {{TABLE_REFERENCES, 3, 0, 4, true}, "does not count the objects' sources"},
         {{TABLE_META, 2, 32, 1, true}, "the totals"},

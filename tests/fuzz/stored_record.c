@@ -9,6 +9,7 @@ static pvdb_description *queries[2];
 void fuzz_seeds(void)
 {
     db = store_make("fuzz.db", &(pvdb_settings){.pivots = 2}, 2, 1);
+    store_leave_gap(db);
     queries[0] = thing_describe(db, (thing){5, 0, 2});
     queries[1] = thing_describe_mesh(db, 1);
     pvdb_txn *const txn = begin_reading(db);

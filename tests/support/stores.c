@@ -15,6 +15,16 @@ static pvdb_add_options attributes_for(uint32_t number)
         .attributes = {number % 2 ? "odd" : "even", tags, 1 + number % 2, "{\"shelf\": 7}"}};
 }
 
+void store_leave_gap(pvdb *db)
+{
+    pvdb_txn *txn = begin_writing(db);
+    thing_add(txn, db, "removed", (thing){99, 0, 2}, NULL);
+    assert_ok(pvdb_txn_commit(txn));
+    txn = begin_writing(db);
+    assert_ok(pvdb_object_remove(txn, "removed"));
+    assert_ok(pvdb_txn_commit(txn));
+}
+
 pvdb *store_make(const char *name, const pvdb_settings *settings, uint32_t photos, uint32_t meshes)
 {
     pvdb *const db = thing_database(name, settings);

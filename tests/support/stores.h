@@ -9,6 +9,9 @@
  * and on. Some have a label, tags and metadata. */
 pvdb *store_make(const char *name, const pvdb_settings *settings, uint32_t photos, uint32_t meshes);
 
+/* Adds a photographed object and removes it, so that no table is empty. */
+void store_leave_gap(pvdb *db);
+
 pvdb *store_open(const char *path, pvdb_open_mode mode);
 
 /* The caller frees it. */

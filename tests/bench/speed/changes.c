@@ -53,16 +53,17 @@ static bool survives(size_t index)
     return random_below(&state, 2) == index % 2;
 }
 
-/* Returns the objects removed a second. */
+/* In an order that is scattered over the whole database. Returns the objects removed a second. */
 static double remove_half(pvdb *db, size_t count)
 {
+    const size_t stride = 2654435761; /* a prime, so that every index comes once */
     const double start = now();
     for (size_t first = 0; first < count; first += (size_t)2 * CATALOGUE_BATCH) {
         pvdb_txn *txn;
         MUST(pvdb_write_begin(&txn, db));
-        for (size_t index = first; index < first + (size_t)2 * CATALOGUE_BATCH; index++)
-            if (!survives(index))
-                MUST(pvdb_object_remove(txn, name_of(index).text));
+        for (size_t step = first; step < first + (size_t)2 * CATALOGUE_BATCH; step++)
+            if (!survives(step * stride % count))
+                MUST(pvdb_object_remove(txn, name_of(step * stride % count).text));
         MUST(pvdb_txn_commit(txn));
     }
     return (double)count / 2 / (now() - start);
