@@ -3,9 +3,9 @@
 
 #include "db/blocks.h"
 #include "db/catalogue.h"
-#include "db/roster.h"
 #include "db/table.h"
 #include "db/weights.h"
+#include "index/roster.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A roster stands in for the collection, and answers from memory what that would look up. */
-#include "db/roster.h"
+#include "index/roster.h"
 
 #include "descriptors/base/parallel.h"
 #include "index/compare.h"
@@ -79,10 +79,11 @@ static status enrol_all(roster *self)
         return FAIL_MEMORY();
     for (size_t index = 0; index < self->objects->block_count; index++) {
         block *const from = &self->blocks[index];
-        TRY(block_read(from, stored[index].layout, stored[index].bytes));
-        self->object_count += from->count;
+        TRY(block_read(from, stored[index].layout, stored[index].bytes, stored[index].gaps));
+        self->object_count += block_population(from);
         for (uint32_t slot = 0; slot < from->count; slot++)
-            TRY(enrol(self, (block_slot){from, slot}));
+            if (!block_has_gap(from, slot))
+                TRY(enrol(self, (block_slot){from, slot}));
     }
     return STATUS_OK;
 }
