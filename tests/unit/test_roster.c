@@ -46,6 +46,10 @@ static void batches_equal_single_searches(void **state)
             assert_ok(pvdb_description_load(&queries[index], txn, name));
     }
     assert_ok(pvdb_txn_commit(txn));
+    txn = begin_writing(db);
+    assert_ok(pvdb_object_remove(txn, "20"));
+    assert_ok(pvdb_object_remove(txn, "21"));
+    assert_ok(pvdb_txn_commit(txn));
     txn = begin_reading(db);
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         pvdb_query_options options = cases[index];
