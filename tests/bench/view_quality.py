@@ -12,7 +12,7 @@ from pathlib import Path
 
 METHODS = ["pivot", "kmeans", "css"]
 COUNTS = [5, 10, 15, 25]
-RECALLS = range(0, 101, 20)
+RECALLS = range(20, 101, 20)
 CATEGORY_SETTING = "--weights gradient=8,csd=1,ehd=1 --measure mean"
 SCORES = {"nn": "Nearest neighbour", "first_tier": "First tier", "second_tier": "Second tier",
           "e_measure": "E-measure", "dcg": "DCG", "ap11": "AP11"}
@@ -54,14 +54,14 @@ def print_selections(measured):
             f"{statistics.mean(line['pruning_power'] for line in objects):.3f} "
             f"({statistics.mean(len(line['pivots']) for line in objects):.1f})"
             for objects, _ in (measured[count, method] for method in METHODS)))
-    for place, title in enumerate(["Scaled distance", "Raw equation 4"]):
-        print_header(title, "Views, selection", "Nearest neighbour", "AP11",
-                     *(f"Precision at {recall}" for recall in RECALLS), "Above 60% up to recall")
-        for (count, method), (_, settings) in measured.items():
-            scores, curve = settings[place], settings[place]["precision"]
-            print_row(f"{count}, {method}", percent(scores["nn"]), percent(scores["ap11"]),
-                      *(percent(curve[recall // 5]) for recall in RECALLS),
-                      5 * (sum(precision > 0.6 for precision in curve) - 1))
+    print_header("Retrieval with the scaled distance (and with the raw equation 4)",
+                 "Views, selection", "Nearest neighbour", "AP11",
+                 *(f"Precision at recall {recall}" for recall in RECALLS))
+    for (count, method), (_, settings) in measured.items():
+        scaled, raw = ([line["nn"], line["ap11"], *(line["precision"][at // 5] for at in RECALLS)]
+                       for line in settings)
+        print_row(f"{count}, {method}",
+                  *(f"{percent(one)} ({percent(other)})" for one, other in zip(scaled, raw)))
 
 
 def main(pivotdb, data):

@@ -128,7 +128,7 @@ def test_large_answers_have_few_pictures_and_all_names(browser):
     for number in range(1000):
         new_file(f"in/{number}.png", contents[number % 40])
     pivotdb("add", "x.db", "in", "--each", "--frame", "none")
-    for command, cards in (["query", "0.png", "-k", 1000], 200), (["duplicates", "--radius=0"], 600):
+    for command, cards in (["query", "0.png", "-k1000"], 200), (["duplicates", "--radius=0"], 600):
         view(browser, command[0], "x.db", *command[1:])
         assert len(browser.each(".card")) == cards
         assert len(browser.each(".card, tr:has(td)")) == 1000

@@ -113,27 +113,28 @@ static size_t assert_groups(pvdb_txn *txn, pvdb_query_options options, double ra
     return largest;
 }
 
+static void assert_radii(pvdb_txn *txn, pvdb_query_options options)
+{
+    static const double radii[] = {0, 0.2, 0.5, 0.8, 1.2, 1.8, 2.5, 3.5, 5, 9};
+    scan_all(txn, options);
+    size_t sizes = 0, before = 0;
+    for (size_t index = 0; index < COUNT_OF(radii); index++) {
+        const size_t largest = assert_groups(txn, options, radii[index]);
+        sizes += largest != before;
+        before = largest;
+    }
+    assert_true(sizes >= 2);
+}
+
 static void groups_are_those_of_a_scan(void **state)
 {
-    static const pvdb_query_options cases[] = {
-        {.work.threads = 3},
-        {.label = "rare", .work.threads = 1},
-        {.kind = PVDB_KIND_ANY, .pivots_only = true},
-        {.kind = PVDB_KIND_PHOTO, .weights = "cld=1,ehd=2"},
-        {.kind = PVDB_KIND_MESH},
-    };
     pvdb *db = make_database("join.db");
     pvdb_txn *txn = begin_reading(db);
-    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
-        scan_all(txn, cases[index]);
-        size_t sizes = 0, before = 0;
-        for (double radius = 0; radius < 9; radius = 1.3 * radius + 0.2) {
-            const size_t largest = assert_groups(txn, cases[index], radius);
-            sizes += largest != before;
-            before = largest;
-        }
-        assert_true(sizes >= 2);
-    }
+    assert_radii(txn, (pvdb_query_options){.work.threads = 3});
+    assert_radii(txn, (pvdb_query_options){.label = "rare", .work.threads = 1});
+    assert_radii(txn, (pvdb_query_options){.kind = PVDB_KIND_ANY, .pivots_only = true});
+    assert_radii(txn, (pvdb_query_options){.kind = PVDB_KIND_PHOTO, .weights = "cld=1,ehd=2"});
+    assert_radii(txn, (pvdb_query_options){.kind = PVDB_KIND_MESH});
     pvdb_txn_end(txn);
     pvdb_close(db);
 }
@@ -173,27 +174,28 @@ static bool refuse(void *context, uint64_t done, uint64_t total)
     return false;
 }
 
+static void assert_refused(pvdb_txn *txn, pvdb_query_options options, pvdb_status expected)
+{
+    pvdb_duplicates *found;
+    assert_int_equal(pvdb_duplicates_find(&found, txn, &options), expected);
+    assert_null(found);
+}
+
 static void wrong_options_and_cancelling(void **state)
 {
-    static const pvdb_query_options wrong[] = {{.k = 3},
-                                               {.by_view = true},
-                                               {.rerank = true},
-                                               {.adaptive = PVDB_ADAPTIVE_PURITY},
-                                               {.measure = PVDB_MEASURE_MEAN},
-                                               {.has_radius = true, .radius = -1},
-                                               {.weights = "none"}};
     pvdb *db = thing_database("wrong.db", NULL);
     pvdb_txn *txn = begin_writing(db);
     thing_add(txn, db, "a", (thing){1, 0, 2}, NULL);
     thing_add(txn, db, "b", (thing){1, 0, 2}, NULL);
     pvdb_duplicates *found;
-    for (size_t index = 0; index < sizeof wrong / sizeof *wrong; index++) {
-        assert_int_equal(pvdb_duplicates_find(&found, txn, &wrong[index]), PVDB_INVALID);
-        assert_null(found);
-    }
-    assert_int_equal(
-        pvdb_duplicates_find(&found, txn, &(pvdb_query_options){.work.progress = refuse}),
-        PVDB_CANCELLED);
+    assert_refused(txn, (pvdb_query_options){.k = 3}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.by_view = true}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.rerank = true}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.adaptive = PVDB_ADAPTIVE_PURITY}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.measure = PVDB_MEASURE_MEAN}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.has_radius = true, .radius = -1}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.weights = "none"}, PVDB_INVALID);
+    assert_refused(txn, (pvdb_query_options){.work.progress = refuse}, PVDB_CANCELLED);
     assert_int_equal(pvdb_duplicates_find(&found, txn, NULL), PVDB_OK);
     pvdb_txn_end(txn);
     pvdb_close(db);

@@ -19,16 +19,24 @@ static void assert_same_details(const pvdb_results *found, const pvdb_results *e
     }
 }
 
+static void assert_batch(pvdb_txn *txn, pvdb_description **queries, pvdb_query_options options)
+{
+    options.k = UINT64_MAX;
+    pvdb_results *batch[QUERIES], *single;
+    assert_ok(
+        pvdb_search_batch(batch, txn, (const pvdb_description *const *)queries, QUERIES, &options));
+    for (size_t query = 0; query < QUERIES; query++) {
+        assert_ok(pvdb_search(&single, txn, queries[query], &options));
+        assert_true(single->count > 0);
+        assert_same_details(batch[query], single);
+        pvdb_results_free(single);
+        pvdb_results_free(batch[query]);
+    }
+}
+
 static void batches_equal_single_searches(void **state)
 {
     static const char *const tags[] = {"tagged"};
-    static const pvdb_query_options cases[] = {
-        {.work.threads = 3},
-        {.label = "odd", .measure = PVDB_MEASURE_MEAN},
-        {.tags = tags, .tag_count = 1, .kind = PVDB_KIND_ANY},
-        {.by_view = true, .pivots_only = true},
-        {.labelled_only = true, .rerank = true},
-    };
     pvdb *db = thing_database("roster.db", NULL);
     pvdb_txn *txn = begin_writing(db);
     pvdb_description *queries[QUERIES];
@@ -51,20 +59,12 @@ static void batches_equal_single_searches(void **state)
     assert_ok(pvdb_object_remove(txn, "21"));
     assert_ok(pvdb_txn_commit(txn));
     txn = begin_reading(db);
-    for (size_t index = 0; index < COUNT_OF(cases); index++) {
-        pvdb_query_options options = cases[index];
-        options.k = UINT64_MAX;
-        pvdb_results *batch[QUERIES], *single;
-        assert_ok(pvdb_search_batch(batch, txn, (const pvdb_description *const *)queries, QUERIES,
-                                    &options));
-        for (size_t query = 0; query < QUERIES; query++) {
-            assert_ok(pvdb_search(&single, txn, queries[query], &options));
-            assert_true(single->count > 0);
-            assert_same_details(batch[query], single);
-            pvdb_results_free(single);
-            pvdb_results_free(batch[query]);
-        }
-    }
+    assert_batch(txn, queries, (pvdb_query_options){.work.threads = 3});
+    assert_batch(txn, queries, (pvdb_query_options){.label = "odd", .measure = PVDB_MEASURE_MEAN});
+    assert_batch(txn, queries,
+                 (pvdb_query_options){.tags = tags, .tag_count = 1, .kind = PVDB_KIND_ANY});
+    assert_batch(txn, queries, (pvdb_query_options){.by_view = true, .pivots_only = true});
+    assert_batch(txn, queries, (pvdb_query_options){.labelled_only = true, .rerank = true});
     for (size_t query = 0; query < QUERIES; query++)
         pvdb_description_free(queries[query]);
     pvdb_txn_end(txn);

@@ -135,6 +135,31 @@ static status search(const char *path)
     return transact(path, pictures[BATCH].inputs, label_by_search);
 }
 
+/* Likewise for the two ways of comparing a collection with itself. */
+static status label_by_join(pvdb_txn *txn, const pvdb_description *query)
+{
+    const pvdb_description *const queries[] = {query, query, query, query};
+    pvdb_results *results[COUNT_OF(queries)];
+    TRY(pvdb_search_batch(results, txn, queries, COUNT_OF(queries),
+                          &(pvdb_query_options){.k = UINT64_MAX, .work = alone}));
+    const size_t ranked = results[0]->count;
+    for (size_t index = 0; index < COUNT_OF(queries); index++)
+        pvdb_results_free(results[index]);
+    pvdb_duplicates *found;
+    TRY(pvdb_duplicates_find(
+        &found, txn, &(pvdb_query_options){.has_radius = true, .radius = 100, .work = alone}));
+    char label[64];
+    snprintf(label, sizeof label, "%zu %zu %f", ranked, found->groups->count,
+             found->groups->members[1].distance);
+    pvdb_duplicates_free(found);
+    return pvdb_object_update(txn, "b", &(pvdb_attributes){.label = label});
+}
+
+static status join(const char *path)
+{
+    return transact(path, pictures[BATCH].inputs, label_by_join);
+}
+
 static status measure_scales(pvdb_txn *txn, const pvdb_description *unused)
 {
     return pvdb_calibrate(txn, &alone);
@@ -179,17 +204,12 @@ static status export_and_import(const char *path)
 }
 
 const command script[] = {
-    {"create", create, true},
-    {"add", add, false},
-    {"add a mesh", add_mesh, false},
-    {"replace", replace, false},
-    {"search", search, false},
-    {"calibrate", calibrate, false},
-    {"reindex", reindex, false},
-    {"remove", remove_objects, false},
-    {"compact", pvdb_compact, true},
-    {"backup", back_up, false},
-    {"import", export_and_import, false},
+    {"create", create, true},          {"add", add, false},
+    {"add a mesh", add_mesh, false},   {"replace", replace, false},
+    {"search", search, false},         {"join", join, false},
+    {"calibrate", calibrate, false},   {"reindex", reindex, false},
+    {"remove", remove_objects, false}, {"compact", pvdb_compact, true},
+    {"backup", back_up, false},        {"import", export_and_import, false},
 };
 const uint32_t script_length = COUNT_OF(script);
 
