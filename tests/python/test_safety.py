@@ -41,7 +41,7 @@ def test_closing_inside_a_transaction_loses_only_that(db):
 
 def test_closing_during_a_call_lets_it_finish(db, photo):
     expected = db.search(photo)
-    assert db.search(photo, progress=lambda *_: elsewhere(db.close)) == expected
+    assert db.search(photo, threads=1, progress=lambda *_: elsewhere(db.close)) == expected
     pivotdb.compact(db.path)
 
 
@@ -131,7 +131,7 @@ def test_an_exception_in_progress_stops_the_call(db, views):
                  lambda **work: db.search_batch(views, **work),
                  lambda **work: pivotdb.check(db.path, **work)):
         with pytest.raises(EOFError):
-            call(progress=stop)
+            call(progress=stop, threads=1)  # other threads might do all the work, and not report
     assert db.info().fingerprint == before.fingerprint
 
 
