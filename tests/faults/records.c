@@ -2,6 +2,8 @@
  * what can be derived. */
 #include "tests/faults/support/harness.h"
 
+#include "db/blocks.h"
+
 #include <limits.h>
 
 enum { PHOTOS = 4, MESHES = 1, OBJECTS = PHOTOS + MESHES, NAME_SIZE = 64 };
@@ -144,16 +146,34 @@ static void changed_settings_are_refused_and_changed_totals_repaired(void **stat
     assert_problem(path, "'meta'");
 }
 
+/* Where a block has the summary of its first object. */
+static uint64_t first_bound(uint64_t place)
+{
+    pvdb *const db = store_open(original, PVDB_OPEN_READ);
+    pvdb_txn *const txn = begin_reading(db);
+    buffer key = {0}, value = {0};
+    block stored;
+    store_record_at(&key, &value, txn, TABLE_BLOCKS, place);
+    value.size -= CHECKSUM_SIZE;
+    assert_ok(blocks_read(&stored, txn, load_u64(key.data), buffer_span(&value)));
+    const uint64_t offset = (uint64_t)(stored.summaries - value.data);
+    buffer_free(&key);
+    buffer_free(&value);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+    return offset;
+}
+
 /* With right checksums, only computing the values again can tell. */
 static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
 {
-    static const struct {
+    const struct {
         record_change change;
         const char *words;
     } cases[] = {
         {{TABLE_VIEWS, 0, LAST_BYTE, 1, true}, "photo-0: its distances to its pivots are wrong"},
-        {{TABLE_BLOCKS, 0, 880, 1, true}, "its bounds in the index are wrong"},
-        {{TABLE_BLOCKS, 1, 880, 1, true}, "mesh-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 0, first_bound(0), 1, true}, "photo-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 1, first_bound(1), 1, true}, "mesh-0: its bounds in the index are wrong"},
         {{TABLE_NAMES, 0, 0, 1, true}, "mesh-0: it cannot be found by its name"},
         {{TABLE_REFERENCES, 3, 0, 4, true}, "does not count the objects' sources"},
         {{TABLE_META, 2, 32, 1, true}, "the totals"},
