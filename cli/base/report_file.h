@@ -19,7 +19,7 @@ typedef struct {
 exit_status report_file_open(report_file *out, const char *path, const char *opening);
 
 /* Puts the file in place if `so_far` is EXIT_DONE, and otherwise discards it. Returns the outcome.
- */
+ * Close before printing: a reader such as `head` may end the program there. */
 exit_status report_file_close(report_file *self, exit_status so_far);
 
 /* A CSV field and the character after it. Text that a spreadsheet would take for a formula gets an

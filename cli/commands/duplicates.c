@@ -134,23 +134,15 @@ static void write_csv(FILE *stream, const pvdb_duplicates *found)
     }
 }
 
-static exit_status report(invocation *call, pvdb_query_options options, page *sheet, FILE *csv)
+static void print_found(const pvdb_duplicates *found, bool json)
 {
-    pvdb_duplicates *found;
-    options.work = call_work(call, "Comparing", "objects");
-    REQUIRE(check(pvdb_duplicates_find(&found, call->txn, &options)));
-    for (size_t index = 0; call->json && index < found->count; index++)
+    for (size_t index = 0; json && index < found->count; index++)
         print_json(group_json(&found->groups[index]));
-    if (!call->json && found->count)
+    if (json)
+        return;
+    if (found->count)
         print_groups(found);
-    if (!call->json)
-        print_line("%s", duplicates_summary(found));
-    if (csv)
-        write_csv(csv, found);
-    if (page_wanted(sheet))
-        duplicates_page(sheet, call, found);
-    pvdb_duplicates_free(found);
-    return EXIT_DONE;
+    print_line("%s", duplicates_summary(found));
 }
 
 static exit_status run(invocation *call, void *context)
@@ -166,9 +158,19 @@ static exit_status run(invocation *call, void *context)
     exit_status status = page_open(&sheet, values->html);
     if (status == EXIT_DONE)
         status = report_file_open(&csv, values->csv, CSV_OPENING);
+    pvdb_duplicates *found = NULL;
+    options.work = call_work(call, "Comparing", "objects");
     if (status == EXIT_DONE)
-        status = report(call, options, &sheet, csv.stream);
-    return page_close(&sheet, report_file_close(&csv, status));
+        status = check(pvdb_duplicates_find(&found, call->txn, &options));
+    if (found && csv.stream)
+        write_csv(csv.stream, found);
+    if (found && page_wanted(&sheet))
+        duplicates_page(&sheet, call, found);
+    status = page_close(&sheet, report_file_close(&csv, status));
+    if (found)
+        print_found(found, call->json);
+    pvdb_duplicates_free(found);
+    return status;
 }
 
 const command duplicates_command = {

@@ -135,18 +135,17 @@ static exit_status run(invocation *call, void *context)
         status = report_file_open(&matrix, values->matrix, NULL);
     if (status == EXIT_DONE)
         status = eval_run(&plan, call, matrix.stream);
-    if (status == EXIT_DONE) {
-        if (call->json)
-            eval_print_json(&plan);
-        else
-            eval_print(&plan, values->classes, values->curve);
-        if (csv.stream)
-            eval_write_csv(csv.stream, &plan);
-        if (page_wanted(&sheet))
-            eval_page(&sheet, call, &plan);
-    }
-    REQUIRE(page_close(&sheet, report_file_close(&csv, report_file_close(&matrix, status))));
-    return plan.failures ? EXIT_FAILED : EXIT_DONE;
+    const bool scored = status == EXIT_DONE;
+    if (scored && csv.stream)
+        eval_write_csv(csv.stream, &plan);
+    if (scored && page_wanted(&sheet))
+        eval_page(&sheet, call, &plan);
+    status = page_close(&sheet, report_file_close(&csv, report_file_close(&matrix, status)));
+    if (scored && call->json)
+        eval_print_json(&plan);
+    else if (scored)
+        eval_print(&plan, values->classes, values->curve);
+    return plan.failures ? EXIT_FAILED : status;
 }
 
 const command eval_command = {

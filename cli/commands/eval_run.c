@@ -5,7 +5,8 @@
 #include "cli/commands/eval.h"
 
 #include <endian.h>
-#include <stdlib.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
@@ -32,6 +33,11 @@ typedef struct {
     pvdb_description *descriptions[BATCH_MOST];
     pvdb_results *results[BATCH_MOST];
 } batch;
+
+static size_t thread_count(const invocation *call)
+{
+    return call->threads ? call->threads : (size_t)get_nprocs();
+}
 
 static matrix_writer matrix_begin(FILE *stream, const evaluation *plan)
 {
@@ -109,30 +115,72 @@ static exit_status ask(batch *self, setting *under)
     return EXIT_DONE;
 }
 
-/* An image that cannot be read is named and left out, and the rest goes on. */
-static exit_status take_question(batch *self, const question *asked)
+typedef struct {
+    batch *work;
+    atomic_size_t next;
+} image_queue;
+
+static pvdb_status describe_image(batch *self, size_t index)
 {
-    pvdb_description **const out = &self->descriptions[self->count];
-    pvdb_txn *const txn = self->call->txn;
+    return pvdb_describe(&self->descriptions[index], self->call->database->db,
+                         self->asked[index]->file, 1, NULL);
+}
+
+static void *describe_queued(void *context)
+{
+    image_queue *const queue = context;
+    for (size_t index; (index = queue->next++) < queue->work->count && !interrupted();)
+        describe_image(queue->work, index);
+    return NULL;
+}
+
+/* An image that fails is tried again here, for its message. It is left out, and the rest goes on.
+ */
+static exit_status describe_images(batch *self)
+{
+    image_queue queue = {self, 0};
+    pthread_t helpers[BATCH_MOST];
+    size_t started = 0, kept = 0;
+    while (started + 1 < MIN(thread_count(self->call), self->count) &&
+           pthread_create(&helpers[started], NULL, describe_queued, &queue) == 0)
+        started++;
+    describe_queued(&queue);
+    while (started)
+        pthread_join(helpers[--started], NULL);
     if (interrupted())
         return check(PVDB_CANCELLED);
-    if (!asked->file) {
-        REQUIRE(check(self->plan->asks == ASK_VIEWS
-                          ? pvdb_description_load_view(out, txn, asked->object, asked->view)
-                          : pvdb_description_load(out, txn, asked->object)));
-    } else if (check(pvdb_describe(out, self->call->database->db, asked->file, 1, NULL))) {
-        self->plan->failures++;
-        return EXIT_DONE;
+    for (size_t index = 0; index < self->count; index++) {
+        if (!self->descriptions[index] && check(describe_image(self, index)) != EXIT_DONE) {
+            self->plan->failures++;
+            continue;
+        }
+        self->asked[kept] = self->asked[index];
+        self->descriptions[kept++] = self->descriptions[index];
     }
-    self->asked[self->count++] = asked;
+    self->count = kept;
     return EXIT_DONE;
 }
 
-static exit_status run_batch(batch *self, const question *first, const question *end)
+static exit_status load_stored(batch *self)
 {
-    exit_status status = EXIT_DONE;
-    for (const question *asked = first; status == EXIT_DONE && asked < end; asked++)
-        status = take_question(self, asked);
+    pvdb_txn *const txn = self->call->txn;
+    for (size_t index = 0; index < self->count; index++) {
+        pvdb_description **const out = &self->descriptions[index];
+        const question *const asked = self->asked[index];
+        REQUIRE(check(self->plan->asks == ASK_VIEWS
+                          ? pvdb_description_load_view(out, txn, asked->object, asked->view)
+                          : pvdb_description_load(out, txn, asked->object)));
+    }
+    return EXIT_DONE;
+}
+
+static exit_status run_batch(batch *self, const question *first, size_t count)
+{
+    for (self->count = 0; self->count < count; self->count++) {
+        self->asked[self->count] = &first[self->count];
+        self->descriptions[self->count] = NULL;
+    }
+    exit_status status = first->file ? describe_images(self) : load_stored(self);
     for (size_t index = 0; status == EXIT_DONE && index < self->plan->settings.count; index++)
         status = ask(self, &self->plan->settings.items[index]);
     while (self->count)
@@ -157,8 +205,7 @@ static size_t batch_size(const evaluation *plan, const invocation *call)
     for (size_t index = 0; index < plan->settings.count; index++)
         if (plan->settings.items[index].options.rerank)
             results = RERANKED_RESULTS;
-    const size_t threads = call->threads ? call->threads : (size_t)get_nprocs();
-    const size_t least = MAX(BATCH_LEAST, 4 * threads);
+    const size_t least = MAX(BATCH_LEAST, 4 * thread_count(call));
     return MIN(MAX(results / plan->candidates, least), BATCH_MOST);
 }
 
@@ -174,8 +221,7 @@ exit_status eval_run(evaluation *self, invocation *call, FILE *matrix)
     const size_t size = batch_size(self, call), total = self->questions.count;
     progress_begin("Scoring", "queries");
     for (size_t first = 0; first < total; first += size)
-        REQUIRE(run_batch(work, self->questions.items + first,
-                          self->questions.items + MIN(first + size, total)));
+        REQUIRE(run_batch(work, self->questions.items + first, MIN(size, total - first)));
     for (size_t index = 0; index < self->settings.count; index++)
         REQUIRE(take_means(&self->settings.items[index], self));
     return EXIT_DONE;

@@ -91,18 +91,19 @@ static exit_status answer(const query_answer *asked, const invocation *call, pag
     REQUIRE(check(pvdb_search(&results, call->txn, description, asked->options)));
     query_answer whole = *asked;
     whole.results = results;
+    if (page_wanted(sheet))
+        query_page(sheet, call, &whole);
+    const exit_status status = page_close(sheet, EXIT_DONE);
     if (call->json)
         print_json(query_results_json(&whole));
     else
         query_results_print(&whole);
-    if (page_wanted(sheet))
-        query_page(sheet, call, &whole);
     const bool other_kind_only = results->stats.objects == 0 && !asked->options->kind;
     if (other_kind_only)
         print_note("The database has no %s objects. --kind any searches the other kind too.",
                    kind_word(pvdb_description_kind(description)));
     pvdb_results_free(results);
-    return EXIT_DONE;
+    return status;
 }
 
 static exit_status run(invocation *call, void *context)

@@ -5,13 +5,14 @@ import io
 import os
 import resource
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from PIL import Image, ImageStat
 
 from browser import Browser
-from helpers import json_line, json_lines, new_file, picture, pivotdb
+from helpers import command_line, json_line, json_lines, new_file, picture, pivotdb
 
 MARKUP = "<img src=x onerror=alert(1)>\"'><script>alert(2)</script></title></style>&amp;%s"
 COMMANDS = {"query": ["--object", "mug/mug-1"], "show": ["mug/mug-1.off"], "eval": [],
@@ -166,6 +167,14 @@ def test_a_report_replaces_only_its_like(own_db, command, option):
     assert "No space" in write("/dev/full", status=1).stderr
     write("report")
     write("report", status=option == "--matrix")
+
+
+def test_a_page_survives_a_reader_that_leaves(sample_db):
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run(command_line("eval", sample_db, "--json", "--html", "page.html"), stdout=writer)
+    os.close(writer)
+    assert os.listdir() == ["page.html"] and Path("page.html").read_text().endswith("</html>\n")
 
 
 def test_a_failed_write_keeps_the_earlier_page(own_db):
