@@ -47,6 +47,7 @@ static status look_up(bool *taken, recipe *how, pvdb *db, const char *name)
     return result;
 }
 
+/* A refusal does not count yet: an earlier addition may still change the object. */
 static status needs_features(bool *needed, pvdb *db, const pvdb_addition *addition,
                              const pvdb_description *identified)
 {
@@ -54,10 +55,10 @@ static status needs_features(bool *needed, pvdb *db, const pvdb_addition *additi
     change plan;
     TRY(pvdb_read_begin(&txn, db));
     const status result = change_plan(&plan, txn, addition->name, identified, &addition->options);
-    *needed = change_stores_views(&plan);
+    *needed = result == STATUS_OK && change_stores_views(&plan);
     change_free(&plan);
     pvdb_txn_end(txn);
-    return result;
+    return STATUS_OK;
 }
 
 /* Under a taken name the inputs are first only hashed, which is all that a repeated add needs. */
@@ -121,7 +122,7 @@ static status store_job(bulk_store *store, bulk_job *job, pvdb_txn *txn, change 
     const pvdb_addition *const addition = &store->additions[job->index];
     TRY(change_plan(plan, txn, addition->name, job->description, &addition->options));
     if (change_stores_views(plan) && job->description->features.view_count == 0) {
-        /* The object has changed since the inputs were found to be stored already. */
+        /* The object has changed since a worker found no need to describe the inputs. */
         pvdb_description_free(job->description);
         change_free(plan);
         TRY(describe(&job->description,

@@ -194,9 +194,11 @@ static status link_kind(self_join *self, pvdb_kind kind, uint64_t *done)
     round->join = self;
     round->room = 1;
     round->options = self->options[kind];
-    round->options.work.progress = NULL;
+    outer_progress progress = {round->options.work, 0, self->count};
+    round->options.work = outer_progress_work(&progress);
     status result = STATUS_OK;
     for (uint32_t next = 0, counted = 0; result == STATUS_OK && next < self->count;) {
+        progress.done = *done;
         result = run_round(round, kind, &next);
         for (; round->count > 0; round->count--) {
             self->distances += round->requests[round->count - 1].run.counts.distances;

@@ -193,7 +193,19 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     /* LMDB lets threads share a snapshot, but not a write transaction. */
     return (whole ? roster_run : search_run)(
         searches, taken, &objects,
-        &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context});
+        &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context, false});
+}
+
+static bool report_outer(void *context, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    const outer_progress *const self = context;
+    return self->work.progress(self->work.context, self->done, self->total);
+}
+
+pvdb_work outer_progress_work(outer_progress *self)
+{
+    return (pvdb_work){self->work.threads, self->work.progress ? report_outer : NULL, self};
 }
 
 status request_run(request *requests, size_t count, pvdb_txn *txn,

@@ -32,6 +32,15 @@ status request_run(request *requests, size_t count, pvdb_txn *txn,
 
 void request_free(request *self);
 
+/* A call that makes many searches reports its own progress, whatever steps they go through. */
+typedef struct {
+    pvdb_work work;
+    uint64_t done, total;
+} outer_progress;
+
+/* What to give those searches. */
+pvdb_work outer_progress_work(outer_progress *self);
+
 /* Changes the request's weights by the purity of each of its terms. */
 status request_adapt(request *self, pvdb_txn *txn, const pvdb_query_options *options);
 

@@ -54,9 +54,11 @@ static status explain(pvdb_match *out, double *distances, explainer *self, const
     TRY(features_fetch(&object, self->txn, found->id, out->kind));
     TRY(catalogue_get(&stored, self->txn, found->id));
     view_pair pair = {{0, 0}};
-    if (self->of_views->distance.view_terms) {
+    if (self->asker->kind == MEASURE_BY_VIEW) {
+        pair = pairing_closest_to(&self->table, self->asker, &object, found->place);
+    } else if (self->of_views->distance.view_terms) {
         TRY(pairing_begin(&self->table, self->of_views, &object, &found->sketches));
-        pair = pairing_closest(&self->table, found->place);
+        pair = pairing_closest(&self->table);
     }
     out->view = features_number(&object, pair.place[COLUMN]);
     out->query_view = features_number(&self->asker->own, pair.place[ROW]);

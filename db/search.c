@@ -75,28 +75,15 @@ static size_t round_size(const pvdb_description *const *queries, size_t left)
     return count;
 }
 
-/* A batch reports the queries that it has answered, whatever steps a round goes through. */
-typedef struct {
-    pvdb_work work;
-    size_t done, total;
-} batch_progress;
-
-static bool report_progress(void *context, uint64_t done, uint64_t total)
-{
-    (void)done, (void)total;
-    const batch_progress *const self = context;
-    return self->work.progress(self->work.context, self->done, self->total);
-}
-
 static status run_rounds(pvdb_results **out, pvdb_txn *txn, const pvdb_description *const *queries,
                          size_t count, pvdb_query_options options)
 {
     TRY(txn_check_readable(txn));
     TRY(recipe_check_current(&txn->schema.recipe));
     TRY(request_check_options(&options));
-    batch_progress progress = {options.work, 0, count};
-    if (options.work.progress && count > 1)
-        options.work = (pvdb_work){options.work.threads, report_progress, &progress};
+    outer_progress progress = {options.work, 0, count};
+    if (count > 1)
+        options.work = outer_progress_work(&progress);
     neighbourhoods known = {0};
     status result = STATUS_OK;
     while (result == STATUS_OK && progress.done < count) {

@@ -33,7 +33,7 @@ static status locate(hit *out, span parts[PARTS], const comparer *self, block_sl
 {
     const query *const asker = &self->run->asker;
     const collection *const objects = self->objects;
-    *out = (hit){.place = MAX_VIEWS, .id = block_id(at.from, at.slot), .layout = at.from->layout};
+    *out = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
     TRY(block_views(&out->sketches, at.from, at.slot, FINE));
     if (query_has_shape(asker))
         TRY(objects->locate(objects->context, &parts[SHAPE], out->id, true));
@@ -78,6 +78,7 @@ static status blame(const comparer *self, status result, const hit *found)
 
 status compare_wave(comparer *self, const candidate *wave, size_t count)
 {
+    TRY(watch_check(self->guard));
     hit found[WAVE];
     span parts[WAVE][PARTS] = {0};
     for (size_t index = 0; index < count; index++)

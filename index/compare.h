@@ -9,6 +9,7 @@ typedef struct {
     search *run;
     const collection *objects;
     pairing *table;
+    watch *guard;
     uint64_t compared, shapes; /* objects, and distances between shapes */
 } comparer;
 

@@ -265,24 +265,23 @@ uint32_t pairing_view_distance(pairing *self, uint32_t place, uint32_t limit)
                                 : self->measured.of[COLUMN][place];
 }
 
-view_pair pairing_closest(pairing *self, uint32_t place)
+view_pair pairing_closest(pairing *self)
 {
-    const uint32_t first = place < MAX_VIEWS ? place : 0;
-    const uint32_t end = place < MAX_VIEWS ? place + 1 : self->measured.count[COLUMN];
+    const uint32_t end = self->measured.count[COLUMN];
     const uint32_t *const floors = self->bounds.minima.of[COLUMN];
-    uint32_t likeliest = first;
-    for (uint32_t column = first; column < end; column++)
+    uint32_t likeliest = 0;
+    for (uint32_t column = 0; column < end; column++)
         likeliest = floors[column] < floors[likeliest] ? column : likeliest;
     uint32_t least = column_minimum(self, likeliest, DISTANCE_NONE - 1);
-    for (uint32_t column = first; column < end; column++) {
+    for (uint32_t column = 0; column < end; column++) {
         const uint32_t distance = column_minimum(self, column, least);
         least = MIN(least, distance);
     }
 
     /* No entry is below `least`, but one that was not measured may equal it. */
-    view_pair closest = {{0, first}};
+    view_pair closest = {{0, 0}};
     uint32_t lowest_numbers = UINT32_MAX;
-    for (uint32_t column = first; column < end; column++) {
+    for (uint32_t column = 0; column < end; column++) {
         const line in = line_at(self, COLUMN, column);
         for (uint32_t row = 0; row < in.length && floors[column] <= least; row++) {
             if (in.bounds[row * in.step] > least)
@@ -293,6 +292,25 @@ view_pair pairing_closest(pairing *self, uint32_t place)
                 lowest_numbers = numbers;
                 closest = pair_at(&in, row);
             }
+        }
+    }
+    return closest;
+}
+
+view_pair pairing_closest_to(pairing *self, const query *asker, const features *object,
+                             uint32_t place)
+{
+    uint32_t distances[MAX_VIEWS];
+    const view_list stored = {object->layout, features_view(object, place), 1};
+    probes_distances(distances, &asker->views, &asker->distance, stored, 0, asker->view_count);
+    self->distances += asker->view_count;
+    view_pair closest = {{0, place}};
+    uint64_t least = UINT64_MAX;
+    for (uint32_t row = 0; row < asker->view_count; row++) {
+        const uint64_t key = (uint64_t)distances[row] << 32 | features_number(&asker->own, row);
+        if (key < least) {
+            least = key;
+            closest.place[ROW] = row;
         }
     }
     return closest;

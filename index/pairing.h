@@ -41,8 +41,13 @@ typedef struct {
     uint32_t place[2]; /* of the query's view and of the stored one */
 } view_pair;
 
-/* The closest pair, among those with the stored view at `place` unless that is MAX_VIEWS. Ties go
- * to the lower view numbers, the stored one first. Not after pairing_scan. */
-view_pair pairing_closest(pairing *self, uint32_t place);
+/* The closest pair. Ties go to the lower view numbers, the stored one first. Not after
+ * pairing_scan. */
+view_pair pairing_closest(pairing *self);
+
+/* The closest pair with the stored view at `place`. It begins no table, so its cost does not grow
+ * with the object's views. */
+view_pair pairing_closest_to(pairing *self, const query *asker, const features *object,
+                             uint32_t place);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
     search *const *searches;
     size_t search_count;
     const collection *objects;
-    const search_work *work;
+    search_work *work;
     block *blocks;
     buffer entries;
     uint64_t object_count;
@@ -91,16 +91,15 @@ static status enrol_all(roster *self)
 static status rank_one(void *context, size_t index, uint32_t worker)
 {
     const roster *const self = context;
-    const search_work *const work = self->work;
-    if (worker == 0 && work->progress && !work->progress(work->context, index, self->search_count))
-        return FAIL(STATUS_CANCELLED, "the search was cancelled");
+    watch guard = {self->work, worker, index, self->search_count, 0};
     const entry *const entries = (const entry *)self->entries.data;
     const size_t total = self->entries.size / sizeof(entry);
     wave_entries known = {.objects = self->objects};
     const collection in_memory = {
         .context = &known, .locate = locate, .blame = blame, .admit = admit};
     pairing table = {0};
-    comparer exact = {.run = self->searches[index], .objects = &in_memory, .table = &table};
+    comparer exact = {
+        .run = self->searches[index], .objects = &in_memory, .table = &table, .guard = &guard};
     status result = STATUS_OK;
     for (size_t first = 0; result == STATUS_OK && first < total; first += WAVE) {
         const size_t size = MIN(total - first, WAVE);
@@ -118,7 +117,7 @@ static status rank_one(void *context, size_t index, uint32_t worker)
 }
 
 status roster_run(search *const *searches, size_t count, const collection *objects,
-                  const search_work *work)
+                  search_work *work)
 {
     roster self = {.searches = searches, .search_count = count, .objects = objects, .work = work};
     status result = enrol_all(&self);

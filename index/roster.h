@@ -9,6 +9,6 @@
 
 /* As search_run, for searches that are set to scan. */
 status roster_run(search *const *searches, size_t count, const collection *objects,
-                  const search_work *work);
+                  search_work *work);
 
 #endif

@@ -14,7 +14,7 @@ enum {
     /* The blocks that repay starting a thread, when bounds settle most objects and when not. */
     THREAD_BLOCKS = 128,
     THREAD_BLOCKS_UNPRUNED = 2,
-    /* Blocks in one task of a scan, which can only be cancelled between tasks. */
+    /* Blocks in one task of a scan: few enough for its progress to show. */
     SCAN_BLOCKS = 64
 };
 
@@ -22,7 +22,7 @@ typedef struct {
     search *const *searches;
     size_t search_count, group_size, stripe_count, task_count;
     const collection *objects;
-    const search_work *work;
+    search_work *work;
     stripe_memory *memories; /* one for each thread */
 } schedule;
 
@@ -59,9 +59,8 @@ static uint32_t divide(schedule *plan)
 static status run_task(void *context, size_t task, uint32_t worker)
 {
     const schedule *const plan = context;
-    const search_work *const work = plan->work;
-    if (worker == 0 && work->progress && !work->progress(work->context, task, plan->task_count))
-        return FAIL(STATUS_CANCELLED, "the search was cancelled");
+    watch guard = {plan->work, worker, task, plan->task_count, 0};
+    TRY(watch_check(&guard));
     const size_t first_search = task / plan->stripe_count * plan->group_size;
     const size_t index = task % plan->stripe_count;
     const size_t first_block = plan->objects->block_count * index / plan->stripe_count;
@@ -70,11 +69,11 @@ static status run_task(void *context, size_t task, uint32_t worker)
     stripe.block_count = stripe.block_count * (index + 1) / plan->stripe_count - first_block;
     return stripe_search(plan->searches + first_search,
                          MIN(plan->group_size, plan->search_count - first_search), &stripe,
-                         &plan->memories[worker]);
+                         &plan->memories[worker], &guard);
 }
 
 status search_run(search *const *searches, size_t count, const collection *objects,
-                  const search_work *work)
+                  search_work *work)
 {
     if (count == 0 || objects->block_count == 0)
         return STATUS_OK;

@@ -9,6 +9,7 @@
 
 #include "index/query.h"
 #include "index/ranking.h"
+#include "index/watch.h"
 
 typedef struct {
     uint64_t key;
@@ -54,15 +55,8 @@ typedef struct {
     search_counts counts;
 } search;
 
-typedef struct {
-    uint32_t threads;
-    /* Called on the calling thread; false cancels. May be NULL. */
-    bool (*progress)(void *context, uint64_t done, uint64_t total);
-    void *context;
-} search_work;
-
 /* Runs prepared searches, whose hits are then in their rankings. */
 status search_run(search *const *searches, size_t count, const collection *objects,
-                  const search_work *work);
+                  search_work *work);
 
 #endif

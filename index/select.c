@@ -180,39 +180,56 @@ status select_pivots(pivot_set *out, view_list views, const selection *how)
     return result;
 }
 
-static uint32_t distance_to_pivot(const features *object, const metric *distance, uint32_t pivot,
-                                  uint32_t place)
+/* For each place, its distance to each pivot. */
+static void list_pivot_distances(uint32_t *out, const features *object, const metric *distance)
 {
-    uint32_t sum = 0;
-    for (const term *one = distance->terms; one < distance->terms + distance->count; one++)
-        sum += one->factor * load_u16(features_pivot_row(object, one->id, pivot) + 2 * place);
-    return sum;
+    for (const term *one = distance->terms; one < distance->terms + distance->count; one++) {
+        for (uint32_t pivot = 0; pivot < object->pivot_count; pivot++) {
+            const uint8_t *const row = features_pivot_row(object, one->id, pivot);
+            for (size_t place = 0; place < object->view_count; place++)
+                out[place * object->pivot_count + pivot] += one->factor * load_u16(row + 2 * place);
+        }
+    }
 }
 
-status select_pruning_power(double *out, const features *object)
+static double bound_share(const features *object, const metric *distance, const probes *prepared,
+                          const uint32_t *to_pivots)
 {
-    metric distance;
-    metric_initial(&distance, object->layout->views);
-    probes prepared;
-    const view_list views = {object->layout, object->views, object->view_count};
-    TRY(probes_prepare(&prepared, views, distance.members));
+    const size_t pivots = object->pivot_count;
     uint64_t bounds = 0, distances = 0;
     for (uint32_t a = 1; a < object->view_count; a++) {
         uint32_t exact[MAX_VIEWS] = {0};
         const view_list one = {object->layout, features_view(object, a), 1};
-        probes_distances(exact, &prepared, &distance, one, 0, a);
+        probes_distances(exact, prepared, distance, one, 0, a);
         for (uint32_t b = 0; b < a; b++) {
             uint32_t bound = 0;
-            for (uint32_t pivot = 0; pivot < object->pivot_count; pivot++) {
-                const uint32_t gap = difference(distance_to_pivot(object, &distance, pivot, a),
-                                                distance_to_pivot(object, &distance, pivot, b));
+            for (size_t pivot = 0; pivot < pivots; pivot++) {
+                const uint32_t gap =
+                    difference(to_pivots[a * pivots + pivot], to_pivots[b * pivots + pivot]);
                 bound = MAX(bound, gap);
             }
             bounds += bound;
             distances += exact[b];
         }
     }
+    return distances ? (double)bounds / (double)distances : 1;
+}
+
+status select_pruning_power(double *out, const features *object)
+{
+    metric distance;
+    metric_initial(&distance, object->layout->views);
+    uint32_t *const to_pivots =
+        calloc((size_t)object->view_count * object->pivot_count, sizeof *to_pivots);
+    if (!to_pivots)
+        return FAIL_MEMORY();
+    list_pivot_distances(to_pivots, object, &distance);
+    probes prepared;
+    const view_list views = {object->layout, object->views, object->view_count};
+    const status result = probes_prepare(&prepared, views, distance.members);
+    if (result == STATUS_OK)
+        *out = bound_share(object, &distance, &prepared, to_pivots);
     probes_free(&prepared);
-    *out = distances ? (double)bounds / (double)distances : 1;
-    return STATUS_OK;
+    free(to_pivots);
+    return result;
 }

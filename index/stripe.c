@@ -73,6 +73,7 @@ static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier
     *count = 0;
     for (uint32_t first = 0; first < total; first += BURST) {
         const uint32_t size = MIN(total - first, BURST);
+        TRY(watch_check(self->exact.guard));
         span bytes[BURST];
         for (uint32_t index = 0; index < size; index++)
             bytes[index] = query_object_bytes(asker, slot_at(self, addresses[first + index]), tier);
@@ -268,7 +269,7 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
 }
 
 status stripe_search(search *const *group, size_t count, const collection *objects,
-                     stripe_memory *memory)
+                     stripe_memory *memory, watch *guard)
 {
     pass start = {.objects = objects, .candidates = &memory->candidates};
     uint64_t object_count = 0;
@@ -279,12 +280,15 @@ status stripe_search(search *const *group, size_t count, const collection *objec
         &memory->bounds, scanning ? 0 : count * start.positions * sizeof *bounds);
     if (!bounds)
         return FAIL_MEMORY();
-    for (size_t first = 0; !scanning && first < objects->block_count; first += BURST)
+    for (size_t first = 0; !scanning && first < objects->block_count; first += BURST) {
+        TRY(watch_check(guard));
         bound_blocks(bounds, group, count, &start, first);
+    }
     for (size_t member = 0; member < count; member++) {
         pass self = start;
         self.run = group[member];
-        self.exact = (comparer){.run = self.run, .objects = objects, .table = &memory->table};
+        self.exact = (comparer){
+            .run = self.run, .objects = objects, .table = &memory->table, .guard = guard};
         self.bounds = scanning ? NULL : bounds + member * start.positions;
         memory->table.distances = 0;
         TRY(scanning ? scan(&self) : search_in_bands(&self));

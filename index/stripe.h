@@ -15,6 +15,6 @@ void stripe_memory_free(stripe_memory *memory);
 
 /* `objects` holds the stripe's blocks alone. */
 status stripe_search(search *const *group, size_t count, const collection *objects,
-                     stripe_memory *memory);
+                     stripe_memory *memory, watch *guard);
 
 #endif
