@@ -69,8 +69,10 @@ static exit_status index_names(label_list *self, const char *path)
 {
     if (self->count == 0)
         return FAILURE("%s: it holds no labels; each row needs a name and a label", path);
-    for (size_t index = 0; index < self->count; index++)
+    for (size_t index = 0; index < self->count; index++) {
         self->items[index].name = composed(self->items[index].name);
+        self->items[index].label = composed(self->items[index].label);
+    }
     qsort(self->items, self->count, sizeof *self->items, compare_entries);
     label_entry *kept = self->items;
     for (const label_entry *next = kept + 1; next < self->items + self->count; next++) {

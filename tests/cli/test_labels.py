@@ -70,6 +70,12 @@ def test_accents_match_however_they_are_composed():
     assert list(listed("db", "label").values()) == ["a", "b"]
 
 
+def test_labels_that_differ_only_in_composition_are_one_class():
+    pictures("in/a/1.png", "in/b/1.png")
+    pivotdb("add", "db", "in", "--labels", new_file("l.csv", "a,caf\u00e9\nb,cafe\u0301\n"))
+    assert listed("db", "label") == {"a": "caf\u00e9", "b": "caf\u00e9"}
+
+
 def test_princeton_classes_label_models_by_number():
     for number, path in enumerate(["m12.off", "0/m7/m7.OFF", "m1.off", "m120.off"]):
         box_mesh(f"in/{path}", z=number + 3)
