@@ -43,6 +43,14 @@ static const char *next_line(shell *self)
                                  self->line_number));
         return NULL;
     }
+    /* Read as one line, such a script would be one long command, or all a comment. */
+    const char *const rest = self->buffer + strcspn(self->buffer, "\r");
+    if (self->buffer[length - 1] != '\n' && rest[strspn(rest, "\r")]) {
+        note_status(self, MISUSE("line %" PRIu64 " ends with CR alone; lines must end with LF or "
+                                 "CRLF",
+                                 self->line_number));
+        return NULL;
+    }
     const bool marked = self->line_number == 1 && strncmp(self->buffer, "\xef\xbb\xbf", 3) == 0;
     return self->buffer + (marked ? 3 : 0);
 }

@@ -75,6 +75,10 @@ def test_a_script_runs_with_quoting_as_in_sh(monkeypatch, tmp_path):
     assert len(listed("db")) == 3
 
 
+def test_a_script_whose_lines_end_with_cr_alone_is_refused():
+    assert "CR alone" in pivotdb("shell", "db", stdin="# set up\rcreate\r", status=2).stderr
+
+
 @pytest.mark.parametrize("line, status, cause", [
     ("show nobody", 1, "nobody"), ("create", 1, "exists"), ("lsit", 2, "unknown command"),
     ("show 'mug", 2, "never closed"), ("shell", 2, "already")])
