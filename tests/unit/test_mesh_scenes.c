@@ -92,6 +92,8 @@ static void what_assimp_cannot_read_is_named(void **state)
                                 "ISO-10303-21;\nHEADER;\nFILE_SCHEMA(('AUTOMOTIVE_"
                                 "DESIGN'));\nENDSEC;\nDATA;\nENDSEC;\n"),
                  STATUS_UNSUPPORTED, "STEP");
+    assert_fails(read_mesh_text(&shape, "a.wrl", "#VRML V2.0 utf8\nShape { geometry Box {} }\n"),
+                 STATUS_UNSUPPORTED, "VRML");
 }
 
 /* Reads a file in in/models that refers to `stem` with its format's extension. */

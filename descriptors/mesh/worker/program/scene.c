@@ -137,6 +137,8 @@ static status import_failure(const file_system *files)
         return FAIL_MEMORY();
     if (strstr(cause, "Unrecognized file schema"))
         return FAIL(STATUS_UNSUPPORTED, "this kind of STEP file is not supported; export a mesh");
+    if (memmem(files->job->bytes.data, MIN(files->job->bytes.size, 8), "#VRML", 5))
+        return FAIL(STATUS_UNSUPPORTED, "VRML is not supported; convert it to X3D, glTF or OBJ");
     const bool no_reader = strstr(cause, "No suitable reader") != NULL;
     if (no_reader && !aiIsExtensionSupported(files->job->extension))
         return FAIL(STATUS_UNSUPPORTED, "not a mesh in a supported format");
