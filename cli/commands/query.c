@@ -51,12 +51,24 @@ static exit_status make_options(pvdb_query_options *out, const invocation *call,
     return EXIT_DONE;
 }
 
+/* An object's name is often typed where a file belongs. */
+static void suggest_object(invocation *call)
+{
+    const char *const name = call->parsed.operands.items[0];
+    pvdb_object *object = NULL;
+    if (call_read(call) == EXIT_DONE && pvdb_object_get(&object, call->txn, name) == PVDB_OK)
+        print_note("Hint: '%s' is a stored object. To ask with it, put --object before it.", name);
+    pvdb_object_free(object);
+}
+
 /* All that is given is one query. No snapshot is held while it is described. */
 static exit_status describe_files(pvdb_description **out, text_list *paths, invocation *call)
 {
     REQUIRE(check(connection_open(call->database, PVDB_OPEN_READ, NULL)));
     findings found;
     REQUIRE(walk_paths(&found, call->parsed.operands));
+    if (found.unreadable && found.files.count == 0)
+        suggest_object(call);
     if (walk_had_errors(&found))
         return EXIT_FAILED;
     if (found.files.count == 0)

@@ -142,3 +142,9 @@ def test_bad_queries_name_the_cause(sample, sample_db):
         done = pivotdb("query", sample_db, *arguments, status=status)
         assert cause in done.stderr and done.stdout == ""
     assert listed(sample_db) == before
+
+
+def test_a_stored_name_given_as_a_path_gets_a_hint():
+    pivotdb("add", "db", picture("a.png"), "--name", "mug")
+    assert "--object" in pivotdb("query", "db", "mug", status=1).stderr
+    assert "--object" not in pivotdb("query", "db", "cup", status=1).stderr
