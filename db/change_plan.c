@@ -50,10 +50,16 @@ static status list_fresh(change *plan, const manifest *known)
     return buffer_status(&plan->fresh);
 }
 
+static bool involves_mesh(const change *plan)
+{
+    return plan->before.manifest.kind == PVDB_KIND_MESH ||
+           plan->given->manifest.kind == PVDB_KIND_MESH;
+}
+
 static status plan_append(change *plan)
 {
     const manifest *const known = &plan->before.manifest;
-    if (known->kind == PVDB_KIND_MESH || plan->given->manifest.kind == PVDB_KIND_MESH)
+    if (involves_mesh(plan))
         return FAIL(STATUS_INVALID,
                     "object '%s': only pictures can be appended, and only to "
                     "photographed objects; a mesh can be replaced",
@@ -78,9 +84,8 @@ static status plan_views(change *plan, pvdb_add_mode mode)
             return plan_append(plan);
         if (mode != PVDB_ADD_REPLACE)
             return FAIL(STATUS_EXISTS,
-                        "the name '%s' is taken by an object with other content; replace it or "
-                        "append to it",
-                        plan->after.name);
+                        "the name '%s' is taken by an object with other content; replace it%s",
+                        plan->after.name, involves_mesh(plan) ? "" : " or append to it");
     }
     plan->what = plan->before.id ? PVDB_REPLACED : PVDB_ADDED;
     return list_fresh(plan, NULL);

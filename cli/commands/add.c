@@ -141,7 +141,8 @@ static void record_outcome(void *context, size_t index, const pvdb_outcome *outc
     summary->not_reached--;
     if (!outcome) {
         if (status == PVDB_EXISTS)
-            print_error("%s (--replace, --append)", message);
+            print_error("%s (--replace%s)", message,
+                        strstr(message, "append to it") ? ", --append" : "");
         else if (is_one_file(object) && strstr(message, object->inputs->path) == message)
             print_error("%s", message);
         else

@@ -19,6 +19,7 @@ static const char SYSTEM_FILES[] = "@(.*|Thumbs.db|desktop.ini|__MACOSX|@eaDir|I
 static const char SYSTEM_FILES_GIVEN[] = "@(.DS_Store|._*|Thumbs.db|desktop.ini)";
 static const char READ_IMAGES[] = ".@(png|jpg|jpeg)";
 static const char OTHER_IMAGES[] = ".@(heic|heif|avif|webp|gif|bmp|tif|tiff|tga|svg)";
+static const char TEXTURE_FOLDERS[] = "@(tex|texture?(s)|maps|material?(s)|*.fbm)";
 
 typedef struct {
     findings *out;
@@ -188,7 +189,8 @@ static void walk_folder(walker *self, const char *path, bool holds_textures)
         take_file(self, &inside.files.items[index], name, inside.has_mesh || holds_textures);
     for (size_t index = 0; index < inside.folders.count && !interrupted(); index++) {
         const char *const folder = inside.folders.items[index];
-        walk_folder(self, folder, inside.has_mesh && matches("textures", text_last_part(folder)));
+        const bool named_so = matches(TEXTURE_FOLDERS, text_last_part(folder));
+        walk_folder(self, folder, holds_textures || (inside.has_mesh && named_so));
     }
 }
 

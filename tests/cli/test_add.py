@@ -53,11 +53,13 @@ def test_views_are_in_numerical_order():
 
 def test_images_beside_a_mesh_are_its_textures():
     box_mesh("in/box/box.off")
-    pictures("in/box/wood.png", "in/box/Textures/oak.png", "in/box/photos/1.png")
+    pictures("in/box/wood.png", "in/box/Textures/oak.png", "in/box/Textures/2k/ash.png",
+             "in/box/maps/bump.png", "in/box/box.fbm/elm.png", "in/box/photos/1.png",
+             "in/shop/maps/1.png")
     new_file("in/box/preview.webp", WEBP)
     summary = json_line("add", "db", "in")
-    assert set(listed("db")) == {"box/box.off", "box/photos"}
-    assert len(summary["passed_over"]["texture"]) == 3
+    assert set(listed("db")) == {"box/box.off", "box/photos", "shop/maps"}
+    assert len(summary["passed_over"]["texture"]) == 6
 
 
 def test_content_decides_and_clutter_is_passed_over():
@@ -213,3 +215,9 @@ def test_settings_make_a_new_database_and_must_fit_an_old_one():
                   ["--descriptors", "csd"], ["--no-sources"]):
         assert other[0] in pivotdb("add", "db", picture("d.png"), *other, status=1).stderr
     assert len(listed("db")) == 3
+
+
+def test_a_taken_mesh_is_not_advised_to_append():
+    pivotdb("add", "db", box_mesh("box.off"))
+    advice = pivotdb("add", "db", box_mesh("box.off", z=9), status=1).stderr
+    assert "--replace" in advice and "append" not in advice
