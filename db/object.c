@@ -3,6 +3,7 @@
 #include "db/description.h"
 #include "db/sources.h"
 #include "db/table.h"
+#include "descriptors/mesh/mesh.h"
 
 #include <stdlib.h>
 
@@ -129,6 +130,48 @@ pvdb_status pvdb_object_source(pvdb_bytes *out, pvdb_txn *txn, const char *name,
     TRY(catalogue_blame(find_source(&source, txn, &stored.manifest, view), name));
     *out = (pvdb_bytes){source.data, source.size};
     return STATUS_OK;
+}
+
+typedef struct {
+    pvdb_triangles triangles;
+    mesh shape;
+} owned_triangles;
+
+static status load_mesh(mesh *out, const pvdb_txn *txn, const manifest *listed)
+{
+    if (listed->kind != PVDB_KIND_MESH)
+        return FAIL(STATUS_NOT_FOUND, "it is not a mesh");
+    const manifest_entry entry = manifest_at(listed, listed->view_count);
+    span encoded;
+    TRY(sources_get(&encoded, txn, &entry));
+    return mesh_decode(out, encoded);
+}
+
+pvdb_status pvdb_object_triangles(pvdb_triangles **out, pvdb_txn *txn, const char *name)
+{
+    record stored;
+    mesh shape = {0};
+    *out = NULL;
+    TRY(txn_check_readable(txn));
+    TRY(catalogue_find(&stored, txn, name));
+    TRY(catalogue_blame(load_mesh(&shape, txn, &stored.manifest), name));
+    owned_triangles *const owned = malloc(sizeof *owned);
+    if (!owned) {
+        mesh_free(&shape);
+        return FAIL_MEMORY();
+    }
+    *owned = (owned_triangles){
+        {shape.positions, shape.colours, shape.triangles, shape.vertex_count, shape.triangle_count},
+        shape};
+    *out = &owned->triangles;
+    return STATUS_OK;
+}
+
+void pvdb_triangles_free(pvdb_triangles *triangles)
+{
+    if (triangles)
+        mesh_free(&((owned_triangles *)triangles)->shape);
+    free(triangles);
 }
 
 pvdb_status pvdb_object_pruning_power(double *out, pvdb_txn *txn, const char *name)

@@ -364,6 +364,11 @@ pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
 #define PVDB_SOURCE_MESH UINT32_MAX
 pvdb_status pvdb_object_source(pvdb_bytes *out, pvdb_txn *txn, const char *name, uint32_t view);
 
+/* A mesh's triangles as they were given or read, which need no other file. They are kept with the
+ * sources, and are the caller's. */
+pvdb_status pvdb_object_triangles(pvdb_triangles **out, pvdb_txn *txn, const char *name);
+void pvdb_triangles_free(pvdb_triangles *triangles);
+
 /* The mean of the pivots' lower bound over all pairs of the object's views, as a share of their
  * mean distance: 1 if the bound is always exact. */
 pvdb_status pvdb_object_pruning_power(double *out, pvdb_txn *txn, const char *name);

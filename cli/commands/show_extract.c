@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,18 +58,72 @@ static exit_status write_source(text_list *written, int folder, const char *fold
     return EXIT_DONE;
 }
 
-/* A mesh that was given as triangles has no file, and gives its renders instead. */
+static pvdb_bytes as_ply(const pvdb_triangles *mesh)
+{
+    char *data;
+    size_t size;
+    FILE *const out = allocated(open_memstream(&data, &size));
+    fprintf(out,
+            "ply\nformat binary_little_endian 1.0\nelement vertex %" PRIu32 "\n"
+            "property float x\nproperty float y\nproperty float z\n%selement face %" PRIu32 "\n"
+            "property list uchar uint vertex_indices\nend_header\n",
+            mesh->vertex_count,
+            mesh->colours ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
+            mesh->triangle_count);
+    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        fwrite(mesh->positions + 3 * vertex, sizeof *mesh->positions, 3, out);
+        if (mesh->colours)
+            fwrite(mesh->colours + 3 * vertex, 1, 3, out);
+    }
+    for (size_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        fputc(3, out);
+        fwrite(mesh->indices + 3 * triangle, sizeof *mesh->indices, 3, out);
+    }
+    const bool whole = !ferror(out);
+    return (pvdb_bytes){scratch_adopt(fclose(out) == 0 && whole ? data : NULL), size};
+}
+
+static bool is_readable_alone(pvdb_bytes content, const char *name)
+{
+    const pvdb_input input = {.bytes = content, .name = name};
+    pvdb_description *description = NULL;
+    const pvdb_status status =
+        pvdb_describe_with(&description, &(pvdb_settings){.no_sources = true}, &input, 1, NULL);
+    pvdb_description_free(description);
+    return status == PVDB_OK;
+}
+
+/* The files that a mesh refers to are not stored. So if it needs one, as glTF needs its buffers, or
+ * if it never had a file, its triangles are written too. */
+static exit_status write_mesh(text_list *written, int folder, const char *folder_path,
+                              pvdb_txn *txn, const pvdb_object *object)
+{
+    pvdb_bytes content;
+    const char *name = object->name;
+    const pvdb_status status = pvdb_object_source(&content, txn, object->name, PVDB_SOURCE_MESH);
+    if (status != PVDB_NOT_FOUND) {
+        REQUIRE(check(status));
+        name = object->mesh->file_name;
+        REQUIRE(write_source(written, folder, folder_path, name, content));
+        if (is_readable_alone(content, name))
+            return EXIT_DONE;
+    }
+    pvdb_triangles *triangles;
+    REQUIRE(check(pvdb_object_triangles(&triangles, txn, object->name)));
+    content = as_ply(triangles);
+    pvdb_triangles_free(triangles);
+    REQUIRE(write_source(written, folder, folder_path, scratch_format("%s.ply", name), content));
+    print_note("No stored file holds the whole mesh, so its triangles are in %s.",
+               written->items[written->count - 1]);
+    return EXIT_DONE;
+}
+
 static exit_status write_sources(text_list *written, int folder, const char *folder_path,
                                  pvdb_txn *txn, const pvdb_object *object)
 {
+    if (object->mesh)
+        return write_mesh(written, folder, folder_path, txn, object);
     pvdb_bytes content;
-    const pvdb_status status =
-        object->mesh ? pvdb_object_source(&content, txn, object->name, PVDB_SOURCE_MESH)
-                     : PVDB_NOT_FOUND;
-    if (status != PVDB_NOT_FOUND) {
-        REQUIRE(check(status));
-        return write_source(written, folder, folder_path, object->mesh->file_name, content);
-    }
     for (uint32_t view = 0; view < object->view_count; view++) {
         REQUIRE(check(pvdb_object_source(&content, txn, object->name, view)));
         REQUIRE(write_source(written, folder, folder_path, object->views[view].name, content));

@@ -1,6 +1,7 @@
 """create, list, show, remove, info and describe, and names that try to be more than text."""
 import json
 import os
+import struct
 import unicodedata
 from pathlib import Path
 
@@ -68,8 +69,26 @@ def test_extract_gives_back_the_same_bytes():
     assert [Path("out/deep", name).read_bytes() for name in written] == [
         path.read_bytes() for path in files]
     assert sorted(written) == sorted(os.listdir("out/deep"))
-    pivotdb("show", "db", "box.off", "--extract", "out")
+    assert json_line("show", "db", "box.off", "--extract", "out")["extracted"] == ["box.off"]
     assert Path("out/box.off").read_bytes() == Path("box.off").read_bytes()
+
+
+def test_extract_gives_the_triangles_of_a_mesh_that_needs_another_file():
+    corners = [0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3]
+    new_file("in/data.bin", struct.pack("<18f", *corners))
+    new_file("in/roof.gltf", json.dumps({
+        "asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 6, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 72}],
+        "buffers": [{"uri": "data.bin", "byteLength": 72}]}))
+    pivotdb("add", "db", "in")
+    assert json_line("show", "db", "roof.gltf", "--extract", "out")["extracted"] == [
+        "roof.gltf", "roof.gltf.ply"]
+    for weights in "depth", "scd":
+        answer = json_line("query", "db", "out/roof.gltf.ply", "--weights", weights)
+        assert answer["results"][0]["distance"] == 0
 
 
 @pytest.mark.parametrize("is_link", [False, True])
