@@ -81,6 +81,18 @@ static const char *parent_folder_name(const pvdb_addition *object, const groupin
     return folder_name(is_dots ? scratch_format("%s/..", holder) : parent_path(holder));
 }
 
+static const char *listed_label(label_list *labels, const pvdb_addition *object,
+                                const grouping *rule)
+{
+    label_key key = {.name = object->name, .is_file = is_one_file(object)};
+    if (key.is_file)
+        key.path = object->inputs->path;
+    else if (!rule->name && !rule->pattern)
+        key.path = parent_path(object->inputs->path);
+    const label_entry *const row = labels_find(labels, &key);
+    return row ? row->label : NULL;
+}
+
 static void set_options(add_job *job, const add_values *values, label_list *labels)
 {
     /* --tag '' clears the tags, as '' does a label. */
@@ -98,7 +110,7 @@ static void set_options(add_job *job, const add_values *values, label_list *labe
         object->options = common;
         if (values->label_by_folder)
             *label = parent_folder_name(object, &values->rule);
-        if (values->labels_path && !(*label = labels_find(labels, object->name)))
+        if (values->labels_path && !(*label = listed_label(labels, object, &values->rule)))
             APPEND(&job->summary.unlabelled, object->name);
     }
     for (size_t index = 0; index < labels->count; index++)

@@ -137,7 +137,8 @@ exit_status eval_order_by(evaluation *self, const char *path)
     placed_question *const placed = scratch_array(count, sizeof *placed);
     for (size_t index = 0; index < count; index++) {
         const question asked = self->questions.items[index];
-        const label_entry *const entry = labels_entry(&rows, asked.object);
+        const label_entry *const entry =
+            labels_find(&rows, &(label_key){.name = asked.object, .is_file = true});
         if (!entry)
             return FAILURE("%s does not list '%s', so it cannot order the matrix", path,
                            asked.object);

@@ -53,6 +53,19 @@ static const char *composed(const char *name)
     return *rest && text_is_utf8(name) ? scratch_adopt(utf8proc_NFC((const uint8_t *)name)) : name;
 }
 
+/* Spreadsheets hold paths as people type them, on Windows too. */
+static const char *plain_path(const char *path)
+{
+    char *text = scratch_format("%s", composed(path));
+    for (char *at = text; (at = strchr(at, '\\'));)
+        *at = '/';
+    while (strncmp(text, "./", 2) == 0)
+        text += 2;
+    for (size_t size = strlen(text); size && text[size - 1] == '/';)
+        text[--size] = '\0';
+    return text;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const label_entry *)a)->name, ((const label_entry *)b)->name);
@@ -70,7 +83,7 @@ static exit_status index_names(label_list *self, const char *path)
     if (self->count == 0)
         return FAILURE("%s: it holds no labels; each row needs a name and a label", path);
     for (size_t index = 0; index < self->count; index++) {
-        self->items[index].name = composed(self->items[index].name);
+        self->items[index].name = plain_path(self->items[index].name);
         self->items[index].label = composed(self->items[index].label);
     }
     qsort(self->items, self->count, sizeof *self->items, compare_entries);
@@ -120,12 +133,23 @@ exit_status labels_read(label_list *out, const char *path)
     return labels_parse(out, path, data, size);
 }
 
-const label_entry *labels_entry(label_list *self, const char *name)
+/* Only a file has an extension: the folder bolt.m8 is not bolt. */
+static const char *stem_of(const char *name, bool is_file)
+{
+    return is_file ? scratch_adopt(strndup(name, (size_t)(text_extension(name) - name))) : name;
+}
+
+const label_entry *labels_find(label_list *self, const label_key *object)
 {
     const size_t mark = scratch_mark();
-    name = composed(name);
-    const char *const stem = scratch_adopt(strndup(name, (size_t)(text_extension(name) - name)));
-    const char *const keys[] = {name, stem, text_last_part(name), text_last_part(stem)};
+    const char *const name = plain_path(object->name), *const stem = stem_of(name, object->is_file);
+    const char *const path = object->path ? plain_path(object->path) : name;
+    const char *const keys[] = {name,
+                                stem,
+                                path,
+                                stem_of(path, object->is_file),
+                                text_last_part(name),
+                                text_last_part(stem)};
     label_entry *found = NULL;
     for (size_t index = 0; !found && self->count && index < COUNT_OF(keys); index++)
         found = bsearch(&(label_entry){.name = keys[index]}, self->items, self->count,
@@ -134,10 +158,4 @@ const label_entry *labels_entry(label_list *self, const char *name)
     if (found)
         found->used = true;
     return found;
-}
-
-const char *labels_find(label_list *self, const char *name)
-{
-    const label_entry *const found = labels_entry(self, name);
-    return found ? found->label : NULL;
 }

@@ -25,12 +25,15 @@ exit_status labels_read(label_list *out, const char *path);
 /* The same from a file's contents, which tell the format. `path` is for messages. */
 exit_status labels_parse(label_list *out, const char *path, const char *data, size_t size);
 
-/* The label of an object, or NULL. A row may leave out the name's extension, its folders, or both.
- */
-const char *labels_find(label_list *self, const char *name);
+typedef struct {
+    const char *name;
+    const char *path; /* of the file or folder that the object is, or NULL */
+    bool is_file;
+} label_key;
 
-/* The same, with the row that it stands in. */
-const label_entry *labels_entry(label_list *self, const char *name);
+/* The row of an object, or NULL. A row gives its name or its path, and may leave out the folders, a
+ * file's extension, or both. */
+const label_entry *labels_find(label_list *self, const label_key *object);
 
 /* The readers of the two formats. They take text with no zero byte, and leave the list unsorted. */
 exit_status labels_parse_csv(label_list *out, const char *path, const char *text);

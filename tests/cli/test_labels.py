@@ -64,6 +64,20 @@ def test_rows_may_leave_out_folders_and_extensions_and_misses_are_reported():
     assert (summary["unlabelled"], summary["unused_labels"]) == (["b/4.png"], ["typo"])
 
 
+def test_a_dot_in_a_folders_name_starts_no_extension():
+    pictures("in/bolt/1.png", "in/bolt.m8/1.png")
+    pivotdb("add", "db", "in", "--labels", new_file("l.csv", "bolt,plain\n"))
+    assert listed("db", "label") == {"bolt": "plain", "bolt.m8": None}
+
+
+def test_rows_may_give_paths_as_people_type_them():
+    pictures("in/a/1.png", "in/b/1.png", "in/c/d/1.png")
+    box_mesh("in/e.off")
+    rows = "in/a,1\n./b/,2\nin\\c\\d,3\nin/e.off,4\n"
+    pivotdb("add", "db", "./in/", "--labels", new_file("l.csv", rows))
+    assert listed("db", "label") == {"a": "1", "b": "2", "c/d": "3", "e.off": "4"}
+
+
 def test_accents_match_however_they_are_composed():
     pictures("in/cafe\u0301/1.png", "in/th\u00e9/1.png")
     pivotdb("add", "db", "in", "--labels", new_file("l.csv", "caf\u00e9,a\nthe\u0301,b\n"))

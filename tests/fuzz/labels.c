@@ -23,7 +23,8 @@ void fuzz_one(span input)
         EXIT_DONE) {
         FUZZ_REQUIRE(labels.count > 0);
         for (const label_entry *row = labels.items; row < labels.items + labels.count; row++)
-            FUZZ_REQUIRE(*row->label && labels_find(&labels, row->name) == row->label);
+            FUZZ_REQUIRE(*row->label &&
+                         labels_find(&labels, &(label_key){.name = row->name}) == row);
     }
     scratch_release(mark);
 }
