@@ -54,6 +54,8 @@ static status read_whole(buffer *out, int file, size_t limit)
     struct stat facts;
     if (fstat(file, &facts) != 0)
         return FAIL_ERRNO(errno, "cannot read it");
+    if (S_ISDIR(facts.st_mode))
+        return FAIL(STATUS_BAD_INPUT, "it is a folder; give the files in it");
     if (!S_ISREG(facts.st_mode))
         return FAIL(STATUS_BAD_INPUT, "not a regular file");
     const size_t size = (size_t)facts.st_size;

@@ -139,6 +139,22 @@ def test_meshes(empty):
     assert colours[0] > colours[1] + 5
 
 
+def test_a_stored_mesh_gives_its_arrays_back(empty, photo):
+    colours = numpy.arange(12, dtype="uint8").reshape(4, 3)
+    empty.add_many({"plain": pivotdb.Mesh(CORNERS, FACES), "photo": photo,
+                    "painted": pivotdb.Mesh(CORNERS, FACES, colours)})
+    plain = empty.mesh("plain")
+    assert (plain.vertices == CORNERS).all() and (plain.triangles == FACES).all()
+    assert plain.colours is None and (empty.mesh("painted").colours == colours).all()
+    with pytest.raises(pivotdb.NotFoundError, match="not a mesh"):
+        empty.mesh("photo")
+
+
+def test_a_folder_is_named_as_such(empty, tmp_path):
+    with pytest.raises(pivotdb.BadInputError, match="a folder"):
+        empty.add("mug", tmp_path)
+
+
 @pytest.mark.parametrize("mesh, error, words", [
     (pivotdb.Mesh(CORNERS[:, :2], FACES), pivotdb.BadInputError, "vertices must have the shape"),
     (pivotdb.Mesh(CORNERS, FACES + 1), pivotdb.BadInputError, "from 0 to 3"),

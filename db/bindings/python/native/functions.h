@@ -35,6 +35,7 @@ typedef enum {
     ROW(objects, ON_SNAPSHOT, 1) \
     ROW(names, ON_SNAPSHOT, 1) \
     ROW(source, ON_SNAPSHOT, 2) \
+    ROW(triangles, ON_SNAPSHOT, 1) \
     ROW(thumbnail, ON_NOTHING, 2) \
     ROW(describe, ON_DATABASE, 2) \
     ROW(describe_with, ON_NOTHING, 2) \

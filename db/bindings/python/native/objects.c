@@ -125,6 +125,22 @@ PyObject *native_source(call *self, PyObject *const *given)
     return bytes_new(source);
 }
 
+PyObject *native_triangles(call *self, PyObject *const *given)
+{
+    const char *name;
+    pvdb_triangles *mesh;
+    if (!name_read(&name, self, given[0]) ||
+        !CALL(self, pvdb_object_triangles(&mesh, self->txn, name)))
+        return NULL;
+    const Py_ssize_t values = 3 * (Py_ssize_t)mesh->vertex_count;
+    const Py_ssize_t corners = 3 * (Py_ssize_t)mesh->triangle_count;
+    PyObject *const arrays = Py_BuildValue(
+        "y#y#y#", mesh->positions, values * (Py_ssize_t)sizeof *mesh->positions, mesh->indices,
+        corners * (Py_ssize_t)sizeof *mesh->indices, mesh->colours, values);
+    pvdb_triangles_free(mesh);
+    return arrays;
+}
+
 PyObject *native_thumbnail(call *self, PyObject *const *given)
 {
     pvdb_bytes file, small;

@@ -74,6 +74,12 @@ def _triples(given: Any, what: str, kinds: str) -> Any:
     return array
 
 
+def rows_of_three(data: bytes | None, kind: str) -> Any:
+    import numpy
+
+    return None if data is None else numpy.frombuffer(data, kind).reshape(-1, 3).copy()
+
+
 def mesh_arrays(vertices: Any, triangles: Any, colours: Any) -> tuple[Any, ...]:
     """Positions and indices are copied, so that no other thread can change them after the library
     has checked them."""

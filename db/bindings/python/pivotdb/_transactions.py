@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 from . import _native
+from ._arrays import rows_of_three
 from ._description import Description
 from ._errors import ExistsError, NotFoundError
-from ._inputs import Path, Source, native_inputs
+from ._inputs import Mesh, Path, Source, native_inputs
 from ._options import (AddMode, Attributes, DuplicateOptions, Name, SearchOptions, Work,
                        native_addition, native_attributes, native_search)
 from ._records import Duplicate, Info, Object, Outcome
@@ -68,6 +69,12 @@ class Reader:
     def mesh_source(self, name: Name) -> bytes:
         """The file that a mesh was made from."""
         return _native.source(self._handle, name, None)
+
+    def mesh(self, name: Name) -> Mesh:
+        """The triangles of a stored mesh, as NumPy arrays."""
+        vertices, triangles, colours = _native.triangles(self._handle, name)
+        return Mesh(rows_of_three(vertices, "float32"), rows_of_three(triangles, "uint32"),
+                    rows_of_three(colours, "uint8"))
 
     def info(self) -> Info:
         """The settings, scales, counts and sizes."""
