@@ -140,8 +140,8 @@ pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db);
 
 /* Waits until no other thread or process is writing. The transaction sees its own changes, and
  * belongs to the thread that began it. A change that is refused (PVDB_INVALID, PVDB_LIMIT,
- * PVDB_NOT_FOUND, PVDB_EXISTS, PVDB_INCOMPATIBLE) leaves it as it was. After any other failure it
- * can no longer commit. */
+ * PVDB_NOT_FOUND, PVDB_EXISTS, PVDB_INCOMPATIBLE) leaves it as it was. Any other failure may leave
+ * it unable to commit; no change is ever committed in part. */
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db);
 
 /* Makes all changes durable, or none. Ends the transaction either way. */
@@ -305,7 +305,8 @@ typedef struct {
      * `message` is set if it failed. */
     void (*report)(void *context, size_t index, const pvdb_outcome *outcome, pvdb_status status,
                    const char *message);
-    bool dry_run; /* report what would happen, and change nothing */
+    /* Report what each addition would do to the database as it is, and change nothing. */
+    bool dry_run;
     uint64_t reserved[4];
 } pvdb_bulk_options;
 
@@ -354,7 +355,8 @@ pvdb_status pvdb_object_get(pvdb_object **out, pvdb_txn *txn, const char *name);
 void pvdb_object_free(pvdb_object *object);
 
 /* Visits in order the objects whose names start with `prefix` (NULL for all), until `visit` returns
- * false. An object is valid during its visit. */
+ * false. An object is valid during its visit. Names that agree in their first 495 bytes come in no
+ * particular order among themselves. */
 pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
                              bool (*visit)(void *context, const pvdb_object *object),
                              void *context);

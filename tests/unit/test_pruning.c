@@ -199,7 +199,7 @@ static void run_world(world_plan plan, void (*also)(world *self, pvdb_txn *txn))
     make_ancestors(&self);
     for (uint32_t index = 0; plan.mesh_percent && index < MODELS; index++)
         self.models[index] = thing_describe_mesh(self.db, index);
-    for (uint32_t round = 0; round < 3; round++) {
+    for (uint32_t round = 0; round < (plan.questions ? 3 : 1); round++) {
         pvdb_txn *txn = begin_writing(self.db);
         for (uint32_t index = 0; index < plan.objects; index++) {
             if (round == 1 && index % 3 == 1)
@@ -265,12 +265,43 @@ static void the_most_views_and_pivots(void **state)
     run_world((world_plan){NULL, PVDB_MAX_PIVOTS, 4, 9, PVDB_MAX_VIEWS, .questions = 10}, NULL);
 }
 
+static bool note_tasks(void *context, uint64_t done, uint64_t total)
+{
+    *(uint64_t *)context = total;
+    return true;
+}
+
+static void ask_on_two_threads(world *self, pvdb_txn *txn)
+{
+    for (uint32_t question = 0; question < 4; question++) {
+        pvdb_description *const asked = make_object(self, 1 + question % 3);
+        uint64_t tasks = 0;
+        pvdb_query_options options = {.measure = (pvdb_measure)(question % 4),
+                                      .work = {2, note_tasks, &tasks}};
+        pvdb_results *found, *scanned;
+        assert_ok(pvdb_search(&found, txn, asked, &options));
+        assert_int_equal(tasks, 2);
+        options.pruning = PVDB_SCAN;
+        assert_ok(pvdb_search(&scanned, txn, asked, &options));
+        assert_same_answer(found, scanned);
+        pvdb_results_free(found);
+        pvdb_results_free(scanned);
+        pvdb_description_free(asked);
+    }
+}
+
+static void enough_blocks_for_two_stripes(void **state)
+{
+    run_world((world_plan){"csd,scd,cld,ehd,gradient", 1, 440, 1000, .questions = 0},
+              ask_on_two_threads);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_view_descriptor_alone_and_all_together),
         cmocka_unit_test(shapes_and_views_in_one_distance),
-        cmocka_unit_test(blocks_with_the_most_objects),
-        cmocka_unit_test(the_most_views_and_pivots)};
+        cmocka_unit_test(blocks_with_the_most_objects), cmocka_unit_test(the_most_views_and_pivots),
+        cmocka_unit_test(enough_blocks_for_two_stripes)};
     return cmocka_run_group_tests_name("pruning", tests, NULL, NULL);
 }
