@@ -47,7 +47,7 @@ static void arrange(uint16_t *numbers, uint32_t count, const pivot_set *pivots)
         numbers[place] = pivots->numbers[place];
         is_pivot[numbers[place]] = true;
     }
-    for (uint32_t number = 0; number < count; number++)
+    for (uint32_t number = 0; place < count; number++)
         if (!is_pivot[number])
             numbers[place++] = (uint16_t)number;
 }

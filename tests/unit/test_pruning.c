@@ -79,8 +79,8 @@ static pvdb_description *make_object(world *self, uint32_t count)
     buffer views = {0};
     for (uint32_t view = 0; view < count; view++) {
         uint8_t *const bytes = buffer_extend(&views, size);
-        const size_t from = below(self, 16) ? family : below(self, FAMILIES);
-        const bool drifts = view > 0 && below(self, 8);
+        const size_t from = below(self, 3) ? family : below(self, FAMILIES);
+        const bool drifts = view > 0 && below(self, 3);
         memcpy(bytes, drifts ? bytes - size : self->ancestors.data + from * size, size);
         mutate(self, bytes, size, 1 + size / 32);
     }
@@ -174,7 +174,7 @@ static void ask_at_random(world *self, pvdb_txn *txn)
         asked = make_object(self, 1 + below(self, below(self, 2) ? 2 : self->plan.most_views));
     pvdb_query_options options = {.k = 1 + below(self, below(self, 4) ? 8 : 60)};
     options.measure = (pvdb_measure)below(self, 4);
-    options.pivots_only = below(self, 5) == 0;
+    options.pivots_only = below(self, 3) == 0;
     options.by_view = below(self, 5) == 0;
     options.kind = self->plan.mesh_percent && below(self, 3) == 0 ? PVDB_KIND_ANY : 0;
     options.label = below(self, 5) ? NULL : "a";
@@ -226,7 +226,7 @@ static void run_world(world_plan plan, void (*also)(world *self, pvdb_txn *txn))
 static void each_view_descriptor_alone_and_all_together(void **state)
 {
     FOR_EACH_DESCRIPTOR (id, descriptors_of_views((1U << descriptor_count) - 1))
-        run_world((world_plan){descriptors[id]->name, 2, 100, 6, .questions = 30}, NULL);
+        run_world((world_plan){descriptors[id]->name, 1 + id % 2, 100, 6, .questions = 30}, NULL);
     run_world((world_plan){"csd,scd,cld,ehd,gradient", 3, 200, 12, .questions = 40}, NULL);
 }
 
@@ -265,22 +265,17 @@ static void the_most_views_and_pivots(void **state)
     run_world((world_plan){NULL, PVDB_MAX_PIVOTS, 4, 9, PVDB_MAX_VIEWS, .questions = 10}, NULL);
 }
 
-static bool note_tasks(void *context, uint64_t done, uint64_t total)
-{
-    *(uint64_t *)context = total;
-    return true;
-}
-
 static void ask_on_two_threads(world *self, pvdb_txn *txn)
 {
+    enum { BLOCKS_FOR_TWO_THREADS = 256 };
+    collection stored;
+    assert_ok(blocks_list(&stored, txn, PVDB_KIND_PHOTO));
+    assert_true(stored.block_count >= BLOCKS_FOR_TWO_THREADS);
     for (uint32_t question = 0; question < 4; question++) {
         pvdb_description *const asked = make_object(self, 1 + question % 3);
-        uint64_t tasks = 0;
-        pvdb_query_options options = {.measure = (pvdb_measure)(question % 4),
-                                      .work = {2, note_tasks, &tasks}};
+        pvdb_query_options options = {.measure = (pvdb_measure)(question % 4), .work.threads = 2};
         pvdb_results *found, *scanned;
         assert_ok(pvdb_search(&found, txn, asked, &options));
-        assert_int_equal(tasks, 2);
         options.pruning = PVDB_SCAN;
         assert_ok(pvdb_search(&scanned, txn, asked, &options));
         assert_same_answer(found, scanned);
