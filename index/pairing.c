@@ -300,7 +300,7 @@ view_pair pairing_closest(pairing *self)
 view_pair pairing_closest_to(pairing *self, const query *asker, const features *object,
                              uint32_t place)
 {
-    uint32_t distances[MAX_VIEWS];
+    uint32_t distances[MAX_VIEWS] = {0};
     const view_list stored = {object->layout, features_view(object, place), 1};
     probes_distances(distances, &asker->views, &asker->distance, stored, 0, asker->view_count);
     self->distances += asker->view_count;
