@@ -2,7 +2,7 @@
  * picture's file is dropped at once unless it is to be stored. */
 #include "db/input.h"
 
-#include "descriptors/base/parallel.h"
+#include "db/upkeep/work.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -85,10 +85,8 @@ static status process_picture(picture_job *job, size_t index, buffer *file)
 static status picture_task(void *context, size_t index, uint32_t worker)
 {
     picture_job *const job = context;
-    const pvdb_work *const work = &job->request->work;
-    if (worker == 0 && work->progress &&
-        !work->progress(work->context, job->done, job->request->count))
-        return FAIL(STATUS_CANCELLED, "describing was cancelled");
+    if (worker == 0)
+        TRY(work_report(&job->request->work, job->done, job->request->count, "describing"));
     buffer file = {0};
     if (index == 0)
         file = buffer_move(&job->first_file);
@@ -112,7 +110,7 @@ static status describe_pictures(picture_job *job)
         return FAIL_MEMORY();
     if (request->how->keep_sources)
         TRY(description_hold_sources(self, count));
-    const uint32_t threads = count > 1 ? parallel_threads(request->work.threads) : 1;
+    const uint32_t threads = count > 1 ? work_threads(&request->work) : 1;
     TRY(parallel_for(count, threads, picture_task, job));
     manifest_begin(&self->manifest_bytes, count, count, NULL);
     for (uint32_t index = 0; index < count; index++)

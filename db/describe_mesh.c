@@ -4,6 +4,7 @@
  * time the mesh is described again, and the triangles make a changed reference a changed object. */
 #include "db/input.h"
 
+#include "db/upkeep/work.h"
 #include "descriptors/mesh/read.h"
 
 #include <stdio.h>
@@ -104,9 +105,7 @@ static status run(mesh_job *job, bool identify_only)
 
 status describe_mesh(pvdb_description *self, const describe_request *request, buffer *file)
 {
-    const pvdb_work *const work = &request->work;
-    if (work->progress && !work->progress(work->context, 0, 1))
-        return FAIL(STATUS_CANCELLED, "describing was cancelled");
+    TRY(work_report(&request->work, 0, 1, "describing"));
     mesh_job job = {.out = self, .input = request->inputs, .file = file};
     const status result = run(&job, request->identify_only);
     for (uint32_t index = 0; index < MODEL_VIEW_COUNT; index++)
