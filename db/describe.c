@@ -2,7 +2,7 @@
  * picture's file is dropped at once unless it is to be stored. */
 #include "db/input.h"
 
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

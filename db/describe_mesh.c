@@ -4,7 +4,7 @@
  * time the mesh is described again, and the triangles make a changed reference a changed object. */
 #include "db/input.h"
 
-#include "db/upkeep/work.h"
+#include "db/work.h"
 #include "descriptors/mesh/read.h"
 
 #include <stdio.h>

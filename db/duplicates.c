@@ -6,8 +6,8 @@
 #include "db/duplicates.h"
 
 #include "db/catalogue.h"
-#include "db/upkeep/work.h"
 #include "db/weights.h"
+#include "db/work.h"
 
 #include <stdlib.h>
 

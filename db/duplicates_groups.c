@@ -1,7 +1,7 @@
 /* From the join's forest to groups, with each member measured against its group's first. */
 #include "db/catalogue.h"
 #include "db/duplicates.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 #include "index/pairing.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
  * the number of threads shows in the result. */
 #include "db/catalogue.h"
 #include "db/description.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 #include "index/probes.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Checking a database: the caller's side, and the notes that come to it from the child. */
 #include "db/pages.h"
 #include "db/upkeep/audit.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

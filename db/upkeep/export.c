@@ -3,7 +3,7 @@
 #include "db/catalogue.h"
 #include "db/table.h"
 #include "db/upkeep/stream.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 typedef struct {
     const pvdb_txn *txn;

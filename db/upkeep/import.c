@@ -6,7 +6,7 @@
 #include "db/table.h"
 #include "db/upkeep/rebuild.h"
 #include "db/upkeep/stream.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 #include <stdlib.h>
 

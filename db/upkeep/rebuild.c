@@ -5,7 +5,7 @@
 #include "db/change.h"
 #include "db/sources.h"
 #include "db/table.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 #include <stdlib.h>
 

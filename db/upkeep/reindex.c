@@ -4,7 +4,7 @@
 #include "db/table.h"
 #include "db/upkeep/rebuild.h"
 #include "db/upkeep/salvage.h"
-#include "db/upkeep/work.h"
+#include "db/work.h"
 
 static span intact_or_empty(const pvdb_txn *txn, table which, uint64_t id)
 {

@@ -1,6 +1,6 @@
 /* The caller's wishes for a long call. `work` may be NULL. */
-#ifndef PIVOTDB_UPKEEP_WORK_H
-#define PIVOTDB_UPKEEP_WORK_H
+#ifndef PIVOTDB_WORK_H
+#define PIVOTDB_WORK_H
 
 #include "db/pivotdb.h"
 #include "descriptors/base/parallel.h"
