@@ -27,11 +27,11 @@ static status measure_views(distance_table *out, view_list views)
 {
     const size_t view_size = views.layout->view_size;
     buffer sample = {0};
+    if (!buffer_extend(&sample, out->count * view_size))
+        return FAIL_MEMORY();
     for (uint32_t item = 0; item < out->count; item++)
-        buffer_put(&sample,
-                   views.stored + sampled_number(item, out->count, views.count) * view_size,
-                   view_size);
-    TRY(buffer_status(&sample));
+        memcpy(sample.data + item * view_size,
+               views.stored + sampled_number(item, out->count, views.count) * view_size, view_size);
     metric distance;
     metric_initial(&distance, views.layout->views);
     probes prepared;
