@@ -3,11 +3,12 @@
  * border does not move. */
 #include "descriptors/image/backdrop.h"
 
+#include "descriptors/image/border.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { BRIGHTNESS, SATURATION, HUE };
-enum { SAMPLES_A_SIDE = 32, SAMPLES = 4 * SAMPLES_A_SIDE };
 
 /* Lengths in colour space, where a step of 1 in one channel is 1 long. */
 enum {
@@ -24,40 +25,14 @@ enum { NOISE_DEVIATIONS = 5, SLOPE_DEVIATIONS = 2 };
 /* The shares of its saturation by which light and shade may pale or tint a coloured background. */
 static const double PALING = 0.3, TINTING = 0.25;
 
-static void sample_border(colour out[SAMPLES], const image *picture)
-{
-    for (size_t at = 0; at < SAMPLES_A_SIDE; at++) {
-        const size_t x = (2 * at + 1) * picture->width / (2 * (size_t)SAMPLES_A_SIDE);
-        const size_t y = (2 * at + 1) * picture->height / (2 * (size_t)SAMPLES_A_SIDE);
-        memcpy(out++, image_row(picture, 0) + 3 * x, 3);
-        memcpy(out++, image_row(picture, picture->height - 1) + 3 * x, 3);
-        memcpy(out++, image_row(picture, y), 3);
-        memcpy(out++, image_row(picture, y + 1) - 3, 3);
-    }
-}
-
-/* The least value that `rank` of the values do not exceed. */
-static uint8_t ranked(const uint8_t values[SAMPLES], uint32_t rank)
-{
-    uint8_t value = 0;
-    for (uint8_t bit = 128; bit; bit >>= 1) {
-        uint8_t below = 0;
-        for (size_t at = 0; at < SAMPLES; at++)
-            below = (uint8_t)(below + (values[at] < (uint8_t)(value | bit)));
-        if (below < rank)
-            value |= bit;
-    }
-    return value;
-}
-
-static colour median_colour(const colour samples[SAMPLES])
+static colour median_colour(const colour samples[BORDER_SAMPLES])
 {
     colour median;
     for (size_t channel = 0; channel < 3; channel++) {
-        uint8_t values[SAMPLES];
-        for (size_t at = 0; at < SAMPLES; at++)
+        uint8_t values[BORDER_SAMPLES];
+        for (size_t at = 0; at < BORDER_SAMPLES; at++)
             values[at] = samples[at].rgb[channel];
-        median.rgb[channel] = ranked(values, SAMPLES / 2);
+        median.rgb[channel] = border_ranked(values, BORDER_SAMPLES / 2);
     }
     return median;
 }
@@ -82,17 +57,17 @@ static double orient_axes(colour_box *box)
 }
 
 /* How far from the centre two thirds of the samples stay: for noise, its standard deviation. */
-static double deviation(const colour samples[SAMPLES], const colour_box *box, size_t axis)
+static double deviation(const colour samples[BORDER_SAMPLES], const colour_box *box, size_t axis)
 {
-    uint8_t offsets[SAMPLES];
-    for (size_t at = 0; at < SAMPLES; at++) {
+    uint8_t offsets[BORDER_SAMPLES];
+    for (size_t at = 0; at < BORDER_SAMPLES; at++) {
         int32_t offset = 0;
         for (size_t channel = 0; channel < 3; channel++)
             offset +=
                 box->axes[axis][channel] * (samples[at].rgb[channel] - box->centre.rgb[channel]);
         offsets[at] = (uint8_t)MIN((abs(offset) + AXIS_ONE / 2) / AXIS_ONE, UINT8_MAX);
     }
-    return ranked(offsets, 2 * SAMPLES / 3);
+    return border_ranked(offsets, 2 * BORDER_SAMPLES / 3);
 }
 
 static void set_reach(colour_box *box, size_t axis, double below, double above)
@@ -112,8 +87,8 @@ static void allow_for_shade(colour_box *box, double chroma)
 
 bool backdrop_estimate(backdrop *out, const image *picture)
 {
-    colour samples[SAMPLES];
-    sample_border(samples, picture);
+    colour samples[BORDER_SAMPLES];
+    border_sample(samples, picture);
     colour_box box = {.centre = median_colour(samples)};
     const double chroma = orient_axes(&box);
     *out = (backdrop){.loose = box, .tight = box, .is_coloured = chroma >= COLOURED};

@@ -2,6 +2,7 @@
  *
  * Framing finds the object, paints all else in one colour, and draws the object at one size in the
  * middle of a square. A change to its result needs a new version of each view descriptor. */
+#include "descriptors/image/light.h"
 #include "descriptors/image/mask.h"
 #include "descriptors/image/pixels.h"
 
@@ -57,6 +58,7 @@ static status find_object(mask *out, image *picture)
     if (out->area > 0)
         return STATUS_OK;
     mask_free(out);
+    light_level(picture);
     TRY(mask_from_colours(out, picture));
     const uint32_t side = MAX(out->bounds.width, out->bounds.height);
     return mask_trim(out, (side + IMAGE_FRAME_SIDE - 1) / IMAGE_FRAME_SIDE);

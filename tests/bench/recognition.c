@@ -1,6 +1,6 @@
 /* Recognition on COIL-100 and ETH-80, through the public API.
  *
- *     recognition [--tuning] [unframed] [framed] [cloth] [categories]
+ *     recognition [--tuning] [unframed] [framed] [faded] [cloth] [categories]
  *
  * Every object is always stored. Parameters are chosen with --tuning, which asks only about the
  * first, third, ... object and a sample of the COIL-100 views. The others are reported as held out.
@@ -11,10 +11,11 @@
 #include "tests/support/support.h"
 
 #include <glob.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COIL_OBJECTS = 100, COIL_VIEWS = 72, TUNING_VIEW_STEP = 4 };
+enum { COIL_OBJECTS = 100, COIL_VIEWS = 72, TUNING_VIEW_STEP = 4, FADED_VIEW_STEP = 7 };
 enum { ETH_OBJECTS = 80, ETH_VIEWS = 41, ETH_CLASS_SIZE = 10 };
 
 static bool tuning;
@@ -80,6 +81,8 @@ typedef struct {
     uint32_t percent;     /* of its size; 0 to keep it */
     int32_t jpeg_quality; /* 0 for no compression */
     bool transparent;     /* the background is hidden by alpha */
+    double fade;          /* the share of the light lost from one side to the other */
+    double vignette;      /* the share lost from the middle to the corners */
 } disguise;
 
 static const disguise disguises[] = {
@@ -95,6 +98,18 @@ static const disguise disguises[] = {
     {"on white, JPEG", .background = 255, .jpeg_quality = 75},
     {"on white, uneven margins, enlarged, JPEG", .background = 255, .margins = {90, 7, 21, 40},
      .percent = 250, .jpeg_quality = 75},
+};
+
+#define ON_PAPER(level) .background = (level), .margins = {40, 24, 40, 24}, .jpeg_quality = 75
+static const disguise fades[] = {
+    {"on white paper, evenly lit", ON_PAPER(240)},
+    {"on white paper, light fades by 17%", ON_PAPER(240), .fade = 0.17},
+    {"on white paper, light fades by 35%", ON_PAPER(240), .fade = 0.35},
+    {"on grey paper, light fades by 35%", ON_PAPER(150), .fade = 0.35},
+    {"on white paper, fades by 35%, vignette of 15%", ON_PAPER(240), .fade = 0.35,
+     .vignette = 0.15},
+    {"on white, no margins, light fades by 35%", .background = 240, .jpeg_quality = 75,
+     .fade = 0.35},
 };
 
 /* Shares nothing with the framing under test: a flood from the border over all that is within a
@@ -140,7 +155,26 @@ static void hide_level(image *photo, uint8_t level)
     *photo = hidden;
 }
 
-static void apply_disguise(image *out, const image *photo, const disguise *how)
+/* Dims object and background alike, in a random direction, and adds a sensor's noise. */
+static void dim(image *photo, const disguise *how, uint64_t *seed)
+{
+    const double angle = random_between(seed, 0, 2 * M_PI);
+    const double across = cos(angle), down = sin(angle), reach = fabs(across) + fabs(down);
+    for (size_t y = 0; y < photo->height; y++) {
+        for (size_t x = 0; x < photo->width; x++) {
+            const double u = 2.0 * (double)x / photo->width - 1;
+            const double v = 2.0 * (double)y / photo->height - 1;
+            const double light = (1 - how->fade * (1 + (u * across + v * down) / reach) / 2) *
+                                 (1 - how->vignette * (u * u + v * v) / 2);
+            const double noise = random_between(seed, -3, 3);
+            uint8_t *const rgb = image_row(photo, y) + 3 * x;
+            for (size_t channel = 0; channel < 3; channel++)
+                rgb[channel] = (uint8_t)MIN(MAX(rgb[channel] * light + noise + 0.5, 0), 255);
+        }
+    }
+}
+
+static void apply_disguise(image *out, const image *photo, const disguise *how, uint64_t seed)
 {
     const uint8_t level = backdrop_level(photo);
     assert_ok(image_create(out, how->margins.left + photo->width + how->margins.right,
@@ -155,6 +189,8 @@ static void apply_disguise(image *out, const image *photo, const disguise *how)
             flood(out, place.left + ends[end], place.top + at, level, how->background);
         }
     }
+    if (how->fade > 0)
+        dim(out, how, &seed);
     if (how->transparent)
         hide_level(out, how->background);
     if (how->percent)
@@ -163,10 +199,10 @@ static void apply_disguise(image *out, const image *photo, const disguise *how)
 }
 
 static bool recognises_in_disguise(pvdb *db, const image *photo, const disguise *how,
-                                   const char *name)
+                                   const char *name, uint64_t seed)
 {
     image changed;
-    apply_disguise(&changed, photo, how);
+    apply_disguise(&changed, photo, how, seed);
     const pvdb_pixels pixels = {changed.pixels, changed.width, changed.height, changed.channels, 0};
     pvdb_input input = {.pixels = &pixels};
     buffer file = {0};
@@ -186,8 +222,8 @@ static void read_coil_view(buffer *out, size_t object, size_t view)
     assert_ok(buffer_read_file(out, path, PVDB_MAX_FILE));
 }
 
-/* Stores evenly spaced views, and asks about the others in the first `kinds` disguises. */
-static void coil(pvdb_frame frame, size_t stored, size_t kinds)
+/* Stores evenly spaced views, and asks about every `step`th view in `kinds` disguises. */
+static void coil(pvdb_frame frame, size_t stored, size_t step, const disguise *how, size_t kinds)
 {
     pvdb *const db = create_database(&(pvdb_settings){.frame = frame, .no_sources = true});
     const size_t spacing = COIL_VIEWS / stored;
@@ -205,7 +241,8 @@ static void coil(pvdb_frame frame, size_t stored, size_t kinds)
 
     score scores[COUNT_OF(disguises)] = {0};
     for (size_t object = 0; object < COIL_OBJECTS; object += tuning ? 2 : 1) {
-        for (size_t view = 1; view < COIL_VIEWS; view += tuning ? TUNING_VIEW_STEP : 1) {
+        for (size_t view = 1; view < COIL_VIEWS;
+             view += tuning ? MAX(step, TUNING_VIEW_STEP) : step) {
             if (view % spacing == 0)
                 continue;
             image photo;
@@ -213,14 +250,15 @@ static void coil(pvdb_frame frame, size_t stored, size_t kinds)
             assert_ok(image_decode(&photo, buffer_span(&files[0]), 0));
             for (size_t kind = 0; kind < kinds; kind++)
                 score_add(&scores[kind], object,
-                          recognises_in_disguise(db, &photo, &disguises[kind], names[object]));
+                          recognises_in_disguise(db, &photo, &how[kind], names[object],
+                                                 object * COIL_VIEWS + view));
             image_free(&photo);
         }
     }
     for (size_t kind = 0; kind < kinds; kind++) {
         char what[128];
         snprintf(what, sizeof what, "%s, %zu views: %s",
-                 frame == PVDB_FRAME_NONE ? "unframed" : "framed", stored, disguises[kind].name);
+                 frame == PVDB_FRAME_NONE ? "unframed" : "framed", stored, how[kind].name);
         score_print(&scores[kind], what);
     }
     for (size_t at = 0; at < stored; at++)
@@ -230,14 +268,19 @@ static void coil(pvdb_frame frame, size_t stored, size_t kinds)
 
 static void unframed(void)
 {
-    coil(PVDB_FRAME_NONE, 4, 1);
-    coil(PVDB_FRAME_NONE, 8, 1);
-    coil(PVDB_FRAME_NONE, 18, 1);
+    coil(PVDB_FRAME_NONE, 4, 1, disguises, 1);
+    coil(PVDB_FRAME_NONE, 8, 1, disguises, 1);
+    coil(PVDB_FRAME_NONE, 18, 1, disguises, 1);
 }
 
 static void framed(void)
 {
-    coil(PVDB_FRAME_OBJECT, 8, COUNT_OF(disguises));
+    coil(PVDB_FRAME_OBJECT, 8, 1, disguises, COUNT_OF(disguises));
+}
+
+static void faded(void)
+{
+    coil(PVDB_FRAME_OBJECT, 8, FADED_VIEW_STEP, fades, COUNT_OF(fades));
 }
 
 /* ---- ETH-80 ---- */
@@ -362,8 +405,11 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {
-        {"unframed", unframed}, {"framed", framed}, {"cloth", cloth}, {"categories", categories}};
+    } parts[] = {{"unframed", unframed},
+                 {"framed", framed},
+                 {"faded", faded},
+                 {"cloth", cloth},
+                 {"categories", categories}};
     tuning = count > 1 && strcmp(arguments[1], "--tuning") == 0;
     size_t ran = 0;
     for (size_t part = 0; part < COUNT_OF(parts); part++) {
@@ -375,6 +421,7 @@ int main(int count, char **arguments)
         ran += wanted;
     }
     if (ran == 0)
-        fputs("usage: recognition [--tuning] [unframed] [framed] [cloth] [categories]\n", stderr);
+        fputs("usage: recognition [--tuning] [unframed] [framed] [faded] [cloth] [categories]\n",
+              stderr);
     return ran ? 0 : 2;
 }

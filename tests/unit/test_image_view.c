@@ -1,6 +1,7 @@
 /* Framing, resampling, outlines and the descriptor `gradient`, on drawn shapes. */
 #include "descriptors/gradient/gradient.h"
 #include "descriptors/image/gradient.h"
+#include "descriptors/image/light.h"
 #include "descriptors/image/outline.h"
 #include "descriptors/image/resample.h"
 #include "tests/support/support.h"
@@ -120,6 +121,69 @@ static void a_slope_of_light_is_a_plain_background(void **state)
         if (photo.pixels[3 * at + 2] == 255)
             memset(photo.pixels + 3 * at, (int)(240 - at / photo.width / 4), 3);
     assert_true(difference(framed(FLOWER), view_of(photo, FRAMING_OBJECT)) == 0);
+}
+
+/* Takes away these shares of the light at the right and at the bottom; below 0, opposite them. */
+static image faded(scene what, double across, double down)
+{
+    image photo = draw(what);
+    for (size_t y = 0; y < photo.height; y++) {
+        for (size_t x = 0; x < photo.width; x++) {
+            const double light = 1 - across * ((double)x / photo.width - (across < 0)) -
+                                 down * ((double)y / photo.height - (down < 0));
+            uint8_t *const rgb = image_row(&photo, y) + 3 * x;
+            for (size_t channel = 0; channel < 3; channel++)
+                rgb[channel] = (uint8_t)lrint(rgb[channel] * light);
+        }
+    }
+    return photo;
+}
+
+static void light_that_fades_across_paper_is_levelled(void **state)
+{
+    static const double fades[][2] = {{0.35, 0}, {0, -0.35}, {-0.2, 0.15}, {0.3, 0.3}};
+    scene grey = FLOWER;
+    grey.width = 240;
+    memset(grey.ink, 170, 3);
+    scene touching = grey;
+    touching.x = 20;
+    for (size_t at = 0; at < COUNT_OF(fades); at++) {
+        const image clear = view_of(faded(grey, fades[at][0], fades[at][1]), FRAMING_OBJECT);
+        const image cut = view_of(faded(touching, fades[at][0], fades[at][1]), FRAMING_OBJECT);
+        assert_true(difference(framed(grey), clear) < 1);
+        assert_true(difference(framed(touching), cut) < 1);
+    }
+}
+
+/* Frees the picture. */
+static bool is_levelled(image picture)
+{
+    const size_t size = 3 * (size_t)picture.width * picture.height;
+    image before;
+    assert_ok(image_create(&before, picture.width, picture.height, 3));
+    memcpy(before.pixels, picture.pixels, size);
+    light_level(&picture);
+    const bool changed = memcmp(before.pixels, picture.pixels, size) != 0;
+    image_free(&before);
+    image_free(&picture);
+    return changed;
+}
+
+static void only_a_steady_slope_on_paper_is_levelled(void **state)
+{
+    scene dark = FLOWER, blue = FLOWER;
+    memset(dark.paper, 60, 3);
+    memcpy(blue.paper, (uint8_t[]){90, 120, 230}, 3);
+    image wall_and_table = draw(FLOWER);
+    memset(wall_and_table.pixels, 170, 3 * (size_t)FLOWER.width * FLOWER.height / 2);
+    uint64_t seed = 3;
+    assert_true(is_levelled(faded(FLOWER, 0.35, 0)));
+    assert_false(is_levelled(faded(FLOWER, 0.1, 0)));
+    assert_false(is_levelled(faded(FLOWER, 0.9, 0)));
+    assert_false(is_levelled(faded(dark, 0.35, 0)));
+    assert_false(is_levelled(faded(blue, 0.35, 0)));
+    assert_false(is_levelled(wall_and_table));
+    assert_false(is_levelled(noise(&seed, 90, 70, 3)));
 }
 
 static void a_white_label_stays_on_a_white_background(void **state)
@@ -360,6 +424,8 @@ int main(void)
         cmocka_unit_test(resolution_hardly_matters),
         cmocka_unit_test(specks_shade_and_a_corner_off_the_cloth_are_left_out),
         cmocka_unit_test(a_slope_of_light_is_a_plain_background),
+        cmocka_unit_test(light_that_fades_across_paper_is_levelled),
+        cmocka_unit_test(only_a_steady_slope_on_paper_is_levelled),
         cmocka_unit_test(a_white_label_stays_on_a_white_background),
         cmocka_unit_test(black_and_white_objects_do_not_vanish),
         cmocka_unit_test(colour_under_alpha_never_counts),
