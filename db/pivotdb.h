@@ -144,7 +144,8 @@ pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db);
  * it unable to commit; no change is ever committed in part. */
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db);
 
-/* Makes all changes durable, or none. Ends the transaction either way. */
+/* Makes all changes durable, or none. Ends the transaction either way, unless it is another
+ * thread's write transaction: that is refused, and stays with its thread. */
 pvdb_status pvdb_txn_commit(pvdb_txn *txn);
 
 /* Ends a snapshot, or a write transaction without its changes. Accepts NULL. */
@@ -401,9 +402,9 @@ enum {
 };
 
 typedef struct {
-    uint64_t k; /* 0 for 10, or with a radius for everything within it */
-    bool has_radius;
+    uint64_t k;    /* 0 for 10, or with a radius for everything within it */
     double radius; /* inclusive */
+    bool has_radius;
     pvdb_measure measure;
     /* As "csd=1,ehd=2". Descriptors left out weigh 0, and the weights are scaled to sum to 1. By
      * default all shape descriptors weigh the same between meshes, and otherwise all view

@@ -19,14 +19,19 @@ status txn_check_readable(const pvdb_txn *txn)
     return STATUS_OK;
 }
 
+static status check_thread(const pvdb_txn *txn)
+{
+    if (txn->shared->writer != gettid())
+        return FAIL(STATUS_INVALID, "a write transaction belongs to the thread that began it");
+    return STATUS_OK;
+}
+
 status txn_check_writable(const pvdb_txn *txn)
 {
     TRY(txn_check_readable(txn));
     if (!txn->writing)
         return FAIL(STATUS_INVALID, "a snapshot cannot change the database");
-    if (txn->shared->writer != gettid())
-        return FAIL(STATUS_INVALID, "a write transaction belongs to the thread that began it");
-    return STATUS_OK;
+    return check_thread(txn);
 }
 
 static status read_schema(pvdb_txn *txn)
@@ -110,6 +115,9 @@ static status commit(pvdb_txn *txn)
 
 pvdb_status pvdb_txn_commit(pvdb_txn *txn)
 {
+    /* Only the thread that took the writer's lock can release it. */
+    if (txn->writing && txn->shared->process == getpid())
+        TRY(check_thread(txn));
     status result = txn->writing ? txn_check_writable(txn) : STATUS_OK;
     if (result == STATUS_OK && txn->writing)
         result = commit(txn);

@@ -36,8 +36,9 @@ def make_fixture():
     pivotdb("calibrate", "new.db")
     pivotdb("compact", "new.db")
     pivotdb("export", "new.db", "new.export")
+    version = json_line("info", "new.db")["format"]
     for kind in "db", "export":
-        shutil.copy(f"new.{kind}", FIXTURES / f"format-{json_line('info', 'new.db')['format']}.{kind}")
+        shutil.copy(f"new.{kind}", FIXTURES / f"format-{version}.{kind}")
 
 
 if __name__ == "__main__":

@@ -98,7 +98,8 @@ def test_compact_gives_space_back_also_in_the_shell(own_db):
     sizes = json_line("compact", own_db)
     assert sizes["bytes_after"] == os.path.getsize(own_db) < sizes["bytes_before"] / 10
     assert exported(own_db) == content
-    assert "No damage in 1 object" in pivotdb("shell", own_db, stdin="list\ncompact\ncheck\n").stdout
+    session = pivotdb("shell", own_db, stdin="list\ncompact\ncheck\n")
+    assert "No damage in 1 object" in session.stdout
 
 
 def test_compact_keeps_an_access_list(own_db):

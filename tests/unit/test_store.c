@@ -3,6 +3,7 @@
 #include "descriptors/image/image.h"
 #include "tests/support/things.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -144,6 +145,26 @@ static void a_snapshot_sees_neither_later_nor_abandoned_changes(void **state)
     assert_int_equal(totals_of(db).photo_objects, 0);
     pvdb_results_free(results);
     pvdb_description_free(query);
+    pvdb_close(db);
+}
+
+static void *try_to_commit(void *txn)
+{
+    return pvdb_txn_commit(txn) == PVDB_INVALID ? txn : NULL;
+}
+
+static void another_thread_cannot_take_a_write_transaction_away(void **state)
+{
+    pvdb *const db = thing_database("threads.db", &unframed);
+    pvdb_txn *const txn = begin_writing(db);
+    thing_add(txn, db, "a", (thing){1, 0, 2}, NULL);
+    pthread_t other;
+    void *refused;
+    assert_int_equal(pthread_create(&other, NULL, try_to_commit, txn), 0);
+    assert_int_equal(pthread_join(other, &refused), 0);
+    assert_non_null(refused);
+    assert_ok(pvdb_txn_commit(txn));
+    assert_int_equal(totals_of(db).photo_objects, 1);
     pvdb_close(db);
 }
 
@@ -304,6 +325,7 @@ int main(void)
         cmocka_unit_test(each_mode_of_adding),
         cmocka_unit_test(a_refusal_leaves_the_transaction_usable),
         cmocka_unit_test(a_snapshot_sees_neither_later_nor_abandoned_changes),
+        cmocka_unit_test(another_thread_cannot_take_a_write_transaction_away),
         cmocka_unit_test(removal_frees_its_space),
         cmocka_unit_test(names_longer_than_a_key_stay_apart),
         cmocka_unit_test(a_newer_format_is_refused),
