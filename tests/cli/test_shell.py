@@ -54,9 +54,15 @@ class Terminal:
     def type(self, keys):
         os.write(self.fd, keys.encode())
 
+    def waits_for_a_key(self):
+        """libedit notices Ctrl-C only inside its read, so the process must be asleep there."""
+        with open(f"/proc/{self.process.pid}/stat") as facts:
+            asleep = facts.read().rpartition(")")[2].split()[0] == "S"
+        return asleep and not termios.tcgetattr(self.fd)[3] & termios.ICANON
+
     def answer(self, keys):
         """Types once the editor reads single keys, and returns the output up to the next prompt."""
-        while termios.tcgetattr(self.fd)[3] & termios.ICANON:
+        while not self.waits_for_a_key():
             assert self.process.poll() is None
             time.sleep(0.005)
         self.type(keys)
