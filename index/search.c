@@ -9,8 +9,8 @@
 
 enum {
     MAX_GROUP = 8,
-    /* Blocks times queries in one task. It caps a task's memory at a few megabytes of bounds. */
-    TASK_BLOCKS = 1 << 14,
+    /* Blocks times queries in one task. It keeps a task's bounds to about a megabyte. */
+    TASK_BLOCKS = 1 << 12,
     /* The blocks that repay starting a thread, when bounds settle most objects and when not. */
     THREAD_BLOCKS = 128,
     THREAD_BLOCKS_UNPRUNED = 2,
