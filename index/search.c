@@ -9,8 +9,8 @@
 
 enum {
     MAX_GROUP = 8,
-    /* Blocks times queries in one task. It keeps a task's bounds to about a megabyte. */
-    TASK_BLOCKS = 1 << 12,
+    /* Blocks in one task: few enough for a query's bounds to stay in the cache. */
+    TASK_BLOCKS = 2048,
     /* The blocks that repay starting a thread, when bounds settle most objects and when not. */
     THREAD_BLOCKS = 128,
     THREAD_BLOCKS_UNPRUNED = 2,
@@ -49,8 +49,7 @@ static uint32_t divide(schedule *plan)
     const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
     plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
     const size_t groups = divide_up(plan->search_count, plan->group_size);
-    const size_t needed =
-        divide_up(blocks, asker->scan ? SCAN_BLOCKS : TASK_BLOCKS / plan->group_size);
+    const size_t needed = divide_up(blocks, asker->scan ? SCAN_BLOCKS : TASK_BLOCKS);
     plan->stripe_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
     plan->task_count = groups * plan->stripe_count;
     return (uint32_t)threads;
