@@ -405,25 +405,25 @@ typedef struct {
     uint64_t k;    /* 0 for 10, or with a radius for everything within it */
     double radius; /* inclusive */
     bool has_radius;
+    /* Compare the selected views alone: those of the stored objects, and those of the query if it
+     * is a stored object or a mesh. */
+    bool pivots_only;
+    bool by_view; /* rank stored views, each by its distance to the query's nearest view */
     pvdb_measure measure;
     /* As "csd=1,ehd=2". Descriptors left out weigh 0, and the weights are scaled to sum to 1. By
      * default all shape descriptors weigh the same between meshes, and otherwise all view
      * descriptors do. */
     const char *weights;
-    /* Compare the selected views alone: those of the stored objects, and those of the query if it
-     * is a stored object or a mesh. */
-    bool pivots_only;
-    bool by_view; /* rank stored views, each by its distance to the query's nearest view */
 
-    pvdb_kind kind;          /* by default the query's own */
     const char *label;       /* only objects with this label */
     const char *const *tags; /* only objects with all of these tags */
     size_t tag_count;
     bool labelled_only;
+    pvdb_kind kind; /* by default the query's own */
 
     pvdb_adaptive adaptive;
-    double adaptive_power;   /* 0 for the default */
     uint32_t adaptive_depth; /* 0 for the default */
+    double adaptive_power;   /* 0 for the default */
     bool rerank;             /* refine the ranking from neighbourhoods in the collection */
 
     bool brief; /* skip the best view and the distance per descriptor */
