@@ -52,7 +52,8 @@ const char *shared_path(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *const path = join("../shared", format, arguments);
+    const char *const folder = getenv("PIVOTDB_SHARED");
+    const char *const path = join(folder ? folder : "../shared", format, arguments);
     va_end(arguments);
     if (access(path, R_OK) != 0) {
         print_message("skipped: %s is not there\n", path);

@@ -45,7 +45,7 @@
 /* A path in a folder that is this program's own and is removed when it exits. */
 const char *scratch_path(const char *format, ...) PRINTF_LIKE(1);
 
-/* A path below ../shared. Skips the test, saying why, if nothing is there. */
+/* A path below $PIVOTDB_SHARED or ../shared. Skips the test, saying why, if nothing is there. */
 const char *shared_path(const char *format, ...) PRINTF_LIKE(1);
 
 void write_file(const char *path, span contents);
