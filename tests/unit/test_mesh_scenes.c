@@ -126,13 +126,18 @@ static void assert_reference(const char *stem, const char *root, const char *ref
     }
 }
 
-static void references_stay_below_the_root(void **state)
+static int make_folders(void **state)
 {
     static const char *const FOLDERS[] = {"in", "in/models", "in/shared", "in-not"};
-    static const char *const STEMS[] = {"in/models/own file", "in/shared/near", "in-not/secret"};
-    static const float CORNERS[9] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
     for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
         assert_int_equal(mkdir(scratch_path("%s", FOLDERS[i]), 0700), 0);
+    return 0;
+}
+
+static void references_stay_below_the_root(void **state)
+{
+    static const char *const STEMS[] = {"in/models/own file", "in/shared/near", "in-not/secret"};
+    static const float CORNERS[9] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
     for (size_t i = 0; i < COUNT_OF(STEMS); i++) {
         write_file(scratch_path("%s.bin", STEMS[i]),
                    (span){(const uint8_t *)CORNERS, sizeof CORNERS});
@@ -164,6 +169,24 @@ static void references_stay_below_the_root(void **state)
     mesh shape;
     assert_fails(read_mesh_text(&shape, NULL, GLTF_TRIANGLE("own file.bin", GLTF_ONE_NODE)),
                  STATUS_BAD_INPUT, "cannot refer to other files");
+}
+
+static void a_namesake_stands_in_for_a_missing_library(void **state)
+{
+    static const char *const WRONG[] = {"A", "C:\\Users\\Me\\My Models\\a", "/gone/a", "untitled"};
+    write_file(scratch_path("in/models/named.mtl"), TEXT("newmtl Paint #2\nKd 0 0 1\n"));
+    for (size_t upper = 0; upper < 2; upper++) {
+        write_file(scratch_path("in/models/a.%s", upper ? "MTL" : "mtl"),
+                   TEXT("newmtl Paint #2\nKd 1 0 0\n"));
+        for (size_t i = 0; i <= COUNT_OF(WRONG); i++) {
+            mesh shape;
+            assert_ok(follow(&shape, false, i < COUNT_OF(WRONG) ? WRONG[i] : "gone named", NULL));
+            assert_non_null(shape.colours);
+            assert_memory_equal(shape.colours, i < COUNT_OF(WRONG) ? "\xff\0\0" : "\0\0\xff", 3);
+            assert_surface(&shape, 1, 0.5, "a.obj");
+        }
+        assert_int_equal(unlink(scratch_path("in/models/a.%s", upper ? "MTL" : "mtl")), 0);
+    }
 }
 
 static void every_sample_file_reads_or_holds_no_surface(void **state)
@@ -232,7 +255,8 @@ int main(void)
         cmocka_unit_test(a_3mf_build_is_transformed),
         cmocka_unit_test(what_assimp_cannot_read_is_named),
         cmocka_unit_test(references_stay_below_the_root),
+        cmocka_unit_test(a_namesake_stands_in_for_a_missing_library),
         cmocka_unit_test(every_sample_file_reads_or_holds_no_surface),
         cmocka_unit_test(sample_files_give_the_right_triangles)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, make_folders, NULL);
 }

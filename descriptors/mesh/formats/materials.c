@@ -64,6 +64,37 @@ static status load_one(materials *out, const mesh_folders *folders, span name)
     return result;
 }
 
+/* The format separates names with spaces, but more often there is one name with spaces. */
+static status load_named(materials *out, const mesh_folders *folders, span names)
+{
+    status result = load_one(out, folders, names);
+    if (result != STATUS_BAD_INPUT)
+        return result;
+    for (scanner in = scan_begin(names); scan_more(&in) && out->bytes_read <= MOST_BYTES;) {
+        const status one = load_one(out, folders, scan_word(&in));
+        if (one != STATUS_OK && one != STATUS_BAD_INPUT)
+            return one;
+        result = one == STATUS_OK ? one : result;
+    }
+    return result;
+}
+
+/* Exporters name the library after the mesh. That name still holds when the reference has the
+ * wrong case, is a path on the author's machine, or dates from before both were renamed. */
+static status load_namesake(materials *out, const mesh_folders *folders, const char *path)
+{
+    static const char *const extensions[] = {"mtl", "MTL"};
+    const char *const base = basename(path), *const dot = strrchr(base, '.');
+    const int stem = (int)MIN(dot ? (size_t)(dot - base) : strlen(base), NAME_MAX);
+    status result = STATUS_BAD_INPUT;
+    for (size_t i = 0; i < COUNT_OF(extensions) && result == STATUS_BAD_INPUT; i++) {
+        char name[NAME_MAX + sizeof ".mtl"];
+        const int size = sprintf(name, "%.*s.%s", stem, base, extensions[i]);
+        result = load_one(out, folders, (span){(const uint8_t *)name, (size_t)size});
+    }
+    return result;
+}
+
 status materials_load(materials *out, const mesh_file *file, span names)
 {
     if (span_equal(names, out->last_names) || out->bytes_read > MOST_BYTES)
@@ -71,16 +102,10 @@ status materials_load(materials *out, const mesh_file *file, span names)
     out->last_names = names;
     mesh_folders folders;
     TRY(folders_resolve(&folders, file));
-    /* The format separates names with spaces, but more often there is one name with spaces. */
-    status result = load_one(out, &folders, names);
-    if (result != STATUS_BAD_INPUT)
-        return result;
-    for (scanner in = scan_begin(names); scan_more(&in) && out->bytes_read <= MOST_BYTES;) {
-        result = load_one(out, &folders, scan_word(&in));
-        if (result != STATUS_OK && result != STATUS_BAD_INPUT)
-            return result;
-    }
-    return STATUS_OK;
+    status result = load_named(out, &folders, names);
+    if (result == STATUS_BAD_INPUT && file->path)
+        result = load_namesake(out, &folders, file->path);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
 
 soup_colour materials_find(materials *in, span name)
