@@ -4,7 +4,11 @@
  * centre on the object's far side from it gives higher ones. */
 #include "index/summary.h"
 
-enum { SKETCH_BYTES = MAX_SKETCH_WORDS * WORD_BYTES, PULLS = 8, FAR_START_WEIGHT = 8 };
+enum {
+    SPREAD = 64, /* a query's bytes are taken to lie evenly within this of the typical ones */
+    STEPS = 20,
+    FIRST_SHARE = (1 << 16) / 8
+};
 
 /* Weights are rounded down to 15 bits, which keeps the bound below the distance. */
 void weigh_sketches(query_sketches *out, const metric *distance, const layout *stored,
@@ -75,49 +79,79 @@ static size_t farthest(const survey *self, size_t among)
     return chosen;
 }
 
-/* Moves the point from the typical sketch to the views' mean and on, by half their range. */
-static void start_far(survey *self)
+/* One word of the centre on its way, in 1/SPREAD of a byte's step, and the views' box around it. */
+typedef struct {
+    int16_t exact[WORD_BYTES], typical[WORD_BYTES], least[WORD_BYTES], most[WORD_BYTES];
+} climber;
+
+/* How fast the distance from an average query grows with a byte of the centre, times SPREAD. */
+static int16_t slope(int16_t byte, int16_t typical)
 {
-    uint8_t *const point = (uint8_t *)self->point;
-    const float share = 1.0F / (float)self->views.count;
-    for (size_t byte = 0; byte < self->size; byte += WORD_BYTES) {
-        int32_t sums[WORD_BYTES] = {0};
-        uint8_t least[WORD_BYTES], most[WORD_BYTES] = {0};
-        memset(least, UINT8_MAX, sizeof least);
-        for (size_t place = 0; place < self->views.count; place++) {
-            const uint8_t *const word = word_of(self, byte, place);
-            for (size_t at = 0; at < WORD_BYTES; at++) {
-                sums[at] += word[at];
-                least[at] = MIN(least[at], word[at]);
-                most[at] = MAX(most[at], word[at]);
-            }
-        }
-        for (size_t at = 0; at < WORD_BYTES; at++) {
-            const int32_t mean = (int32_t)((float)sums[at] * share + 0.5F);
-            const int32_t far =
-                mean + (mean < point[byte + at] ? -1 : 1) * (most[at] - least[at]) / 2;
-            point[byte + at] = (uint8_t)MIN(MAX(far, 0), UINT8_MAX);
-        }
-    }
+    return (int16_t)MIN(MAX((int16_t)(byte - typical), -SPREAD), SPREAD);
 }
 
-/* A few of Badoiu and Clarkson's steps towards the smallest enclosing ball: the point is the mean
- * of its start and of the views that were farthest from it in turn. */
-static void pull_in(survey *self)
+/* Moves a byte by `share` / 2^16 of push * range, within the box. */
+static uint8_t advance(climber *word, size_t at, int16_t push, int16_t share)
 {
-    uint8_t *const point = (uint8_t *)self->point;
-    uint8_t view[SKETCH_BYTES];
-    uint16_t sums[SKETCH_BYTES];
-    const size_t size = self->size / WORD_BYTES * WORD_BYTES; /* lets the loops be vectorised */
-    for (size_t at = 0; at < size; at++)
-        sums[at] = (uint16_t)(FAR_START_WEIGHT * point[at]);
-    for (uint32_t weight = FAR_START_WEIGHT + 1; weight <= FAR_START_WEIGHT + PULLS; weight++) {
-        const uint16_t reciprocal = (uint16_t)(UINT16_MAX / weight), half = (uint16_t)(weight / 2);
-        copy_view(view, self, farthest(self, self->views.count));
-        for (size_t at = 0; at < size; at++) {
-            sums[at] = (uint16_t)(sums[at] + view[at]);
-            point[at] = (uint8_t)((uint32_t)(uint16_t)(sums[at] + half) * reciprocal >> 16);
+    const int16_t full = (int16_t)(push * (word->most[at] - word->least[at]));
+    const int16_t moved = (int16_t)(word->exact[at] + (full * share >> 16));
+    word->exact[at] = MIN(MAX(moved, (int16_t)(word->least[at] * SPREAD)),
+                          (int16_t)(word->most[at] * SPREAD));
+    return (uint8_t)((uint16_t)(word->exact[at] + SPREAD / 2) / SPREAD);
+}
+
+/* Starts from the views' mean, and up to half their range further from the typical sketch. */
+static void start_climb(climber *out, survey *self, size_t word)
+{
+    uint8_t point[WORD_BYTES], least[WORD_BYTES], most[WORD_BYTES] = {0};
+    uint32_t sums[WORD_BYTES] = {0};
+    memcpy(point, &self->point[word], WORD_BYTES);
+    memset(least, UINT8_MAX, sizeof least);
+    for (size_t place = 0; place < self->views.count; place++) {
+        const uint8_t *const view = word_of(self, word * WORD_BYTES, place);
+        for (size_t at = 0; at < WORD_BYTES; at++) {
+            sums[at] += view[at];
+            least[at] = MIN(least[at], view[at]);
+            most[at] = MAX(most[at], view[at]);
         }
+    }
+    for (size_t at = 0; at < WORD_BYTES; at++) {
+        out->exact[at] = (int16_t)(sums[at] * SPREAD / (uint32_t)self->views.count);
+        out->typical[at] = point[at];
+        out->least[at] = least[at];
+        out->most[at] = most[at];
+        point[at] = advance(out, at, slope(out->exact[at] / SPREAD, point[at]), INT16_MAX);
+    }
+    memcpy(&self->point[word], point, WORD_BYTES);
+}
+
+static uint64_t climb(climber *restrict word, uint64_t point, uint64_t outermost, int16_t share)
+{
+    uint8_t bytes[WORD_BYTES], view[WORD_BYTES];
+    memcpy(bytes, &point, WORD_BYTES);
+    memcpy(view, &outermost, WORD_BYTES);
+    for (size_t at = 0; at < WORD_BYTES; at++) {
+        const int16_t inwards = (int16_t)((view[at] > bytes[at]) - (view[at] < bytes[at]));
+        const int16_t push = (int16_t)(slope(bytes[at], word->typical[at]) + SPREAD * inwards);
+        bytes[at] = advance(word, at, push, share);
+    }
+    return load_u64(bytes);
+}
+
+/* Takes the point from the typical sketch to a centre, by subgradient ascent with shrinking steps.
+ * It maximises the bound that an average query gets: its distance to the centre, less the radius. */
+static void find_centre(survey *self)
+{
+    const size_t words = self->size / WORD_BYTES;
+    climber climbers[MAX_SKETCH_WORDS];
+    for (size_t word = 0; word < words; word++)
+        start_climb(&climbers[word], self, word);
+    for (int32_t left = STEPS; left > 0; left--) {
+        const size_t place = farthest(self, self->views.count);
+        for (size_t word = 0; word < words; word++)
+            self->point[word] = climb(&climbers[word], self->point[word],
+                                      load_u64(word_of(self, word * WORD_BYTES, place)),
+                                      (int16_t)(FIRST_SHARE * left / STEPS));
     }
 }
 
@@ -163,8 +197,7 @@ void summarise_views(uint8_t *out, word_columns coarse, const features *object)
                (size_t)form->words * WORD_BYTES);
     }
     copy_view(out + SUMMARY_LEAD * self.size, &self, farthest(&self, object->pivot_count));
-    start_far(&self);
-    pull_in(&self);
+    find_centre(&self);
     memcpy(out + SUMMARY_CENTRE * self.size, self.point, self.size);
     measure_radii(out + SUMMARY_RADII * self.size, &self, &joint, shape);
 }
