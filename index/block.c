@@ -2,7 +2,7 @@
  *
  *   row:    u64 id, u64 signature, u32 extent (its own views, and pivots), summary, shape sketch,
  *           coarse sketches, fine sketches
- *   block:  u32 objects, u32 views, u32 extents[objects + 1], u64 signatures[objects],
+ *   block:  u32 objects, u32 views, u32 alike, u32 extents[objects + 1], u64 signatures[objects],
  *           u64 ids[objects], gap, summaries by word, coarse sketches, fine sketches,
  *           shape sketches, padding
  *
@@ -11,7 +11,7 @@
 #include "index/block.h"
 
 enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
-enum { HEAD = 12, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
+enum { HEAD = 16, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
 
 static size_t sketch_size(const layout *shape, sketch_tier tier)
 {
@@ -145,11 +145,14 @@ status block_pack(buffer *out, span rows, const layout *shape)
     const uint32_t count = block_row_count(rows, shape);
     const size_t summary = summary_size(shape);
     const uint8_t *row;
-    uint32_t views = 0;
-    FOR_EACH_ROW (row, rows, shape)
+    uint32_t views = 0, alike = load_u32(rows.data + ROW_EXTENT);
+    FOR_EACH_ROW (row, rows, shape) {
         views += row_views(row);
+        alike = alike == load_u32(row + ROW_EXTENT) ? alike : 0;
+    }
     buffer_put_u32(out, count);
     buffer_put_u32(out, views);
+    buffer_put_u32(out, alike);
     views = 0;
     FOR_EACH_ROW (row, rows, shape) {
         buffer_put_u32(out, views << 8 | row[ROW_EXTENT]);
@@ -186,6 +189,7 @@ status block_read(block *out, const layout *shape, span bytes, span gaps)
     out->layout = shape;
     const size_t count = out->count = reader_u32(&in);
     out->view_count = reader_u32(&in);
+    out->alike = reader_u32(&in);
     out->extents = reader_take(&in, (count + 1) * sizeof(uint32_t));
     out->signatures = reader_take(&in, count * sizeof(uint64_t));
     out->ids = reader_take(&in, count * sizeof(uint64_t));

@@ -18,6 +18,7 @@ enum { BLOCK_MAX_OBJECTS = 1024 };
 typedef struct {
     const layout *layout;
     uint32_t count, view_count;
+    uint32_t alike; /* views << 8 | pivots, if all objects have the same numbers of them; or 0 */
     const uint8_t *extents;    /* a uint32_t for each object and one more: see block_extent */
     const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
     const uint8_t *ids;        /* a uint64_t for each object */
@@ -74,15 +75,18 @@ typedef struct {
     uint32_t pivot_count;
 } view_sketches;
 
-/* An extent holds the number of views before the object's, above the 8 bits of its pivot count. */
+/* An extent holds the number of views before the object's, above the 8 bits of its pivot count.
+ * Those of objects that are alike follow from the slot, which spares a search reading them. */
 static inline uint32_t block_extent(const block *from, uint32_t slot)
 {
+    if (from->alike)
+        return slot * (from->alike & ~0xffU) | (from->alike & 0xff);
     return load_u32(from->extents + sizeof(uint32_t) * slot);
 }
 
 static inline size_t block_extents_size(const block *from)
 {
-    return ((size_t)from->count + 1) * sizeof(uint32_t);
+    return from->alike ? 0 : ((size_t)from->count + 1) * sizeof(uint32_t);
 }
 
 static inline status block_views(view_sketches *out, const block *from, uint32_t slot,

@@ -21,7 +21,6 @@ enum {
     BURST = 128,    /* objects or blocks whose pages are asked for at once */
     BLOCKS_AHEAD = 2,
     HEADS_AT_ONCE = 64,
-    HEAD_BYTES = 320, /* of a typical block, up to the end of its extents */
     MAX_WAITING = 1 << 16
 };
 
@@ -236,11 +235,25 @@ static void bound_blocks(uint32_t *out, search *const *group, size_t count, cons
 }
 
 /* The extents are copied side by side: in the file, each look at one would cost a page walk. */
+static status gather_extents(buffer *out, block *blocks, size_t count)
+{
+    size_t size = 0;
+    for (const block *from = blocks; from < blocks + count; from++)
+        size += block_extents_size(from);
+    out->size = 0;
+    uint8_t *next = buffer_extend(out, size);
+    if (!next)
+        return FAIL_MEMORY();
+    for (block *from = blocks; from < blocks + count; next += block_extents_size(from++))
+        from->extents = memcpy(next, from->extents, block_extents_size(from));
+    return STATUS_OK;
+}
+
 static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memory)
 {
     const size_t count = out->objects->block_count;
     const stored_block *const stored = out->objects->blocks;
-    memory->blocks.size = memory->starts.size = memory->extents.size = 0;
+    memory->blocks.size = memory->starts.size = 0;
     block *const blocks = (block *)buffer_extend(&memory->blocks, count * sizeof *blocks);
     uint32_t *const starts =
         (uint32_t *)buffer_extend(&memory->starts, (count + 1) * sizeof *starts);
@@ -250,22 +263,17 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
     for (size_t index = 0; index < count; index++) {
         if (index % HEADS_AT_ONCE == 0)
             for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
-                prefetch((span){stored[next].bytes.data, MIN(stored[next].bytes.size, HEAD_BYTES)});
+                __builtin_prefetch(stored[next].bytes.data);
         TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes,
                        stored[index].gaps));
         starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
         *object_count += block_population(&blocks[index]);
-        buffer_put(&memory->extents, blocks[index].extents, block_extents_size(&blocks[index]));
-    }
-    TRY(buffer_status(&memory->extents));
-    for (size_t index = 0, offset = 0; index < count; index++) {
-        blocks[index].extents = memory->extents.data + offset;
-        offset += block_extents_size(&blocks[index]);
+        prefetch((span){blocks[index].extents, block_extents_size(&blocks[index])});
     }
     out->blocks = blocks;
     out->starts = starts;
     out->positions = starts[count];
-    return STATUS_OK;
+    return gather_extents(&memory->extents, blocks, count);
 }
 
 status stripe_search(search *const *group, size_t count, const collection *objects,

@@ -1,7 +1,8 @@
 /* Choosing an object's lead and ball, and weighing them for a query.
  *
  * Any choice gives safe bounds. Queries lie on the whole towards the typical sketch, so a lead or a
- * centre on the object's far side from it gives higher ones. */
+ * centre on the object's far side from it gives higher ones. `check` makes the choices again and
+ * compares, so they are part of the format. */
 #include "index/summary.h"
 
 enum {
@@ -95,8 +96,8 @@ static uint8_t advance(climber *word, size_t at, int16_t push, int16_t share)
 {
     const int16_t full = (int16_t)(push * (word->most[at] - word->least[at]));
     const int16_t moved = (int16_t)(word->exact[at] + (full * share >> 16));
-    word->exact[at] = MIN(MAX(moved, (int16_t)(word->least[at] * SPREAD)),
-                          (int16_t)(word->most[at] * SPREAD));
+    word->exact[at] =
+        MIN(MAX(moved, (int16_t)(word->least[at] * SPREAD)), (int16_t)(word->most[at] * SPREAD));
     return (uint8_t)((uint16_t)(word->exact[at] + SPREAD / 2) / SPREAD);
 }
 
@@ -139,7 +140,8 @@ static uint64_t climb(climber *restrict word, uint64_t point, uint64_t outermost
 }
 
 /* Takes the point from the typical sketch to a centre, by subgradient ascent with shrinking steps.
- * It maximises the bound that an average query gets: its distance to the centre, less the radius. */
+ * It maximises the bound that an average query gets: its distance to the centre, less the radius.
+ */
 static void find_centre(survey *self)
 {
     const size_t words = self->size / WORD_BYTES;
