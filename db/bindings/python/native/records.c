@@ -142,11 +142,20 @@ PyObject *info_new(const pvdb_info *info)
                   wide(info->file_bytes), wide(info->used_bytes));
 }
 
+/* For a tuple of texts, numbers and the like, which can be in no cycle. Python sees that only for
+ * plain tuples, and would visit the others again and again while a long list is made. */
+static PyObject *untracked(PyObject *tuple)
+{
+    if (tuple)
+        PyObject_GC_UnTrack(tuple);
+    return tuple;
+}
+
 static PyObject *view_new(const void *item)
 {
     const pvdb_view *const view = item;
-    return view->pivot < 0 ? RECORD(View, "NO", text_new(view->name), Py_None)
-                           : RECORD(View, "Ni", text_new(view->name), view->pivot);
+    return untracked(view->pivot < 0 ? RECORD(View, "NO", text_new(view->name), Py_None)
+                                     : RECORD(View, "Ni", text_new(view->name), view->pivot));
 }
 
 static PyObject *mesh_new(const pvdb_mesh *mesh)
@@ -163,11 +172,11 @@ PyObject *object_new(const pvdb_object *object)
     PyObject *const metadata = object->metadata
                                    ? PyObject_CallFunction(json_loads, "s", object->metadata)
                                    : Py_NewRef(Py_None);
-    return RECORD(Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
-                  TUPLE(object->tags, object->tag_count, listed_text_new), metadata,
-                  KIND_WORDS[object->kind], object->content.bytes,
-                  (Py_ssize_t)sizeof object->content.bytes,
-                  TUPLE(object->views, object->view_count, view_new), mesh_new(object->mesh));
+    return RECORD(
+        Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
+        TUPLE(object->tags, object->tag_count, listed_text_new), metadata, KIND_WORDS[object->kind],
+        object->content.bytes, (Py_ssize_t)sizeof object->content.bytes,
+        untracked(TUPLE(object->views, object->view_count, view_new)), mesh_new(object->mesh));
 }
 
 PyObject *outcome_new(const pvdb_outcome *outcome)
