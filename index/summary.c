@@ -6,6 +6,7 @@
 #include "index/summary.h"
 
 enum {
+    SKETCH_BYTES = MAX_SKETCH_WORDS * WORD_BYTES,
     SPREAD = 64, /* a query's bytes are taken to lie evenly within this of the typical ones */
     STEPS = 20,
     FIRST_SHARE = (1 << 16) / 8
@@ -80,63 +81,60 @@ static size_t farthest(const survey *self, size_t among)
     return chosen;
 }
 
-/* One word of the centre on its way, in 1/SPREAD of a byte's step, and the views' box around it. */
+/* The centre on its way. It stays within the box of the views. */
 typedef struct {
-    int16_t exact[WORD_BYTES], typical[WORD_BYTES], least[WORD_BYTES], most[WORD_BYTES];
+    int16_t exact[SKETCH_BYTES]; /* in 1/SPREAD */
+    uint8_t point[SKETCH_BYTES], typical[SKETCH_BYTES], least[SKETCH_BYTES], most[SKETCH_BYTES];
+    uint8_t outermost[SKETCH_BYTES]; /* the view that sets the radius */
 } climber;
 
-/* How fast the distance from an average query grows with a byte of the centre, times SPREAD. */
-static int16_t slope(int16_t byte, int16_t typical)
+/* Starts at the views' mean, where no view holds the point back yet. */
+static void start_climb(climber *out, const survey *self)
 {
-    return (int16_t)MIN(MAX((int16_t)(byte - typical), -SPREAD), SPREAD);
-}
-
-/* Moves a byte by `share` / 2^16 of push * range, within the box. */
-static uint8_t advance(climber *word, size_t at, int16_t push, int16_t share)
-{
-    const int16_t full = (int16_t)(push * (word->most[at] - word->least[at]));
-    const int16_t moved = (int16_t)(word->exact[at] + (full * share >> 16));
-    word->exact[at] =
-        MIN(MAX(moved, (int16_t)(word->least[at] * SPREAD)), (int16_t)(word->most[at] * SPREAD));
-    return (uint8_t)((uint16_t)(word->exact[at] + SPREAD / 2) / SPREAD);
-}
-
-/* Starts from the views' mean, and up to half their range further from the typical sketch. */
-static void start_climb(climber *out, survey *self, size_t word)
-{
-    uint8_t point[WORD_BYTES], least[WORD_BYTES], most[WORD_BYTES] = {0};
-    uint32_t sums[WORD_BYTES] = {0};
-    memcpy(point, &self->point[word], WORD_BYTES);
-    memset(least, UINT8_MAX, sizeof least);
-    for (size_t place = 0; place < self->views.count; place++) {
-        const uint8_t *const view = word_of(self, word * WORD_BYTES, place);
+    memcpy(out->typical, self->point, self->size);
+    for (size_t byte = 0; byte < self->size; byte += WORD_BYTES) {
+        uint8_t least[WORD_BYTES], most[WORD_BYTES] = {0};
+        uint32_t sums[WORD_BYTES] = {0};
+        memset(least, UINT8_MAX, sizeof least);
+        for (size_t place = 0; place < self->views.count; place++) {
+            const uint8_t *const word = word_of(self, byte, place);
+            for (size_t at = 0; at < WORD_BYTES; at++) {
+                sums[at] += word[at];
+                least[at] = MIN(least[at], word[at]);
+                most[at] = MAX(most[at], word[at]);
+            }
+        }
+        memcpy(out->least + byte, least, WORD_BYTES);
+        memcpy(out->most + byte, most, WORD_BYTES);
         for (size_t at = 0; at < WORD_BYTES; at++) {
-            sums[at] += view[at];
-            least[at] = MIN(least[at], view[at]);
-            most[at] = MAX(most[at], view[at]);
+            const uint32_t mean = sums[at] * SPREAD / (uint32_t)self->views.count;
+            out->exact[byte + at] = (int16_t)mean;
+            out->point[byte + at] = out->outermost[byte + at] = (uint8_t)(mean / SPREAD);
         }
     }
-    for (size_t at = 0; at < WORD_BYTES; at++) {
-        out->exact[at] = (int16_t)(sums[at] * SPREAD / (uint32_t)self->views.count);
-        out->typical[at] = point[at];
-        out->least[at] = least[at];
-        out->most[at] = most[at];
-        point[at] = advance(out, at, slope(out->exact[at] / SPREAD, point[at]), INT16_MAX);
-    }
-    memcpy(&self->point[word], point, WORD_BYTES);
 }
 
-static uint64_t climb(climber *restrict word, uint64_t point, uint64_t outermost, int16_t share)
+static int16_t within(int16_t value, int16_t low, int16_t high)
 {
-    uint8_t bytes[WORD_BYTES], view[WORD_BYTES];
-    memcpy(bytes, &point, WORD_BYTES);
-    memcpy(view, &outermost, WORD_BYTES);
-    for (size_t at = 0; at < WORD_BYTES; at++) {
-        const int16_t inwards = (int16_t)((view[at] > bytes[at]) - (view[at] < bytes[at]));
-        const int16_t push = (int16_t)(slope(bytes[at], word->typical[at]) + SPREAD * inwards);
-        bytes[at] = advance(word, at, push, share);
+    const int16_t raised = value < low ? low : value;
+    return raised > high ? high : raised;
+}
+
+/* Moves each byte away from the average query and towards the outermost view. A slope of SPREAD
+ * moves it by `share` / 2^16 of the views' range. */
+static void climb(climber *self, survey *out, int16_t share)
+{
+    const size_t size = out->size / WORD_BYTES * WORD_BYTES; /* lets the loop be vectorised */
+    for (size_t at = 0; at < size; at++) {
+        const int16_t byte = self->point[at], least = self->least[at], most = self->most[at];
+        const int16_t outwards = within((int16_t)(byte - self->typical[at]), -SPREAD, SPREAD);
+        const int16_t inwards = within((int16_t)(self->outermost[at] - byte), -1, 1);
+        const int16_t full = (int16_t)((outwards + inwards * SPREAD) * (most - least));
+        self->exact[at] = within((int16_t)(self->exact[at] + (full * share >> 16)),
+                                 (int16_t)(least * SPREAD), (int16_t)(most * SPREAD));
+        self->point[at] = (uint8_t)((uint16_t)(self->exact[at] + SPREAD / 2) / SPREAD);
     }
-    return load_u64(bytes);
+    memcpy(out->point, self->point, size);
 }
 
 /* Takes the point from the typical sketch to a centre, by subgradient ascent with shrinking steps.
@@ -144,16 +142,12 @@ static uint64_t climb(climber *restrict word, uint64_t point, uint64_t outermost
  */
 static void find_centre(survey *self)
 {
-    const size_t words = self->size / WORD_BYTES;
-    climber climbers[MAX_SKETCH_WORDS];
-    for (size_t word = 0; word < words; word++)
-        start_climb(&climbers[word], self, word);
+    climber centre;
+    start_climb(&centre, self);
+    climb(&centre, self, INT16_MAX);
     for (int32_t left = STEPS; left > 0; left--) {
-        const size_t place = farthest(self, self->views.count);
-        for (size_t word = 0; word < words; word++)
-            self->point[word] = climb(&climbers[word], self->point[word],
-                                      load_u64(word_of(self, word * WORD_BYTES, place)),
-                                      (int16_t)(FIRST_SHARE * left / STEPS));
+        copy_view(centre.outermost, self, farthest(self, self->views.count));
+        climb(&centre, self, (int16_t)(FIRST_SHARE * left / STEPS));
     }
 }
 
