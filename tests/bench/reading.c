@@ -2,7 +2,7 @@
  *
  * Time and peak memory for grids of growing size in three formats, each read in a fresh process.
  * Then, for the OFF files in FOLDER, mesh_read and `COMMAND add` against Assimp alone, all on every
- * processor. */
+ * processor: the median of a few rounds in which they take turns. */
 #include "descriptors/base/parallel.h"
 #include "tests/support/mesh_files.h"
 
@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 enum { ROW = 1000 }; /* squares, of two triangles each */
+enum { ROUNDS = 7 };
 
 typedef struct {
     double wall, processor, megabytes;
@@ -119,6 +120,12 @@ static status run_add(void *given, size_t index, uint32_t worker)
     return FAIL(STATUS_SYSTEM, "cannot run %s", argv[2]);
 }
 
+static int by_wall_time(const void *a, const void *b)
+{
+    const double left = ((const cost *)a)->wall, right = ((const cost *)b)->wall;
+    return (left > right) - (left < right);
+}
+
 static void compare_on_folder(char **argv)
 {
     char pattern[PATH_MAX];
@@ -127,10 +134,17 @@ static void compare_on_folder(char **argv)
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     measure(read_ours, found.gl_pathv, found.gl_pathc); /* fills the page cache */
     const char *const names[] = {"Assimp alone", "mesh_read", "pivotdb add"};
-    cost costs[COUNT_OF(names)];
-    costs[0] = measure(read_assimp, found.gl_pathv, found.gl_pathc);
-    costs[1] = measure(read_ours, found.gl_pathv, found.gl_pathc);
-    costs[2] = measure(run_add, argv, 1);
+    cost rounds[COUNT_OF(names)][ROUNDS], costs[COUNT_OF(names)];
+    for (size_t round = 0; round < ROUNDS; round++) {
+        rounds[0][round] = measure(read_assimp, found.gl_pathv, found.gl_pathc);
+        rounds[1][round] = measure(read_ours, found.gl_pathv, found.gl_pathc);
+        rounds[2][round] = measure(run_add, argv, 1);
+        assert_int_equal(unlink(scratch_path("shapes.db")), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        qsort(rounds[i], ROUNDS, sizeof(cost), by_wall_time);
+        costs[i] = rounds[i][ROUNDS / 2];
+    }
     printf("\n%zu models on %u threads\n%-14s %8s %8s %12s %8s\n", found.gl_pathc,
            parallel_threads(0), "", "wall s", "ratio", "processor s", "ratio");
     for (size_t i = 0; i < COUNT_OF(names); i++)
