@@ -1,11 +1,15 @@
 /* The same queries through SQL and through the C API, in turns. It runs under cluster.py, and
  * prints that cluster's rows of the table.
  *
- *     bench OBJECTS */
+ *     bench OBJECTS [PROGRAM...]
+ *
+ * Given a program, it only fills the shards and runs that, with the paths of some objects'
+ * photos as further arguments. */
 #include "tests/bench/speed/speed.h"
 
 #include <libpq-fe.h>
 #include <time.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 enum { MAX_SHARDS = 16, ROUNDS = 3, TIMED = ROUNDS * QUERY_COUNT };
@@ -194,18 +198,36 @@ static void print_row(const char *title, bool by_proxy, pvdb *whole, pvdb *const
     putchar('\n');
 }
 
+static _Noreturn void hand_over(char *const *program, size_t words, collection objects)
+{
+    enum { PHOTOS = 40 * USUAL_VIEWS };
+    static file_path photos[PHOTOS];
+    char **const arguments = allocate(words + PHOTOS + 1, sizeof *arguments);
+    memcpy(arguments, program, words * sizeof *arguments);
+    for (uint32_t i = 0; i < PHOTOS; i++) {
+        photos[i] = photo_path(i / USUAL_VIEWS, i % USUAL_VIEWS * PHOTO_VIEWS / USUAL_VIEWS);
+        arguments[words + i] = photos[i].text;
+    }
+    for (uint32_t number = 0; number < shard_count; number++)
+        fill_shard(number, objects);
+    execvp(arguments[0], arguments);
+    err(1, "cannot run %s", arguments[0]);
+}
+
 int main(int count, char **arguments)
 {
-    if (count != 2 || !getenv("PGSERVICEFILE"))
-        errx(2, "usage: cluster.py bench OBJECTS");
+    if (count < 2 || !getenv("PGSERVICEFILE"))
+        errx(2, "usage: cluster.py bench OBJECTS [PROGRAM...]");
     const collection objects = usual_collection(strtoul(arguments[1], NULL, 10));
+    shard_count = MIN(count_shards(), MAX_SHARDS);
+    if (count > 2)
+        hand_over(arguments + 2, (size_t)count - 2, objects);
     const catalogue asked = catalogue_of_queries(options.seed, USUAL_VIEWS);
     catalogue_prepare(asked, QUERY_COUNT);
     pvdb_description **const queries = catalogue_read(asked, 0, QUERY_COUNT);
     const file_path whole_path = database_of(objects);
     pvdb *whole, *shards[MAX_SHARDS] = {0};
     MUST(pvdb_open(&whole, whole_path.text, PVDB_OPEN_READ, NULL));
-    shard_count = MIN(count_shards(), MAX_SHARDS);
     for (uint32_t number = 0; number < shard_count; number++) {
         const file_path path = fill_shard(number, objects);
         MUST(pvdb_open(&shards[number], path.text, PVDB_OPEN_READ, NULL));

@@ -1,6 +1,6 @@
 # The tests start clusters of their own. They are not part of `check`, since the server cannot load
 # a sanitized module and PostgreSQL is optional.
-.PHONY: test-postgres check-postgres bench-postgres
+.PHONY: test-postgres check-postgres bench-postgres bench-bindings
 
 test-postgres:
 	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(POSTGRES_PACKAGES) python3-psycopg2 procps
@@ -19,6 +19,14 @@ CLIENT_HEADERS = -isystem $(shell $(PG_CONFIG) --includedir)
 bench-postgres: postgres $(BENCH_POSTGRES)
 	@for shards in 1 2 4; do \
 		$(CLUSTER) --shards $$shards $(BENCH_POSTGRES) $(POSTGRES_OBJECTS) || exit; done
+
+# Every operation through Python and SQL, on a tiny database and a large one.
+BENCHES += bench-bindings
+BENCH_PACKAGES += python3-psycopg2
+
+bench-bindings: postgres python $(BENCH_POSTGRES)
+	@for objects in 100 100000; do PYTHONPATH=$(BUILD)/python $(CLUSTER) --shards 1 \
+		$(BENCH_POSTGRES) $$objects $(PYTHON) -B tests/postgres/operations.py || exit; done
 
 $(BUILD)/tidy/tests/postgres/%: TIDY_FLAGS += $(CLIENT_HEADERS)
 $(BUILD)/obj/tests/postgres/%.o: FILE_FLAGS = $(CLIENT_HEADERS)
