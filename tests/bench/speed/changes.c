@@ -97,8 +97,11 @@ void section_churn(void)
         trial test;
         trial_begin(&test, views[0].txn, usual_collection(0), kind);
         snprintf(title, sizeof title, "%s query, ms", kind->name);
-        print_comparison(title, 1e3 * trial_run(&test, views[0].txn).median,
-                         1e3 * trial_run(&test, views[1].txn).median);
+        double seconds[2][TURNS];
+        for (size_t turn = 0; turn < TURNS; turn++)
+            for (size_t i = 0; i < 2; i++)
+                seconds[i][turn] = trial_run(&test, views[i].txn).median;
+        print_comparison(title, 1e3 * median(seconds[0], TURNS), 1e3 * median(seconds[1], TURNS));
         trial_end(&test);
     }
     print_comparison("File, GB", (double)file_size(&paths[0]) / 1e9,

@@ -4,7 +4,12 @@
 #include <dlfcn.h>
 #include <math.h>
 
-enum { FLAT_QUERIES = 5, GRAPH_BATCH = 10 * CATALOGUE_BATCH, GRAPH_INSERTED = 500 };
+enum {
+    MAX_SETTINGS = 12,
+    FLAT_QUERIES = 3,
+    GRAPH_BATCH = 10 * CATALOGUE_BATCH,
+    GRAPH_INSERTED = 500
+};
 
 static const double wanted_recall = 0.95;
 
@@ -67,24 +72,54 @@ static score run_peer(const contest *match, graph_setting setting, size_t count)
 }
 
 /* For each number of probes, and each ratio of ef to the neighbours kept, ef rises in steps of a
- * fifth until the recall is reached or a cheaper setting is known. */
-static score cheapest_setting(const contest *match)
+ * fifth until the recall is reached or a much cheaper setting is known. Returns how many reach it.
+ */
+static size_t find_settings(score out[MAX_SETTINGS], const contest *match)
 {
-    score best = {.seconds = INFINITY};
+    size_t count = 0;
+    double least = INFINITY;
     for (size_t probes = match->views; probes > 0; probes /= 2) {
         for (size_t ratio = 1; ratio <= 4; ratio *= 2) {
             score tried = {0};
-            for (size_t ef = 8; ef <= MAX_NEIGHBOURS && tried.seconds < best.seconds;
-                 ef += tried.recall < 0.8 ? ef : ef / 5) {
+            for (size_t ef = 8;
+                 ef <= MAX_NEIGHBOURS && tried.seconds < 2 * least && tried.recall < wanted_recall;
+                 ef += tried.recall < 0.8 ? ef : ef / 5)
                 tried = run_peer(match, (graph_setting){probes, ef / ratio, ef}, QUERY_COUNT);
-                if (tried.recall >= wanted_recall && tried.seconds < best.seconds)
-                    best = tried;
+            if (tried.recall >= wanted_recall) {
+                least = MIN(least, tried.seconds);
+                out[count++] = tried;
             }
         }
     }
-    if (!best.setting.probes)
+    if (count == 0)
         errx(1, "HNSW does not reach a recall of %.2f", wanted_recall);
-    return best;
+    return count;
+}
+
+typedef struct {
+    double ours;
+    score flat, graph; /* the latter at its cheapest setting */
+} standings;
+
+static standings take_turns(const contest *match, pvdb_txn *txn)
+{
+    score graphs[MAX_SETTINGS], flat;
+    const size_t count = find_settings(graphs, match);
+    double of_ours[TURNS], of_flat[TURNS], of_graphs[MAX_SETTINGS][TURNS];
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        of_ours[turn] = trial_run(match->test, txn).median;
+        for (size_t i = 0; i < count; i++)
+            of_graphs[i][turn] = run_peer(match, graphs[i].setting, QUERY_COUNT).seconds;
+        flat = run_peer(match, (graph_setting){0}, FLAT_QUERIES);
+        of_flat[turn] = flat.seconds;
+    }
+    flat.seconds = median(of_flat, TURNS);
+    size_t best = 0;
+    for (size_t i = 0; i < count; i++) {
+        graphs[i].seconds = median(of_graphs[i], TURNS);
+        best = graphs[i].seconds < graphs[best].seconds ? i : best;
+    }
+    return (standings){median(of_ours, TURNS), flat, graphs[best]};
 }
 
 static void compare_queries(const peer *rival, collection objects, const workload *kind)
@@ -96,9 +131,9 @@ static void compare_queries(const peer *rival, collection objects, const workloa
     float *vectors = vectors_of(test.queries, QUERY_COUNT);
     const contest match = {rival, &test, vectors, pvdb_description_views(test.queries[0])};
 
-    const score graph_search = cheapest_setting(&match);
-    const double ours = trial_run(&test, view.txn).median;
-    const score flat = run_peer(&match, (graph_setting){0}, FLAT_QUERIES);
+    const standings found = take_turns(&match, view.txn);
+    const score graph_search = found.graph, flat = found.flat;
+    const double ours = found.ours;
     printf("| %s | %zu | %.3f | %.1f | %.0f× | %.3f | %.2f× | %.3f | %zu, %zu, %zu |\n", kind->name,
            objects.count, 1e3 * ours, 1e3 * flat.seconds, flat.seconds / ours,
            1e3 * graph_search.seconds, graph_search.seconds / ours, graph_search.recall,

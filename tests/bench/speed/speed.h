@@ -41,6 +41,10 @@ void section_duplicates(void);
 double now(void);
 double wall_clock(void);
 
+/* A shared machine's speed drifts from second to second, so the sides of a ratio take this many
+ * turns, and each reports its median. */
+enum { TURNS = 9 };
+
 /* The least value that this share of them does not exceed. Sorts the values. */
 double percentile(double *values, size_t count, double share);
 
@@ -165,7 +169,7 @@ typedef struct {
     double sketched, compared, distances; /* means over the queries */
 } timing;
 
-/* Times each query a few times, after a round that warms the map, and checks each answer. */
+/* Times each query, after a round that warms the map, and checks each answer. */
 timing trial_run(const trial *self, pvdb_txn *txn);
 
 #endif

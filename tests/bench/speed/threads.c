@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { ROUNDS = 3, REWRITTEN = 100 };
+enum { REWRITTEN = 100 };
 
 typedef struct {
     pvdb *db;
@@ -82,13 +82,9 @@ static void *write_while_reading(void *context)
 /* Queries a second, if `run` does `passes` passes over the queries. */
 static double rate_of(stage *self, void (*run)(stage *self), size_t passes)
 {
-    double seconds[ROUNDS];
-    for (size_t round = 0; round < ROUNDS; round++) {
-        const double start = wall_clock();
-        run(self);
-        seconds[round] = wall_clock() - start;
-    }
-    return (double)(passes * QUERY_COUNT) / median(seconds, ROUNDS);
+    const double start = wall_clock();
+    run(self);
+    return (double)(passes * QUERY_COUNT) / (wall_clock() - start);
 }
 
 static void print_row(const stage *self, const char *how, double rate, double alone)
@@ -102,14 +98,26 @@ static void print_beside_writer(stage *self, double alone)
     self->reading = true;
     if (parallel_spawn(&writer, write_while_reading, self) != 0)
         errx(1, "cannot start a thread");
-    const double start = wall_clock(), rate = rate_of(self, one_reader, 1);
+    const double start = wall_clock();
+    double rates[TURNS];
+    for (size_t turn = 0; turn < TURNS; turn++)
+        rates[turn] = rate_of(self, one_reader, 1);
     self->reading = false;
     pthread_join(writer, NULL);
     char how[128];
     snprintf(how, sizeof how, "One reader, beside a writer that replaces %.0f objects a second",
              (double)(self->commits * REWRITTEN) / (wall_clock() - start));
-    print_row(self, how, rate, alone);
+    print_row(self, how, median(rates, TURNS), alone);
 }
+
+static const struct {
+    const char *how;
+    void (*run)(stage *self);
+    size_t passes;
+} ways[] = {{"One reader", one_reader, 1},
+            {"Two readers", two_readers, 2},
+            {"Two threads on each query", two_threads_a_query, 1},
+            {"All queries in one batch, one thread", one_batch, 1}};
 
 static void print_rows(collection objects, bool with_writer)
 {
@@ -121,11 +129,13 @@ static void print_rows(collection objects, bool with_writer)
     trial_begin(&self.test, txn, objects, &workloads[WORKLOAD_HAUSDORFF]);
     pvdb_txn_end(txn);
 
-    const double alone = rate_of(&self, one_reader, 1);
-    print_row(&self, "One reader", alone, alone);
-    print_row(&self, "Two readers", rate_of(&self, two_readers, 2), alone);
-    print_row(&self, "Two threads on each query", rate_of(&self, two_threads_a_query, 1), alone);
-    print_row(&self, "All queries in one batch, one thread", rate_of(&self, one_batch, 1), alone);
+    double rates[COUNT_OF(ways)][TURNS];
+    for (size_t turn = 0; turn < TURNS; turn++)
+        for (size_t i = 0; i < COUNT_OF(ways); i++)
+            rates[i][turn] = rate_of(&self, ways[i].run, ways[i].passes);
+    const double alone = median(rates[0], TURNS);
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        print_row(&self, ways[i].how, median(rates[i], TURNS), alone);
     if (with_writer)
         print_beside_writer(&self, alone);
     trial_end(&self.test);

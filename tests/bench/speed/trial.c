@@ -4,7 +4,7 @@
  * first few are always done again, to time them, and if those differ then so are the rest. */
 #include "tests/bench/speed/speed.h"
 
-enum { TIMED_SCANS = 3, ROUNDS = 3 };
+enum { TIMED_SCANS = 3 };
 
 const workload workloads[WORKLOAD_COUNT] = {
     [WORKLOAD_HAUSDORFF] = {"Hausdorff", PVDB_MEASURE_HAUSDORFF, false},
@@ -93,9 +93,8 @@ void trial_check(const trial *self, size_t query, pvdb_results *results)
 
 timing trial_run(const trial *self, pvdb_txn *txn)
 {
-    enum { TIMED = ROUNDS * QUERY_COUNT };
     double (*const clock)(void) = self->options.work.threads == 1 ? now : wall_clock;
-    double seconds[QUERY_COUNT + TIMED];
+    double seconds[2 * QUERY_COUNT];
     timing found = {0};
     for (size_t i = 0; i < COUNT_OF(seconds); i++) {
         pvdb_results *results;
@@ -109,7 +108,7 @@ timing trial_run(const trial *self, pvdb_txn *txn)
         }
         trial_check(self, i % QUERY_COUNT, results);
     }
-    found.median = median(seconds + QUERY_COUNT, TIMED);
-    found.p99 = percentile(seconds + QUERY_COUNT, TIMED, 0.99);
+    found.median = median(seconds + QUERY_COUNT, QUERY_COUNT);
+    found.p99 = percentile(seconds + QUERY_COUNT, QUERY_COUNT, 0.99);
     return found;
 }
