@@ -58,8 +58,9 @@ static status compare(comparer *self, hit *found, const span parts[PARTS])
     }
     if (asker->distance.view_terms && (asker->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
-        TRY(asker->scan ? pairing_scan(self->table, asker, &object)
-                        : pairing_begin(self->table, asker, &object, &found->sketches));
+        TRY(asker->scan || !pairing_bounds_pay(asker, &object)
+                ? pairing_scan(self->table, asker, &object)
+                : pairing_begin(self->table, asker, &object, &found->sketches));
         if (asker->kind == MEASURE_BY_VIEW)
             return offer_views(self, found, &object);
         const uint64_t sum =

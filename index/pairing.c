@@ -5,6 +5,13 @@
  * by then the order matters less than the cost of finding it. */
 enum { LINES_BEST_FIRST = 8, ENTRIES_BEST_FIRST = 4 };
 
+/* Raising a line's bounds takes as long as this many distances, beside those to the pivots. */
+enum { PIVOT_BOUND_COST = 4 };
+
+/* The mean needs every row's minimum, at about two single distances a row, and a whole column costs
+ * little more than two. So a table with few columns for its rows is quicker to fill. */
+enum { FILLED_LEAST_ROWS = 4, FILLED_MOST_COLUMNS = 8 };
+
 static status lay_out(pairing *self, const query *asker, const features *object, bool entries)
 {
     const uint32_t rows = asker->view_count;
@@ -63,6 +70,12 @@ status pairing_scan(pairing *self, const query *asker, const features *object)
     self->distances += (uint64_t)least.count[ROW] * least.count[COLUMN];
     self->bounds.entries = NULL;
     return STATUS_OK;
+}
+
+bool pairing_bounds_pay(const query *asker, const features *object)
+{
+    return asker->kind != MEASURE_MEAN || asker->view_count < FILLED_LEAST_ROWS ||
+           object->view_count > FILLED_MOST_COLUMNS;
 }
 
 void pairing_free(pairing *self)
@@ -149,7 +162,7 @@ static void apply_pivots(pairing *self, const line *in)
 static bool pivots_pay(const pairing *self, const line *in, uint32_t open)
 {
     return self->asker->use_pivots && !self->pivoted[in->along][in->index] &&
-           open > across(self, in)->pivot_count;
+           open > across(self, in)->pivot_count + PIVOT_BOUND_COST;
 }
 
 /* Counts the entries whose bound is at most `ceiling`, and finds the lowest. */

@@ -3,8 +3,8 @@
  *
  * A pairing keeps a lower bound on every entry of the table of view distances, and the least
  * distance measured so far in each row and column. Sketches give the first bounds. Where they leave
- * a line with more open entries than the other side has pivots, the pivots are measured, and the
- * triangle inequality raises the bounds of the whole line. */
+ * a line with many more open entries than the other side has pivots, the pivots are measured, and
+ * the triangle inequality raises the bounds of the whole line. */
 #ifndef PIVOTDB_PAIRING_H
 #define PIVOTDB_PAIRING_H
 
@@ -27,6 +27,9 @@ status pairing_begin(pairing *self, const query *asker, const features *object,
 
 /* The same, but computes every distance at once and uses no bound. */
 status pairing_scan(pairing *self, const query *asker, const features *object);
+
+/* Whether pairing_begin is the quicker of the two ways to the query's measure. */
+bool pairing_bounds_pay(const query *asker, const features *object);
 
 void pairing_free(pairing *self);
 
