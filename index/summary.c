@@ -107,7 +107,7 @@ static void start_climb(climber *out, const survey *self)
         memcpy(out->least + byte, least, WORD_BYTES);
         memcpy(out->most + byte, most, WORD_BYTES);
         for (size_t at = 0; at < WORD_BYTES; at++) {
-            const uint32_t mean = sums[at] * SPREAD / (uint32_t)self->views.count;
+            const uint32_t mean = sums[at] * SPREAD / (uint32_t)MAX(self->views.count, 1);
             out->exact[byte + at] = (int16_t)mean;
             out->point[byte + at] = out->outermost[byte + at] = (uint8_t)(mean / SPREAD);
         }
@@ -116,8 +116,8 @@ static void start_climb(climber *out, const survey *self)
 
 static int16_t within(int16_t value, int16_t low, int16_t high)
 {
-    const int16_t raised = value < low ? low : value;
-    return raised > high ? high : raised;
+    const int16_t raised = (int16_t)MAX(value, low);
+    return (int16_t)MIN(raised, high);
 }
 
 /* Moves each byte away from the average query and towards the outermost view. A slope of SPREAD
@@ -142,7 +142,7 @@ static void climb(climber *self, survey *out, int16_t share)
  */
 static void find_centre(survey *self)
 {
-    climber centre;
+    climber centre = {0};
     start_climb(&centre, self);
     climb(&centre, self, INT16_MAX);
     for (int32_t left = STEPS; left > 0; left--) {
