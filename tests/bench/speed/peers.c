@@ -6,7 +6,7 @@
 
 enum {
     MAX_SETTINGS = 12,
-    FLAT_QUERIES = 3,
+    FLAT_QUERIES = 5,
     GRAPH_BATCH = 10 * CATALOGUE_BATCH,
     GRAPH_INSERTED = 500
 };
@@ -108,8 +108,10 @@ static standings take_turns(const contest *match, pvdb_txn *txn)
     double of_ours[TURNS], of_flat[TURNS], of_graphs[MAX_SETTINGS][TURNS];
     for (size_t turn = 0; turn < TURNS; turn++) {
         of_ours[turn] = trial_run(match->test, txn).median;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            run_peer(match, graphs[i].setting, QUERY_COUNT); /* warms the caches, as ours are */
             of_graphs[i][turn] = run_peer(match, graphs[i].setting, QUERY_COUNT).seconds;
+        }
         flat = run_peer(match, (graph_setting){0}, FLAT_QUERIES);
         of_flat[turn] = flat.seconds;
     }
