@@ -13,12 +13,12 @@ check-postgres: postgres $(MAKE_SAMPLE)
 BENCHES += bench-postgres
 BENCH_PACKAGES += $(POSTGRES_PACKAGES)
 BENCH_POSTGRES := $(BUILD)/tests/postgres/bench
-POSTGRES_OBJECTS ?= 20000
+POSTGRES_OBJECTS ?= 20000 100000
 CLIENT_HEADERS = -isystem $(shell $(PG_CONFIG) --includedir)
 
 bench-postgres: postgres $(BENCH_POSTGRES)
-	@for shards in 1 2 4; do \
-		$(CLUSTER) --shards $$shards $(BENCH_POSTGRES) $(POSTGRES_OBJECTS) || exit; done
+	@for objects in $(POSTGRES_OBJECTS); do for shards in 1 2 4; do \
+		$(CLUSTER) --shards $$shards $(BENCH_POSTGRES) $$objects || exit; done; done
 
 # Every operation through Python and SQL, on a tiny database and a large one.
 BENCHES += bench-bindings
