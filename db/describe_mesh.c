@@ -56,7 +56,9 @@ static status describe_render(mesh_job *job, uint32_t index)
     char name[32];
     snprintf(name, sizeof name, "view-%02u.jpg", index + 1);
     buffer file = {0};
-    const status result = self->sources ? image_encode_jpeg(&file, render) : STATUS_OK;
+    status result = STATUS_OK;
+    if (self->sources)
+        result = (job->shape.colours ? image_encode_jpeg : image_encode_grey_jpeg)(&file, render);
     add_source(self, index, &file, name);
     TRY(result);
     uint8_t *const stored = buffer_extend(&job->views, self->layout.view_size);

@@ -8,8 +8,8 @@
 status codec_decode_png(image *out, span file);
 status codec_decode_jpeg(image *out, span file, uint32_t least_side);
 
-/* As image_encode_jpeg, at a quality from 1 to 100. */
-status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality);
+/* As image_encode_jpeg, at a quality from 1 to 100. With `grey`, colours are left out. */
+status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality, bool grey);
 
 /* Refuses a picture that is empty or has more than IMAGE_MAX_PIXELS. */
 status image_check_size(uint32_t width, uint32_t height);

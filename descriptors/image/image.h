@@ -52,6 +52,7 @@ status image_view_of_raster(image *out, const raster *source, framing frame);
 /* These append to `out`. */
 status image_encode_png(buffer *out, const image *picture);
 status image_encode_jpeg(buffer *out, const image *picture);
+status image_encode_grey_jpeg(buffer *out, const image *picture);
 /* A PNG or JPEG of the picture in `file` that fits in a square of `side` pixels. */
 status image_thumbnail(buffer *out, span file, uint32_t side);
 

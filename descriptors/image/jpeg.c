@@ -168,7 +168,7 @@ static void trim_output(j_compress_ptr codec)
     ((buffer *)codec->client_data)->size -= codec->dest->free_in_buffer;
 }
 
-static status write_guarded(jpeg_writer *job, const image *picture, int32_t quality)
+static status write_guarded(jpeg_writer *job, const image *picture, int32_t quality, bool grey)
 {
     job->codec.err = guard_errors(&job->guard);
     if (setjmp(job->guard.escape))
@@ -181,6 +181,8 @@ static status write_guarded(jpeg_writer *job, const image *picture, int32_t qual
     codec->input_components = (int)picture->channels;
     codec->in_color_space = picture->channels == 4 ? JCS_EXT_RGBX : JCS_RGB;
     jpeg_set_defaults(codec);
+    if (grey)
+        jpeg_set_colorspace(codec, JCS_GRAYSCALE);
     jpeg_set_quality(codec, quality, TRUE);
     jpeg_start_compress(codec, TRUE);
     while (codec->next_scanline < picture->height)
@@ -189,14 +191,14 @@ static status write_guarded(jpeg_writer *job, const image *picture, int32_t qual
     return STATUS_OK;
 }
 
-status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality)
+status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality, bool grey)
 {
     jpeg_writer job = {.destination = {.init_destination = grow_output,
                                        .empty_output_buffer = on_output_full,
                                        .term_destination = trim_output},
                        .codec.client_data = out};
     const size_t start = out->size;
-    const status result = write_guarded(&job, picture, quality);
+    const status result = write_guarded(&job, picture, quality, grey);
     jpeg_destroy_compress(&job.codec);
     if (result != STATUS_OK)
         out->size = start;
@@ -205,5 +207,10 @@ status codec_encode_jpeg(buffer *out, const image *picture, int32_t quality)
 
 status image_encode_jpeg(buffer *out, const image *picture)
 {
-    return codec_encode_jpeg(out, picture, QUALITY);
+    return codec_encode_jpeg(out, picture, QUALITY, false);
+}
+
+status image_encode_grey_jpeg(buffer *out, const image *picture)
+{
+    return codec_encode_jpeg(out, picture, QUALITY, true);
 }

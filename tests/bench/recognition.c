@@ -207,7 +207,7 @@ static bool recognises_in_disguise(pvdb *db, const image *photo, const disguise 
     pvdb_input input = {.pixels = &pixels};
     buffer file = {0};
     if (how->jpeg_quality) {
-        assert_ok(codec_encode_jpeg(&file, &changed, how->jpeg_quality));
+        assert_ok(codec_encode_jpeg(&file, &changed, how->jpeg_quality, false));
         input = (pvdb_input){.bytes = {file.data, file.size}};
     }
     const bool right = recognises(db, &input, name);

@@ -139,6 +139,15 @@ def test_meshes(empty):
     assert colours[0] > colours[1] + 5
 
 
+def test_a_plain_mesh_is_pictured_in_greyscale():
+    plain, painted = (
+        Image.open(io.BytesIO(pivotdb.describe(pivotdb.Mesh(CORNERS, FACES, colours)).source()))
+        for colours in (None, numpy.full((4, 3), 230, "uint8")))
+    assert (plain.mode, painted.mode) == ("L", "RGB")
+    assert numpy.max(plain) > 100
+    assert numpy.abs(numpy.asarray(plain, float) - painted.convert("L")).mean() < 1
+
+
 def test_a_stored_mesh_gives_its_arrays_back(empty, photo):
     colours = numpy.arange(12, dtype="uint8").reshape(4, 3)
     empty.add_many({"plain": pivotdb.Mesh(CORNERS, FACES), "photo": photo,
