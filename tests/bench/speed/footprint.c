@@ -33,10 +33,16 @@ static void print_row(collection objects)
     const double megabytes = private_megabytes(search_in_every_way, &path);
     pvdb_description **queries = read_queries();
     double opening[OPENINGS], asking[OPENINGS];
+    /* Apart from the queries, which empty the caches the more, the larger the collection is. */
     for (size_t i = 0; i < OPENINGS; i++) {
         const double start = now();
         snapshot view = snapshot_open(&path);
         opening[i] = now() - start;
+        snapshot_close(&view);
+    }
+    for (size_t i = 0; i < OPENINGS; i++) {
+        const double start = now();
+        snapshot view = snapshot_open(&path);
         search(view.txn, queries[i], PVDB_MEASURE_HAUSDORFF, 1);
         snapshot_close(&view);
         asking[i] = now() - start;
