@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { MAX_SHARDS = 16, ROUNDS = 3, TIMED = ROUNDS * QUERY_COUNT };
+enum { MAX_SHARDS = 16, TIMED = TURNS * QUERY_COUNT };
 
 run_options options = {.seed = REPORTING_SEED};
 
@@ -162,6 +162,36 @@ enum { WHOLE, SQL, ADDED, SHARDS_PROCESSOR, SQL_PROCESSOR, ADDED_PROCESSOR, COLU
 static const char columns[] =
     "Servers | C API | SQL | Added | Processor: C API on each shard | SQL | Added";
 
+/* Each side asks all queries before the next side does, or SQL would find in the caches what the C
+ * API has just read from the same file. It asks them twice, and keeps the second times. */
+static void take_turn(double rows[QUERY_COUNT][COLUMNS], PGconn *server, const clocks *all,
+                      pvdb *whole, pvdb *const *shards, pvdb_description *const *queries)
+{
+    enum { ASKED = 2 * QUERY_COUNT };
+    pvdb_results *expected[ASKED], *part;
+    for (size_t i = 0; i < ASKED; i++)
+        rows[i % QUERY_COUNT][WHOLE] =
+            time_library(&expected[i], whole, queries[i % QUERY_COUNT]).elapsed;
+    for (size_t i = 0; i < ASKED; i++) {
+        double *const row = rows[i % QUERY_COUNT];
+        row[SHARDS_PROCESSOR] = 0;
+        for (uint32_t number = 0; number < shard_count; number++) {
+            row[SHARDS_PROCESSOR] +=
+                time_library(&part, shards[number], queries[i % QUERY_COUNT]).processor;
+            pvdb_results_free(part);
+        }
+    }
+    for (size_t i = 0; i < ASKED; i++) {
+        double *const row = rows[i % QUERY_COUNT];
+        const cost sql = time_sql(server, all, queries[i % QUERY_COUNT], expected[i]);
+        pvdb_results_free(expected[i]);
+        row[SQL] = sql.elapsed;
+        row[ADDED] = sql.elapsed - row[WHOLE];
+        row[SQL_PROCESSOR] = sql.processor;
+        row[ADDED_PROCESSOR] = sql.processor - row[SHARDS_PROCESSOR];
+    }
+}
+
 static void print_row(const char *title, bool by_proxy, pvdb *whole, pvdb *const *shards,
                       pvdb_description *const *queries)
 {
@@ -173,23 +203,12 @@ static void print_row(const char *title, bool by_proxy, pvdb *whole, pvdb *const
     watch(&all, PQbackendPID(server));
     if (by_proxy)
         watch_shards(&all, server);
-    /* The first round warms the maps, and the last overwrites its times. */
-    for (size_t turn = 0; turn < TIMED + QUERY_COUNT; turn++) {
-        const pvdb_description *const query = queries[turn % QUERY_COUNT];
-        pvdb_results *expected, *part;
-        double row[COLUMNS] = {[WHOLE] = time_library(&expected, whole, query).elapsed};
-        for (uint32_t number = 0; number < shard_count; number++) {
-            row[SHARDS_PROCESSOR] += time_library(&part, shards[number], query).processor;
-            pvdb_results_free(part);
-        }
-        const cost sql = time_sql(server, &all, query, expected);
-        pvdb_results_free(expected);
-        row[SQL] = sql.elapsed;
-        row[ADDED] = sql.elapsed - row[WHOLE];
-        row[SQL_PROCESSOR] = sql.processor;
-        row[ADDED_PROCESSOR] = sql.processor - row[SHARDS_PROCESSOR];
+    for (size_t first = 0; first < TIMED; first += QUERY_COUNT) {
+        double rows[QUERY_COUNT][COLUMNS];
+        take_turn(rows, server, &all, whole, shards, queries);
         for (size_t column = 0; column < COLUMNS; column++)
-            times[column][turn % TIMED] = row[column];
+            for (size_t query = 0; query < QUERY_COUNT; query++)
+                times[column][first + query] = rows[query][column];
     }
     PQfinish(server);
     printf("| %s |", title);
