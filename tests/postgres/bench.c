@@ -164,31 +164,30 @@ static const char columns[] =
 
 /* Each side asks all queries before the next side does, or SQL would find in the caches what the C
  * API has just read from the same file. It asks them twice, and keeps the second times. */
-static void take_turn(double rows[QUERY_COUNT][COLUMNS], PGconn *server, const clocks *all,
+static void take_turn(double times[COLUMNS][TIMED], size_t first, PGconn *server, const clocks *all,
                       pvdb *whole, pvdb *const *shards, pvdb_description *const *queries)
 {
     enum { ASKED = 2 * QUERY_COUNT };
     pvdb_results *expected[ASKED], *part;
     for (size_t i = 0; i < ASKED; i++)
-        rows[i % QUERY_COUNT][WHOLE] =
+        times[WHOLE][first + i % QUERY_COUNT] =
             time_library(&expected[i], whole, queries[i % QUERY_COUNT]).elapsed;
     for (size_t i = 0; i < ASKED; i++) {
-        double *const row = rows[i % QUERY_COUNT];
-        row[SHARDS_PROCESSOR] = 0;
+        double seconds = 0;
         for (uint32_t number = 0; number < shard_count; number++) {
-            row[SHARDS_PROCESSOR] +=
-                time_library(&part, shards[number], queries[i % QUERY_COUNT]).processor;
+            seconds += time_library(&part, shards[number], queries[i % QUERY_COUNT]).processor;
             pvdb_results_free(part);
         }
+        times[SHARDS_PROCESSOR][first + i % QUERY_COUNT] = seconds;
     }
     for (size_t i = 0; i < ASKED; i++) {
-        double *const row = rows[i % QUERY_COUNT];
+        const size_t at = first + i % QUERY_COUNT;
         const cost sql = time_sql(server, all, queries[i % QUERY_COUNT], expected[i]);
         pvdb_results_free(expected[i]);
-        row[SQL] = sql.elapsed;
-        row[ADDED] = sql.elapsed - row[WHOLE];
-        row[SQL_PROCESSOR] = sql.processor;
-        row[ADDED_PROCESSOR] = sql.processor - row[SHARDS_PROCESSOR];
+        times[SQL][at] = sql.elapsed;
+        times[ADDED][at] = sql.elapsed - times[WHOLE][at];
+        times[SQL_PROCESSOR][at] = sql.processor;
+        times[ADDED_PROCESSOR][at] = sql.processor - times[SHARDS_PROCESSOR][at];
     }
 }
 
@@ -203,13 +202,8 @@ static void print_row(const char *title, bool by_proxy, pvdb *whole, pvdb *const
     watch(&all, PQbackendPID(server));
     if (by_proxy)
         watch_shards(&all, server);
-    for (size_t first = 0; first < TIMED; first += QUERY_COUNT) {
-        double rows[QUERY_COUNT][COLUMNS];
-        take_turn(rows, server, &all, whole, shards, queries);
-        for (size_t column = 0; column < COLUMNS; column++)
-            for (size_t query = 0; query < QUERY_COUNT; query++)
-                times[column][first + query] = rows[query][column];
-    }
+    for (size_t first = 0; first < TIMED; first += QUERY_COUNT)
+        take_turn(times, first, server, &all, whole, shards, queries);
     PQfinish(server);
     printf("| %s |", title);
     for (size_t column = 0; column < COLUMNS; column++)
