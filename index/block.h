@@ -113,7 +113,7 @@ uint32_t block_row_count(span rows, const layout *shape);
 /* The most by which a block is larger than its rows. */
 size_t block_overhead(const layout *shape);
 
-/* These append to `out`. Unpacking leaves the gaps out. */
+/* These append to `out`. Packing needs at least one row, and unpacking leaves the gaps out. */
 status block_pack(buffer *out, span rows, const layout *shape);
 status block_unpack(buffer *out, const block *from);
 
