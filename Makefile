@@ -14,7 +14,7 @@ VERSION := $(shell sed -n 's/^\#define PVDB_VERSION "\(.*\)"/\1/p' db/pivotdb.h)
 SONAME := libpivotdb.so.$(firstword $(subst ., ,$(VERSION)))
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-builtin-rules --no-print-directory
 
-include descriptors/simd/levels.mk
+include base/simd/levels.mk
 
 # Debian packages that the library and the command need. Other parts add their own.
 PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg62-turbo-dev libexif-dev libxxhash-dev \
@@ -36,9 +36,9 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) $(foreach level,$(SIMD_LEVELS),\
 	$(patsubst %.simd.c,$(BUILD)/obj/%.$(level).o,$(filter %.simd.c,$1)))
 
-LIB_SOURCES := $(wildcard descriptors/*.c descriptors/*/*.c descriptors/mesh/*/*.c index/*.c db/*.c db/upkeep/*.c)
+LIB_SOURCES := $(shell find base descriptors index db -name '*.c' -not -path '*/program/*' | sort)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-CLI_OBJECTS := $(call objects,$(wildcard cli/*.c cli/*/*.c))
+CLI_OBJECTS := $(call objects,$(wildcard cli/*.c cli/*/*.c cli/output/*/*.c))
 
 .PHONY: all clean packages
 .SECONDARY:

@@ -11,7 +11,7 @@ VERSION = re.findall(r'#define PVDB_VERSION "(.*)"', Path("db/pivotdb.h").read_t
 
 # What a source distribution needs for `make python`.
 SOURCES = ["Makefile", ".ci/lint.mk", "tests/tests.mk",
-           *(str(path) for folder in ("cli", "db", "descriptors", "index")
+           *(str(path) for folder in ("base", "bindings", "cli", "db", "descriptors", "index")
              for path in sorted(Path(folder).rglob("*")) if path.suffix in (".c", ".h", ".mk"))]
 
 

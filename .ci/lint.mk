@@ -1,7 +1,7 @@
 # Linters run on all code. Type checks (warnings as errors, mypy) run on the source alone.
 # LINT_FILES narrows the run to some files.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy
-LINT_FILES ?= setup.py $(shell find cli db descriptors index tests docs -name '*.[ch]' -o -name '*.py')
+LINT_FILES ?= setup.py $(shell find base bindings cli db descriptors index tests -name '*.[ch]' -o -name '*.py')
 LINT_PYTHON := $(filter %.py,$(LINT_FILES))
 TIDY_FLAGS := $(LANGUAGE) -DSIMD_LEVEL=portable
 
@@ -23,7 +23,7 @@ $(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(LINT_FILES))
 
 lint-python:
 	$(if $(LINT_PYTHON),$(PYTHON) -m flake8 $(LINT_PYTHON))
-	$(if $(filter db/bindings/python/%,$(LINT_PYTHON)),$(PYTHON) -m mypy --cache-dir $(BUILD)/mypy)
+	$(if $(filter bindings/python/%,$(LINT_PYTHON)),$(PYTHON) -m mypy --cache-dir $(BUILD)/mypy)
 
 lint-warnings:
 	@$(MAKE) --silent BUILD=$(BUILD)/strict WERROR=-Werror all python $(BUILD)/strict/packaging/generate

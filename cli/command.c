@@ -1,8 +1,8 @@
 /* From words to a finished command: parsing, the database, and releasing what the command used. */
 #include "cli/command.h"
 
-#include "cli/base/progress.h"
 #include "cli/help.h"
+#include "cli/output/progress.h"
 
 #include <errno.h>
 #include <string.h>

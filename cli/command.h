@@ -5,7 +5,7 @@
 #ifndef PIVOTDB_CLI_COMMAND_H
 #define PIVOTDB_CLI_COMMAND_H
 
-#include "cli/base/options.h"
+#include "cli/options.h"
 #include "db/pivotdb.h"
 
 /* The database of one command, or of all the commands of a shell. It is opened on demand. */

@@ -1,8 +1,8 @@
 /* A stored object as JSON and as text. */
 #include "cli/object.h"
 
-#include "cli/base/text.h"
 #include "cli/groups.h"
+#include "cli/output/text.h"
 
 #include <inttypes.h>
 

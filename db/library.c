@@ -1,8 +1,8 @@
 /* The public functions that concern no database, and the ties between public and inner constants.
  */
-#include "db/recipe.h"
-#include "descriptors/mesh/read.h"
-#include "descriptors/simd/simd.h"
+#include "base/simd/simd.h"
+#include "db/storage/settings.h"
+#include "descriptors/formats/mesh/read.h"
 
 #include <stdlib.h>
 

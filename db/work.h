@@ -2,8 +2,8 @@
 #ifndef PIVOTDB_WORK_H
 #define PIVOTDB_WORK_H
 
+#include "base/parallel.h"
 #include "db/pivotdb.h"
-#include "descriptors/base/parallel.h"
 
 static inline uint32_t work_threads(const pvdb_work *work)
 {

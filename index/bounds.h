@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_BOUNDS_H
 #define PIVOTDB_BOUNDS_H
 
-#include "descriptors/simd/simd.h"
+#include "base/simd/simd.h"
 #include "index/features.h"
 #include "index/metric.h"
 

@@ -3,7 +3,7 @@
  * stay in the low half of their 64-bit lane. */
 #include "index/bounds.h"
 
-#include "descriptors/simd/vector.h"
+#include "base/simd/vector.h"
 
 enum { GROUP = 8 };
 

@@ -1,7 +1,7 @@
 /* Fetching a wave of records, and measuring each. */
 #include "index/compare.h"
 
-#include "index/prefetch.h"
+#include "base/prefetch.h"
 
 /* Of a longer record, only a few views are read. */
 enum { PREFETCH_MAX = 4096 };

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_COMPARE_H
 #define PIVOTDB_COMPARE_H
 
-#include "index/pairing.h"
+#include "index/hausdorff.h"
 #include "index/search.h"
 
 typedef struct {

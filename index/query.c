@@ -1,7 +1,7 @@
 /* Preparing a query, and summing the bounds of its view terms and its shape terms. */
 #include "index/query.h"
 
-#include "index/prefetch.h"
+#include "base/prefetch.h"
 
 #include <stdlib.h>
 

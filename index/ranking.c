@@ -1,7 +1,7 @@
 /* Hits are appended as they come, and sorted only when many have gathered. */
 #include "index/ranking.h"
 
-#include "index/heap.h"
+#include "base/heap.h"
 
 #include <stdlib.h>
 

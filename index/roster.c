@@ -1,7 +1,7 @@
 /* A roster stands in for the collection, and answers from memory what that would look up. */
 #include "index/roster.h"
 
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 #include "index/compare.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * threads. The stripes of one query share its ranking, and so its radius. */
 #include "index/search.h"
 
-#include "descriptors/base/parallel.h"
-#include "index/stripe.h"
+#include "base/parallel.h"
+#include "index/stages.h"
 
 #include <stdlib.h>
 

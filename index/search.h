@@ -7,9 +7,9 @@
 #ifndef PIVOTDB_SEARCH_H
 #define PIVOTDB_SEARCH_H
 
+#include "index/cancellation.h"
 #include "index/query.h"
 #include "index/ranking.h"
-#include "index/watch.h"
 
 typedef struct {
     uint64_t key;

@@ -1,9 +1,9 @@
 /* pivotdb add: walks the paths, groups and labels the files, and hands them to pvdb_add_many. */
-#include "cli/base/progress.h"
-#include "cli/base/text.h"
 #include "cli/commands/add_summary.h"
 #include "cli/groups.h"
 #include "cli/inputs/labels.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The closing summary of `add`. The text gives a few examples of each thing, and JSON all. */
 #include "cli/commands/add_summary.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 enum { EXAMPLES = 3, TWINS_SHOWN = 20 };
 

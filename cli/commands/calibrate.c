@@ -1,6 +1,6 @@
 /* pivotdb calibrate: measures the scales of a database's distances, or copies another's. */
-#include "cli/base/table.h"
 #include "cli/command.h"
+#include "cli/output/table.h"
 
 #include <inttypes.h>
 

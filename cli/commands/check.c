@@ -1,6 +1,6 @@
 /* pivotdb check: tests a database for damage. */
-#include "cli/base/text.h"
 #include "cli/command.h"
+#include "cli/output/text.h"
 
 static void print_problem(void *context, const char *object, const char *message)
 {

@@ -1,6 +1,6 @@
 /* pivotdb compact: gives a database's free space back to the file system. */
-#include "cli/base/text.h"
 #include "cli/command.h"
+#include "cli/output/text.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 /* pivotdb describe: the descriptor values of images, without a database. */
-#include "cli/base/progress.h"
 #include "cli/groups.h"
 #include "cli/inputs/walk.h"
+#include "cli/output/progress.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* pivotdb duplicates: groups of objects that are the same, or look it. */
 #include "cli/commands/duplicates.h"
 
-#include "cli/base/table.h"
-#include "cli/base/text.h"
 #include "cli/groups.h"
-#include "cli/pages/pages.h"
+#include "cli/output/pages/pages.h"
+#include "cli/output/table.h"
+#include "cli/output/text.h"
 
 #include <math.h>
 

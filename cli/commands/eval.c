@@ -1,9 +1,9 @@
 /* pivotdb eval: how well searches find what the labels say they should. */
 #include "cli/commands/eval.h"
 
-#include "cli/base/text.h"
 #include "cli/groups.h"
-#include "cli/pages/pages.h"
+#include "cli/output/pages/pages.h"
+#include "cli/output/text.h"
 #include "cli/shell/words.h"
 
 enum { BY_OBJECT, BY_VIEW };

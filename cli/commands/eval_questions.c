@@ -1,8 +1,8 @@
 /* Who asks, and what the right answer is, under each protocol. */
-#include "cli/base/text.h"
 #include "cli/commands/eval.h"
 #include "cli/inputs/grouping.h"
 #include "cli/inputs/labels.h"
+#include "cli/output/text.h"
 
 #include <stdlib.h>
 #include <string.h>

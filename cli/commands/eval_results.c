@@ -1,8 +1,8 @@
 /* An evaluation's scores as tables, as JSON and as CSV. */
-#include "cli/base/report_file.h"
-#include "cli/base/table.h"
-#include "cli/base/text.h"
 #include "cli/commands/eval.h"
+#include "cli/output/report_file.h"
+#include "cli/output/table.h"
+#include "cli/output/text.h"
 
 const char *eval_summary(const evaluation *self)
 {

@@ -1,8 +1,8 @@
 /* Asking the questions a batch at a time. Each is ranked against the whole collection, scored and
  * forgotten, so memory grows with the collection and not with its square. */
-#include "cli/base/progress.h"
-#include "cli/base/text.h"
 #include "cli/commands/eval.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 
 #include <endian.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* pivotdb import: a new database from an export. */
-#include "cli/base/text.h"
 #include "cli/command.h"
+#include "cli/output/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* pivotdb info: a database's settings, counts and size. */
-#include "cli/base/table.h"
-#include "cli/base/text.h"
 #include "cli/groups.h"
+#include "cli/output/table.h"
+#include "cli/output/text.h"
 
 #include <inttypes.h>
 

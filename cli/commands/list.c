@@ -1,8 +1,8 @@
 /* pivotdb list: the stored objects, in the order of their names. */
-#include "cli/base/progress.h"
-#include "cli/base/table.h"
 #include "cli/groups.h"
 #include "cli/object.h"
+#include "cli/output/progress.h"
+#include "cli/output/table.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* pivotdb query: the stored objects or views nearest to files, or to a stored object. */
-#include "cli/base/progress.h"
 #include "cli/commands/query_results.h"
 #include "cli/groups.h"
 #include "cli/inputs/walk.h"
-#include "cli/pages/pages.h"
+#include "cli/output/pages/pages.h"
+#include "cli/output/progress.h"
 
 enum { BY_OBJECT, BY_VIEW };
 

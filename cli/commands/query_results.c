@@ -1,9 +1,9 @@
 /* Printing matches, the measure behind them, and what the search cost. */
 #include "cli/commands/query_results.h"
 
-#include "cli/base/table.h"
-#include "cli/base/text.h"
 #include "cli/groups.h"
+#include "cli/output/table.h"
+#include "cli/output/text.h"
 
 static const char *measure_of(const query_answer *answer)
 {

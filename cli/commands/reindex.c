@@ -1,6 +1,6 @@
 /* pivotdb reindex: changes a database's settings, renews its descriptors, or repairs it. */
-#include "cli/base/text.h"
 #include "cli/groups.h"
+#include "cli/output/text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* pivotdb remove: deletes objects, in one transaction. */
-#include "cli/base/text.h"
 #include "cli/command.h"
+#include "cli/output/text.h"
 
 static exit_status run(invocation *call, void *values)
 {

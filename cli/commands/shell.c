@@ -1,6 +1,6 @@
 /* pivotdb shell: many commands on one open database. Each ends its own snapshot, so the shell holds
  * none while it waits. */
-#include "cli/base/progress.h"
+#include "cli/output/progress.h"
 #include "cli/shell/editor.h"
 #include "cli/shell/words.h"
 

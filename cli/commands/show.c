@@ -1,10 +1,10 @@
 /* pivotdb show: one object, with its views and pivots. */
-#include "cli/base/table.h"
-#include "cli/base/text.h"
 #include "cli/commands/show_extract.h"
 #include "cli/groups.h"
 #include "cli/object.h"
-#include "cli/pages/pages.h"
+#include "cli/output/pages/pages.h"
+#include "cli/output/table.h"
+#include "cli/output/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  * exclusively, which follows no link. */
 #include "cli/commands/show_extract.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

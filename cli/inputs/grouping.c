@@ -1,7 +1,7 @@
 /* Naming each file's object, and gathering the files of each object. */
 #include "cli/inputs/grouping.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

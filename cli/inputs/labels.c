@@ -1,7 +1,7 @@
 /* Reading a file of labels as text, and looking objects up in it. */
 #include "cli/inputs/labels.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef PIVOTDB_CLI_LABELS_H
 #define PIVOTDB_CLI_LABELS_H
 
-#include "cli/base/output.h"
+#include "cli/output/output.h"
 
 #include <stdbool.h>
 #include <stdint.h>

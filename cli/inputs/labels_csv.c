@@ -5,7 +5,7 @@
  * header, or else most often have two cells. */
 #include "cli/inputs/labels.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 #include <csv.h>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
  * that has been seen, so loops end, and a folder keeps its own name rather than a link's. */
 #include "cli/inputs/walk.h"
 
-#include "cli/base/progress.h"
-#include "cli/base/text.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_CLI_WALK_H
 #define PIVOTDB_CLI_WALK_H
 
-#include "cli/base/output.h"
+#include "cli/output/output.h"
 #include "db/pivotdb.h"
 
 typedef struct {

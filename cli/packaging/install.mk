@@ -53,7 +53,7 @@ endif
 $(BUILD)/places:
 	@mkdir -p $(@D)
 	@echo "$(PLACES)" >$@
-$(BUILD)/obj/descriptors/mesh/worker/locate.o: $(BUILD)/places
+$(BUILD)/obj/descriptors/formats/worker/locate.o: $(BUILD)/places
 
 $(PACKAGING)/%: cli/packaging/%.in $(BUILD)/places Makefile
 	@mkdir -p $(@D)

@@ -1,7 +1,7 @@
 /* Completion, from the tables of commands and options, the database and the file system. */
 #include "cli/shell/complete.h"
 
-#include "cli/base/text.h"
+#include "cli/output/text.h"
 
 #include <glob.h>
 #include <stdlib.h>

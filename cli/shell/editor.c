@@ -2,8 +2,8 @@
  * redirected. */
 #include "cli/shell/editor.h"
 
-#include "cli/base/progress.h"
-#include "cli/base/text.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 #include "cli/shell/complete.h"
 
 #include <histedit.h>

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_CLI_WORDS_H
 #define PIVOTDB_CLI_WORDS_H
 
-#include "cli/base/memory.h"
+#include "cli/memory.h"
 
 #include <stdbool.h>
 

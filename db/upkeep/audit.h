@@ -2,8 +2,8 @@
 #ifndef PIVOTDB_UPKEEP_AUDIT_H
 #define PIVOTDB_UPKEEP_AUDIT_H
 
-#include "db/child.h"
-#include "db/txn.h"
+#include "db/storage/child.h"
+#include "db/storage/txn.h"
 
 /* A note is this head, then two texts: an object's name or "", and a message. */
 typedef struct {

@@ -1,12 +1,12 @@
 /* Checking each object, side by side. Its pivot distances and its row of sketches are computed
  * again by the code that stores them, so a bound that passes here is as safe as a new one. */
-#include "db/blocks.h"
-#include "db/catalogue.h"
-#include "db/description.h"
-#include "db/table.h"
+#include "base/parallel.h"
+#include "db/describe/description.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/block_table.h"
+#include "db/storage/table.h"
 #include "db/upkeep/audit.h"
 #include "db/upkeep/salvage.h"
-#include "descriptors/base/parallel.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Checking whole tables: their trees before the objects are checked, and their totals after. */
-#include "db/blocks.h"
-#include "db/table.h"
+#include "db/storage/block_table.h"
+#include "db/storage/table.h"
 #include "db/upkeep/audit.h"
 
 #include <inttypes.h>

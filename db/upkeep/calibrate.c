@@ -3,8 +3,8 @@
  * The sample is the objects whose names have the lowest hashes. They stand in a ring, and each is
  * compared with those that follow it. The sums are integers, so neither the order of insertion nor
  * the number of threads shows in the result. */
-#include "db/catalogue.h"
-#include "db/description.h"
+#include "db/describe/description.h"
+#include "db/objects/catalogue.h"
 #include "db/work.h"
 #include "index/probes.h"
 

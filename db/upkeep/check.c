@@ -1,5 +1,5 @@
 /* Checking a database: the caller's side, and the notes that come to it from the child. */
-#include "db/pages.h"
+#include "db/storage/pages.h"
 #include "db/upkeep/audit.h"
 #include "db/work.h"
 

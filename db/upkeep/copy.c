@@ -1,8 +1,8 @@
 /* Backup and compaction: LMDB's compacting copy, made aside, read back, and only then given its
  * name. */
-#include "db/aside.h"
-#include "db/registry.h"
-#include "db/table.h"
+#include "db/storage/atomic_file.h"
+#include "db/storage/registry.h"
+#include "db/storage/table.h"
 
 #include <errno.h>
 #include <sys/xattr.h>

@@ -1,7 +1,7 @@
 /* Exporting: the schema, the sources by id, then the objects by name. Nothing that depends on the
  * database's history goes out, and no value is read in a way that depends on its extractor. */
-#include "db/catalogue.h"
-#include "db/table.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/table.h"
 #include "db/upkeep/stream.h"
 #include "db/work.h"
 

@@ -1,9 +1,9 @@
 /* Importing: the sources are stored as they come, and the objects are rebuilt as by a reindex. That
  * computes again whatever exact search relies on, so an export can be wrong but not misleading. The
  * new file is committed to in steps, which bounds the memory, and has no name until the end. */
-#include "db/catalogue.h"
-#include "db/open.h"
-#include "db/table.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/open.h"
+#include "db/storage/table.h"
 #include "db/upkeep/rebuild.h"
 #include "db/upkeep/stream.h"
 #include "db/work.h"

@@ -1,10 +1,10 @@
 /* Renewing batches of objects and storing them. */
 #include "db/upkeep/rebuild.h"
 
-#include "db/catalogue.h"
-#include "db/change.h"
-#include "db/sources.h"
-#include "db/table.h"
+#include "db/objects/catalogue.h"
+#include "db/objects/change.h"
+#include "db/objects/sources.h"
+#include "db/storage/table.h"
 #include "db/work.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Reindexing: one write transaction empties every table but `meta` and `sources`, and fills them
  * again from a snapshot of the commit that it started from. Readers go on as before, and see the
  * new index all at once. Nothing derived is trusted, so this is also the repair. */
-#include "db/table.h"
+#include "db/storage/table.h"
 #include "db/upkeep/rebuild.h"
 #include "db/upkeep/salvage.h"
 #include "db/work.h"

@@ -1,8 +1,8 @@
 /* Renewing one object: its shape, its views, then its pivots. */
 #include "db/upkeep/renew.h"
 
-#include "db/input.h"
-#include "db/sources.h"
+#include "db/describe/input.h"
+#include "db/objects/sources.h"
 
 typedef struct {
     pvdb_description *out;

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_UPKEEP_RENEW_H
 #define PIVOTDB_UPKEEP_RENEW_H
 
-#include "db/description.h"
+#include "db/describe/description.h"
 
 /* An object as its old recipe left it. */
 typedef struct {

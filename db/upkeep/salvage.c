@@ -1,8 +1,8 @@
 /* Naming a damaged record by the table `names`. */
 #include "db/upkeep/salvage.h"
 
-#include "db/catalogue.h"
-#include "db/table.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

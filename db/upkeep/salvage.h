@@ -2,8 +2,8 @@
 #ifndef PIVOTDB_UPKEEP_SALVAGE_H
 #define PIVOTDB_UPKEEP_SALVAGE_H
 
-#include "db/record.h"
-#include "db/txn.h"
+#include "db/objects/record.h"
+#include "db/storage/txn.h"
 
 enum { SALVAGED_NAME_SIZE = 512 };
 

@@ -1,7 +1,7 @@
 /* Buffered frames with chained checksums. */
 #include "db/upkeep/stream.h"
 
-#include "db/environment.h"
+#include "db/storage/environment.h"
 
 #include <errno.h>
 #include <inttypes.h>

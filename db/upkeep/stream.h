@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_UPKEEP_STREAM_H
 #define PIVOTDB_UPKEEP_STREAM_H
 
-#include "descriptors/base/bytes.h"
+#include "base/bytes.h"
 
 typedef enum {
     FRAME_SCHEMA = 'S',

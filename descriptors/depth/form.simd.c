@@ -1,7 +1,7 @@
 /* The distance of `depth` and its two bounds, as sums of absolute differences. */
 #include "descriptors/depth/form.h"
 
-#include "descriptors/simd/vector.h"
+#include "base/simd/vector.h"
 
 enum { CORNER_BYTES = sizeof(depth_corner) };
 _Static_assert(FRAME_COUNT == 2 && (int)GRADIENT_BINS == (int)WORD_BYTES, "lanes alternate frames");

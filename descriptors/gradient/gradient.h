@@ -3,8 +3,8 @@
 #ifndef PIVOTDB_GRADIENT_DESCRIPTOR_H
 #define PIVOTDB_GRADIENT_DESCRIPTOR_H
 
+#include "base/simd/simd.h"
 #include "descriptors/descriptor.h"
-#include "descriptors/simd/simd.h"
 
 extern const descriptor gradient_descriptor;
 

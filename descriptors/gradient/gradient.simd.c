@@ -1,8 +1,8 @@
 /* The kernels of the descriptor `gradient` that are not the histograms themselves. */
 #include "descriptors/gradient/gradient.h"
 
+#include "base/simd/manhattan.h"
 #include "descriptors/image/gradient.h"
-#include "descriptors/simd/manhattan.h"
 
 /* ITU-R BT.601, in 256ths. */
 static void luma(uint8_t *restrict out, const uint8_t *restrict rgb, size_t count)

@@ -6,7 +6,7 @@
 #ifndef PIVOTDB_GRADIENT_H
 #define PIVOTDB_GRADIENT_H
 
-#include "descriptors/simd/simd.h"
+#include "base/simd/simd.h"
 
 #include <stddef.h>
 

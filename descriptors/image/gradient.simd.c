@@ -2,8 +2,8 @@
  * so the sums do not depend on the width of a vector. */
 #include "descriptors/image/gradient.h"
 
-#include "descriptors/base/bytes.h"
-#include "descriptors/simd/vector.h"
+#include "base/bytes.h"
+#include "base/simd/vector.h"
 
 #include <float.h>
 #include <math.h>

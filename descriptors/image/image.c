@@ -1,5 +1,5 @@
 /* Making pictures: blank, from the caller's pixels, or from a file by its first bytes. */
-#include "descriptors/image/codec.h"
+#include "descriptors/formats/image/codec.h"
 
 #include <stdlib.h>
 

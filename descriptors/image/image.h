@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_IMAGE_H
 #define PIVOTDB_IMAGE_H
 
-#include "descriptors/base/bytes.h"
+#include "base/bytes.h"
 
 enum {
     IMAGE_MAX_PIXELS = 1 << 28,

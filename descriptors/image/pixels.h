@@ -2,8 +2,8 @@
 #ifndef PIVOTDB_PIXELS_H
 #define PIVOTDB_PIXELS_H
 
+#include "base/simd/simd.h"
 #include "descriptors/image/image.h"
-#include "descriptors/simd/simd.h"
 
 enum {
     WEIGHT_ONE = 256, /* the weights of one output pixel add up to this */

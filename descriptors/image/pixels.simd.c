@@ -1,6 +1,6 @@
 /* The kernels of pixels.h. The plain loops are written so that the compiler vectorises them. */
 #include "descriptors/image/pixels.h"
-#include "descriptors/simd/vector.h"
+#include "base/simd/vector.h"
 
 static size_t count_marks(const uint8_t *marks, size_t count)
 {

@@ -3,7 +3,7 @@
 #ifndef PIVOTDB_MESH_H
 #define PIVOTDB_MESH_H
 
-#include "descriptors/base/bytes.h"
+#include "base/bytes.h"
 
 enum { MESH_MAX_VERTICES = 150000000, MESH_MAX_TRIANGLES = 50000000 };
 

@@ -3,8 +3,8 @@
 #ifndef PIVOTDB_SURFACE_H
 #define PIVOTDB_SURFACE_H
 
+#include "base/simd/simd.h"
 #include "descriptors/mesh/mesh.h"
-#include "descriptors/simd/simd.h"
 
 enum { BLOCK_TRIANGLES = 16 };
 

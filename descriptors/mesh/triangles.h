@@ -2,8 +2,8 @@
 #ifndef PIVOTDB_TRIANGLES_H
 #define PIVOTDB_TRIANGLES_H
 
+#include "base/simd/vector.h"
 #include "descriptors/mesh/surface.h"
-#include "descriptors/simd/vector.h"
 
 #include <math.h>
 

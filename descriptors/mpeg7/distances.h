@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_MPEG7_DISTANCES_H
 #define PIVOTDB_MPEG7_DISTANCES_H
 
-#include "descriptors/mpeg7/census.h"
+#include "descriptors/mpeg7/pixel_counts.h"
 
 enum {
     /* The codes in bin order. The probe is the same. */

@@ -5,8 +5,8 @@
  * up keeps the triangle inequality, since ceil(a + b) <= ceil(a) + ceil(b). */
 #include "descriptors/mpeg7/distances.h"
 
-#include "descriptors/simd/manhattan.h"
-#include "descriptors/simd/segment.h"
+#include "base/simd/manhattan.h"
+#include "base/simd/segment.h"
 
 #define VECTORS(size) (((size) + VECTOR_BYTES - 1) / VECTOR_BYTES)
 

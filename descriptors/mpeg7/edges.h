@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_MPEG7_EDGES_H
 #define PIVOTDB_MPEG7_EDGES_H
 
-#include "descriptors/mpeg7/census.h"
+#include "descriptors/mpeg7/pixel_counts.h"
 
 typedef struct {
     uint32_t width, height; /* of the picture, after any enlargement */

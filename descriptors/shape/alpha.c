@@ -5,7 +5,7 @@
  * shapes of one interval of alpha. */
 #include "descriptors/shape/alpha.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 #include "descriptors/shape/vec3.h"
 
 #include <libqhull_r/qhull_ra.h>

@@ -1,7 +1,7 @@
 /* Places the cameras, and lists the dodecahedron's rotations. */
 #include "descriptors/shape/cameras.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 #include "descriptors/shape/vec3.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #ifndef PIVOTDB_SHAPE_LANES_H
 #define PIVOTDB_SHAPE_LANES_H
 
-#include "descriptors/simd/vector.h"
+#include "base/simd/vector.h"
 
 ALWAYS_INLINE vf32 lanes_of(float value)
 {

@@ -5,7 +5,7 @@
  * given cameras side by side for many pairs of fields, so the second step is plain 16-bit sums. */
 #include "descriptors/shape/lightfield.h"
 
-#include "descriptors/simd/vector.h"
+#include "base/simd/vector.h"
 
 enum { PACKED = 4, FIELD_VECTORS = (FIELD_COUNT + LANES_64 - 1) / LANES_64 };
 

@@ -3,8 +3,8 @@
 #ifndef PIVOTDB_PAIRS_H
 #define PIVOTDB_PAIRS_H
 
+#include "base/simd/simd.h"
 #include "descriptors/shape/surflets.h"
-#include "descriptors/simd/simd.h"
 
 enum {
     D2_BINS = 64,

@@ -1,8 +1,8 @@
 /* Counts pairs of surflets: one surflet against a vector of later ones at a time. */
 #include "descriptors/shape/pairs.h"
 
+#include "base/simd/manhattan.h"
 #include "descriptors/shape/lanes.h"
-#include "descriptors/simd/manhattan.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
  * place within a triangle follows a low-discrepancy sequence, which covers large ones evenly. */
 #include "descriptors/shape/surflets.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 #include "descriptors/shape/vec3.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Times the MPEG-7 kernels at each level on the given PNG files: extraction, against libpng's time
  * to decode the same files from memory, and distances. A time is the best of several rounds. */
+#include "base/simd/simd.h"
 #include "descriptors/mpeg7/mpeg7.h"
-#include "descriptors/simd/simd.h"
 
 #include <math.h>
 #include <png.h>

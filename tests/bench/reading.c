@@ -3,7 +3,7 @@
  * Time and peak memory for grids of growing size in three formats, each read in a fresh process.
  * Then, for the OFF files in FOLDER, mesh_read and `COMMAND add` against Assimp alone, all on every
  * processor: the median of a few rounds in which they take turns. */
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 #include "tests/support/mesh_files.h"
 
 #include <assimp/cimport.h>

@@ -6,7 +6,7 @@
  * first, third, ... object and a sample of the COIL-100 views. The others are reported as held out.
  */
 #include "db/pivotdb.h"
-#include "descriptors/image/codec.h"
+#include "descriptors/formats/image/codec.h"
 #include "descriptors/image/resample.h"
 #include "tests/support/support.h"
 

@@ -5,7 +5,7 @@
  * Each descriptor gets a model of its own, so its time includes posing, sampling and Qhull, which
  * descriptors share when a database has several. Reading the file is left out. */
 #include "descriptors/descriptor.h"
-#include "descriptors/mesh/read.h"
+#include "descriptors/formats/mesh/read.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Files that are cut short, emptied, foreign, or changed in LMDB's own pages. */
 #include "tests/faults/support/harness.h"
 
-#include "db/child.h"
-#include "db/pages.h"
+#include "db/storage/child.h"
+#include "db/storage/pages.h"
 
 #include <fcntl.h>
 #include <limits.h>

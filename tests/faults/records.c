@@ -2,7 +2,7 @@
  * what can be derived. */
 #include "tests/faults/support/harness.h"
 
-#include "db/blocks.h"
+#include "db/storage/block_table.h"
 
 #include <limits.h>
 

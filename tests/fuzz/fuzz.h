@@ -3,7 +3,7 @@
 #ifndef PIVOTDB_FUZZ_H
 #define PIVOTDB_FUZZ_H
 
-#include "descriptors/base/bytes.h"
+#include "base/bytes.h"
 
 /* Calls fuzz_add_seed with each valid input that mutation starts from. It runs once, before any
  * input, so it is also the place to set things up. */

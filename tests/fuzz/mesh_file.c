@@ -1,7 +1,7 @@
 /* All that looks at a mesh file inside the host program: decoding its text, telling its format, the
  * OBJ, MTL, OFF, PLY and STL readers, triangulation and welding. No worker is on hand. */
-#include "descriptors/mesh/formats/materials.h"
-#include "descriptors/mesh/read.h"
+#include "descriptors/formats/mesh/materials.h"
+#include "descriptors/formats/mesh/read.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Lines of the shell: split, quoted again, parsed as options and printed. No command is run. */
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/base/text.h"
 #include "cli/command.h"
+#include "cli/output/text.h"
 #include "cli/shell/words.h"
 
 #include <stdlib.h>

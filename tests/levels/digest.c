@@ -1,10 +1,10 @@
 /* Prints a digest of what each group of kernels makes of seeded inputs, and fails if two levels of
  * this processor disagree. Builds for different architectures must print the same. */
-#include "descriptors/base/random.h"
+#include "base/random.h"
 #include "descriptors/depth/depth.h"
 #include "descriptors/gradient/gradient.h"
-#include "descriptors/mpeg7/census.h"
 #include "descriptors/mpeg7/mpeg7.h"
+#include "descriptors/mpeg7/pixel_counts.h"
 #include "descriptors/shape/lightfield.h"
 #include "descriptors/shape/pairs.h"
 #include "index/bounds.h"

@@ -3,9 +3,9 @@
 # folder here. Only what a case reaches is linked, since no third-party library is at hand.
 NEON_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 NEON_BUILD := $(BUILD)/aarch64
-DIGEST_FOLDERS := base simd mpeg7 image gradient mesh depth shape
-DIGEST_SOURCES := index/bounds.simd.c $(filter-out %/png.c %/jpeg.c %/orientation.c %/alpha.c,\
-	$(wildcard $(DIGEST_FOLDERS:%=descriptors/%/*.c)))
+DIGEST_FOLDERS := mpeg7 image gradient mesh depth shape
+DIGEST_SOURCES := index/bounds.simd.c $(filter-out %/alpha.c,\
+	$(wildcard base/*.c base/simd/*.c $(DIGEST_FOLDERS:%=descriptors/%/*.c)))
 
 .PHONY: check-neon
 

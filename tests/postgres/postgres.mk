@@ -7,7 +7,7 @@ test-postgres:
 	@$(MAKE) check-postgres
 
 check-postgres: postgres $(MAKE_SAMPLE)
-	$(CLUSTER_SETTINGS) PYTHONPATH=db/bindings/postgres:tests/cli $(PYTEST) tests/postgres $(TEST_FLAGS)
+	$(CLUSTER_SETTINGS) PYTHONPATH=bindings/postgres:tests/cli $(PYTEST) tests/postgres $(TEST_FLAGS)
 
 # What PostgreSQL adds to a query. See docs/performance.md.
 BENCHES += bench-postgres

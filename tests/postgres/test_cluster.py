@@ -202,7 +202,7 @@ def test_servers_are_on_loopback_behind_a_password(cluster):
 def test_the_script_stops_what_it_started(ending, status):
     script = ('psql -XAtc "SELECT count(*) FROM pivotdb.info()"; dirname "$PGSERVICEFILE"; '
               f'head -qn1 "${{PGSERVICEFILE%/*}}"/*/postmaster.pid; {ending}')
-    done = subprocess.run([sys.executable, ROOT / "db/bindings/postgres/cluster.py", "--shards=1",
+    done = subprocess.run([sys.executable, ROOT / "bindings/postgres/cluster.py", "--shards=1",
                            "sh", "-c", script], stdout=subprocess.PIPE, text=True)
     shards, folder, *servers = done.stdout.splitlines()
     assert (done.returncode, shards, len(servers)) == (status, "1", 2)

@@ -1,7 +1,7 @@
 /* The sample's categories, each put together from turned parts, boxes and bent tubes. */
 #include "tests/sample/sample.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 
 #include <assert.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_TEST_MESH_FILES_H
 #define PIVOTDB_TEST_MESH_FILES_H
 
-#include "descriptors/mesh/read.h"
+#include "descriptors/formats/mesh/read.h"
 #include "tests/support/support.h"
 
 /* A glTF file whose one mesh is a right triangle of area 1/2, with the corners in `uri`. */

@@ -1,7 +1,7 @@
 /* Every part is a few tubes: the solid between two outlines around an axis. */
 #include "tests/support/solids.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_TEST_STORES_H
 #define PIVOTDB_TEST_STORES_H
 
-#include "db/table.h"
+#include "db/storage/table.h"
 #include "tests/support/things.h"
 
 /* A new database of "photo-0" and on, with 2 to 8 views and some sources in common, and of "mesh-0"

@@ -9,9 +9,9 @@
 
 #include <cmocka.h>
 
-#include "descriptors/base/bytes.h"
-#include "descriptors/base/random.h"
-#include "descriptors/simd/simd.h"
+#include "base/bytes.h"
+#include "base/random.h"
+#include "base/simd/simd.h"
 
 /* The abort that cannot be reached tells the static analyser that a failed check does not return.
  */

@@ -1,7 +1,7 @@
 /* Errors, buffers, readers and the parallel loop. */
 #include "tests/support/support.h"
 
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 
 #include <sys/stat.h>
 

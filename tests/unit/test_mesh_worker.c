@@ -1,5 +1,5 @@
 /* Whatever happens in a worker, the host program notices one failed file and nothing else. */
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 #include "tests/support/mesh_files.h"
 
 #include <errno.h>

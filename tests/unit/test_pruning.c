@@ -3,8 +3,8 @@
  *
  * Objects are made from stored forms, which costs no extraction and reaches values that no picture
  * gives. The bounds must hold for those too, since a decoded description may have any. */
-#include "db/blocks.h"
-#include "db/description.h"
+#include "db/describe/description.h"
+#include "db/storage/block_table.h"
 #include "tests/support/things.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The search against an oracle. Random changes go to a database and to a plain array, and random
  * queries must get from every way of searching what nested loops over the array give. The loops
  * share nothing with the index but each descriptor's own distance, which has its own tests. */
-#include "db/description.h"
+#include "db/describe/description.h"
 #include "tests/support/things.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Selecting pivots: odd objects, repeatability, and the criterion that the method maximises. */
-#include "db/description.h"
+#include "db/describe/description.h"
 #include "tests/support/things.h"
 
 static pvdb_description *describe_by(pvdb_select method, uint32_t pivots, const pvdb_input *inputs,

@@ -1,5 +1,5 @@
 /* Storing objects through the public API: what comes back, what is refused, and what is freed. */
-#include "db/table.h"
+#include "db/storage/table.h"
 #include "descriptors/image/image.h"
 #include "tests/support/things.h"
 

@@ -6,8 +6,8 @@
 #ifndef PIVOTDB_BENCH_CATALOGUE_H
 #define PIVOTDB_BENCH_CATALOGUE_H
 
+#include "base/bytes.h"
 #include "db/pivotdb.h"
-#include "descriptors/base/bytes.h"
 
 #include <err.h>
 #include <limits.h>

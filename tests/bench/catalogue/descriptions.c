@@ -2,8 +2,8 @@
  * goes on where it was. */
 #include "tests/bench/catalogue/catalogue.h"
 
-#include "db/description.h"
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
+#include "db/describe/description.h"
 #include "descriptors/mpeg7/distances.h"
 #include "descriptors/mpeg7/mpeg7.h"
 

@@ -1,8 +1,8 @@
 /* The catalogue's recipe: from a seed and an index to pixels. */
 #include "tests/bench/catalogue/catalogue.h"
 
-#include "descriptors/base/parallel.h"
-#include "descriptors/base/random.h"
+#include "base/parallel.h"
+#include "base/random.h"
 #include "descriptors/image/image.h"
 #include "tests/bench/catalogue/recolour.h"
 

@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_BENCH_RECOLOUR_H
 #define PIVOTDB_BENCH_RECOLOUR_H
 
-#include "descriptors/simd/simd.h"
+#include "base/simd/simd.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* The colour matrix, as a loop that the compiler vectorises. */
 #include "tests/bench/catalogue/recolour.h"
 
-#include "descriptors/base/bytes.h"
+#include "base/bytes.h"
 
 static void paint(uint32_t *restrict out, const uint32_t *restrict in, size_t count,
                   const colour_matrix *matrix)

@@ -1,7 +1,7 @@
 /* Decimating, deforming and joining models. */
 #include "tests/bench/meshes/hybrids.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>

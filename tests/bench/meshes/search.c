@@ -1,6 +1,6 @@
 /* Default queries among 100,000 hybrids, against the scan. Describing them takes minutes, so the
  * descriptions are kept in BENCH_DATA, in batches named after the first description's content. */
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 #include "tests/bench/meshes/hybrids.h"
 #include "tests/bench/meshes/meshes.h"
 #include "tests/support/things.h"

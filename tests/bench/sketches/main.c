@@ -5,7 +5,7 @@
  * tables so far, and improves the tables on them. */
 #include "tests/bench/sketches/learn.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Adding to a large database, and what many changes do to it. */
 #include "tests/bench/speed/speed.h"
 
-#include "descriptors/base/random.h"
+#include "base/random.h"
 
 double insert_rate(const file_path *path, collection objects)
 {

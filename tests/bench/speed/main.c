@@ -2,7 +2,7 @@
  * inherits another's memory or mappings. */
 #include "tests/bench/speed/speed.h"
 
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 
 #include <getopt.h>
 

@@ -2,7 +2,7 @@
  * full distances each kind of bound saves when every object is the query in turn. */
 #include "tests/bench/speed/speed.h"
 
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 #include "descriptors/image/image.h"
 
 enum { PHOTOS = PHOTO_OBJECTS * PHOTO_VIEWS, ROUNDS = 3 };

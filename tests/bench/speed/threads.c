@@ -1,7 +1,7 @@
 /* Hausdorff queries with more than one thread or more than one query. All times are wall-clock. */
 #include "tests/bench/speed/speed.h"
 
-#include "descriptors/base/parallel.h"
+#include "base/parallel.h"
 
 #include <stdatomic.h>
 

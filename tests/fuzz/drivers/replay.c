@@ -1,6 +1,6 @@
 /* The quick form of a target, for `make check`: its seeds, and a fixed series of cuts and edits of
  * them. It needs no clang and no build of its own, and gives the same inputs on every run. */
-#include "descriptors/base/random.h"
+#include "base/random.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

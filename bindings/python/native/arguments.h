@@ -1,0 +1,30 @@
+/* From Python's values to the library's structs. What they point to lasts as long as the call.
+ *
+ * Options come as a dict. A key that the struct does not have is a TypeError, and None leaves the
+ * default. The keys "threads" and "progress" go to the call's `work`. */
+#ifndef PIVOTDB_PYTHON_ARGUMENTS_H
+#define PIVOTDB_PYTHON_ARGUMENTS_H
+
+#include "bindings/python/native/call.h"
+
+#define DESCRIPTION_CAPSULE "pivotdb description"
+
+bool name_read(const char **out, call *self, PyObject *value);
+bool path_read(const char **out, call *self, PyObject *value);
+bool bytes_read(pvdb_bytes *out, call *self, PyObject *value);
+bool view_read(uint32_t *out, call *self, PyObject *value);
+bool open_mode_read(pvdb_open_mode *out, call *self, PyObject *value);
+bool description_read(const pvdb_description **out, PyObject *value);
+
+/* A copy of a sequence as a tuple, which no other thread can change. */
+bool items_read(PyObject **out, size_t *count, call *self, PyObject *value);
+
+bool inputs_read(const pvdb_input **out, size_t *count, call *self, PyObject *value);
+
+bool work_read(call *self, PyObject *options);
+bool settings_read(pvdb_settings *out, call *self, PyObject *options);
+bool attributes_read(pvdb_attributes *out, call *self, PyObject *options);
+bool add_options_read(pvdb_add_options *out, call *self, PyObject *options);
+bool query_options_read(pvdb_query_options *out, call *self, PyObject *options);
+
+#endif

@@ -1,0 +1,260 @@
+/* Each record's members are listed here in the order of its class. */
+#include "bindings/python/native/records.h"
+
+const char *const KIND_WORDS[] = {"", "photo", "mesh", "any", NULL};
+const char *const MEASURE_WORDS[] = {"", "hausdorff", "directed", "mean", NULL};
+const char *const FRAME_WORDS[] = {"object", "none", NULL};
+const char *const SELECT_WORDS[] = {"pivot", "kmeans", "css", NULL};
+const char *const ADAPTIVE_WORDS[] = {"", "purity", "purity-star", NULL};
+const char *const ADD_WORDS[] = {"new", "replace", "append", NULL};
+const char *const OPEN_WORDS[] = {"r", "w", "c", "x", NULL};
+static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "updated", "unchanged"};
+
+// clang-format off
+#define CLASSES(ROW) \
+    ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Info) ROW(Match) ROW(MeshFacts) \
+    ROW(Object) ROW(Outcome) ROW(Problem) ROW(Stats) ROW(View)
+// clang-format on
+#define DECLARE(name) static PyObject *name;
+CLASSES(DECLARE)
+
+static PyObject *from_status, *json_loads;
+static newfunc construct_tuple;
+
+static bool import(PyObject **out, const char *module_name, const char *name)
+{
+    PyObject *const module = PyImport_ImportModule(module_name);
+    *out = module ? PyObject_GetAttrString(module, name) : NULL;
+    Py_XDECREF(module);
+    return *out != NULL;
+}
+
+#define IMPORT(name) import(&(name), "pivotdb._records", #name) &&
+
+bool records_prepare(void)
+{
+    construct_tuple = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
+    return CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
+           import(&from_status, "pivotdb._errors", "from_status");
+}
+
+PyObject *error_new(pvdb_status status, const char *message)
+{
+    /* A message has to print, so unlike a name it gets no surrogates. */
+    PyObject *const text =
+        PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
+    return text ? PyObject_CallFunction(from_status, "iN", status, text) : NULL;
+}
+
+bool raise_status(pvdb_status status)
+{
+    PyObject *const error = error_new(status, pvdb_error_message());
+    if (error)
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    return false;
+}
+
+bool raise_named(const char *class_name, const char *message)
+{
+    PyObject *class;
+    if (import(&class, "pivotdb._errors", class_name))
+        PyErr_SetString(class, message);
+    Py_XDECREF(class);
+    return false;
+}
+
+/* Members are made in the arguments of one Py_BuildValue, so an earlier one may have failed. */
+PyObject *text_new(const char *text)
+{
+    if (PyErr_Occurred())
+        return NULL;
+    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape")
+                : Py_NewRef(Py_None);
+}
+
+PyObject *bytes_new(pvdb_bytes bytes)
+{
+    return PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size);
+}
+
+PyObject *tuple_new(const void *items, size_t count, size_t size,
+                    PyObject *(*item_new)(const void *item))
+{
+    PyObject *tuple = PyErr_Occurred() ? NULL : PyTuple_New((Py_ssize_t)count);
+    for (size_t index = 0; tuple && index < count; index++) {
+        PyObject *const item = item_new((const char *)items + index * size);
+        if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)index, item) != 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+#define TUPLE(items, count, item_new) tuple_new(items, count, sizeof *(items), item_new)
+
+/* tuple.__new__(class, members), which skips the named tuple's slow constructor. */
+static PyObject *construct(PyObject *class, PyObject *arguments)
+{
+    PyObject *const record =
+        arguments ? construct_tuple((PyTypeObject *)class, arguments, NULL) : NULL;
+    Py_XDECREF(arguments);
+    return record;
+}
+
+#define RECORD(class, format, ...) construct(class, Py_BuildValue("((" format "))", __VA_ARGS__))
+
+static unsigned long long wide(uint64_t number)
+{
+    return number;
+}
+
+static PyObject *truth(bool value)
+{
+    return value ? Py_True : Py_False;
+}
+
+static PyObject *number_new(const void *item)
+{
+    return PyFloat_FromDouble(*(const double *)item);
+}
+
+static PyObject *listed_text_new(const void *item)
+{
+    return text_new(*(const char *const *)item);
+}
+
+static PyObject *descriptor_new(const void *item)
+{
+    const pvdb_descriptor_info *const row = item;
+    return RECORD(DescriptorInfo, "sIONN", row->name, row->version, truth(row->shape),
+                  TUPLE(row->scales, row->scale_count, number_new),
+                  TUPLE(row->means, row->scale_count, number_new));
+}
+
+PyObject *info_new(const pvdb_info *info)
+{
+    const pvdb_settings *const settings = &info->settings;
+    return RECORD(Info, "INssIOKKKKKKK", info->format,
+                  TUPLE(info->descriptors, info->descriptor_count, descriptor_new),
+                  FRAME_WORDS[settings->frame], SELECT_WORDS[settings->select], settings->pivots,
+                  truth(!settings->no_sources), wide(info->fingerprint), wide(info->photo_objects),
+                  wide(info->mesh_objects), wide(info->views), wide(info->sources),
+                  wide(info->file_bytes), wide(info->used_bytes));
+}
+
+/* For a tuple of texts, numbers and the like, which can be in no cycle. Python sees that only for
+ * plain tuples, and would visit the others again and again while a long list is made. */
+static PyObject *untracked(PyObject *tuple)
+{
+    if (tuple)
+        PyObject_GC_UnTrack(tuple);
+    return tuple;
+}
+
+static PyObject *view_new(const void *item)
+{
+    const pvdb_view *const view = item;
+    return untracked(view->pivot < 0 ? RECORD(View, "NO", text_new(view->name), Py_None)
+                                     : RECORD(View, "Ni", text_new(view->name), view->pivot));
+}
+
+static PyObject *mesh_new(const pvdb_mesh *mesh)
+{
+    if (!mesh)
+        return Py_NewRef(Py_None);
+    return RECORD(MeshFacts, "N(ddd)dddII", text_new(mesh->file_name), mesh->extent[0],
+                  mesh->extent[1], mesh->extent[2], mesh->area, mesh->radius, mesh->handedness,
+                  mesh->vertex_count, mesh->triangle_count);
+}
+
+PyObject *object_new(const pvdb_object *object)
+{
+    PyObject *const metadata = object->metadata
+                                   ? PyObject_CallFunction(json_loads, "s", object->metadata)
+                                   : Py_NewRef(Py_None);
+    return RECORD(
+        Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
+        TUPLE(object->tags, object->tag_count, listed_text_new), metadata, KIND_WORDS[object->kind],
+        object->content.bytes, (Py_ssize_t)sizeof object->content.bytes,
+        untracked(TUPLE(object->views, object->view_count, view_new)), mesh_new(object->mesh));
+}
+
+PyObject *outcome_new(const pvdb_outcome *outcome)
+{
+    return RECORD(Outcome, "sIN", CHANGE_WORDS[outcome->change], outcome->views,
+                  text_new(outcome->same_as));
+}
+
+PyObject *problem_new(const char *object, const char *message)
+{
+    return RECORD(Problem, "NN", text_new(object), text_new(message));
+}
+
+PyObject *check_summary_new(const pvdb_check_summary *summary)
+{
+    return RECORD(CheckSummary, "KKKO", wide(summary->objects), wide(summary->views),
+                  wide(summary->sources), truth(summary->outdated));
+}
+
+static PyObject *member_new(const void *item)
+{
+    const pvdb_duplicate *const member = item;
+    return RECORD(Duplicate, "NsKddO", text_new(member->name), KIND_WORDS[member->kind],
+                  wide(member->same_as), member->distance, member->scale, truth(member->mirrored));
+}
+
+static PyObject *group_new(const void *item)
+{
+    const pvdb_duplicate_group *const group = item;
+    return TUPLE(group->members, group->count, member_new);
+}
+
+PyObject *duplicates_new(const pvdb_duplicates *duplicates)
+{
+    return TUPLE(duplicates->groups, duplicates->count, group_new);
+}
+
+/* A dict from each of the tuple's names to its number, or None without numbers. */
+static PyObject *by_name_new(PyObject *names, const double *numbers)
+{
+    if (!numbers)
+        return Py_NewRef(Py_None);
+    PyObject *dict = PyDict_New();
+    const Py_ssize_t count = PyTuple_Size(names);
+    for (Py_ssize_t index = 0; dict && index < count; index++) {
+        PyObject *const number = PyFloat_FromDouble(numbers[index]);
+        if (!number || PyDict_SetItem(dict, PyTuple_GetItem(names, index), number) != 0)
+            Py_CLEAR(dict);
+        Py_XDECREF(number);
+    }
+    return dict;
+}
+
+static PyObject *match_new(const pvdb_match *match, PyObject *descriptors)
+{
+    return RECORD(Match, "NdNsIINN", text_new(match->name), match->distance, text_new(match->label),
+                  KIND_WORDS[match->kind], match->view, match->query_view,
+                  text_new(match->view_name),
+                  by_name_new(descriptors, match->descriptor_distances));
+}
+
+PyObject *results_new(const pvdb_results *results)
+{
+    PyObject *const names = TUPLE(results->descriptors, results->descriptor_count, listed_text_new);
+    PyObject *matches = names ? PyList_New((Py_ssize_t)results->count) : NULL;
+    for (size_t index = 0; matches && index < results->count; index++) {
+        PyObject *const match = match_new(&results->matches[index], names);
+        if (!match || PyList_SetItem(matches, (Py_ssize_t)index, match) != 0)
+            Py_CLEAR(matches);
+    }
+    const pvdb_stats *const stats = &results->stats;
+    PyObject *const all =
+        matches ? Py_BuildValue(
+                      "NzNN", matches, results->measure ? MEASURE_WORDS[results->measure] : NULL,
+                      by_name_new(names, results->weights),
+                      RECORD(Stats, "KKKKd", wide(stats->objects), wide(stats->sketched),
+                             wide(stats->compared), wide(stats->distances), stats->milliseconds))
+                : NULL;
+    Py_XDECREF(names);
+    return all;
+}

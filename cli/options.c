@@ -1,0 +1,162 @@
+/* Parsing words by tables of options. Unlike getopt_long it keeps no state between the shell's
+ * lines, and takes no abbreviations, which each new option could break. */
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *option_spelling(const char *name)
+{
+    return scratch_format("%s%s", name[1] ? "--" : "-", name);
+}
+
+text_list choice_words(const char *choices)
+{
+    text_list words = {0};
+    for (char *rest = scratch_format("%s", choices); rest;)
+        APPEND(&words, strsep(&rest, "|"));
+    return words;
+}
+
+const char *choice_word(const char *choices, uint32_t place)
+{
+    const text_list words = choice_words(choices);
+    return place < words.count ? words.items[place] : "unknown";
+}
+
+static exit_status store_count(uint32_t *out, const option *row, const char *text)
+{
+    char *end;
+    const uintmax_t count = strtoumax(text, &end, 10);
+    if (!isdigit((uint8_t)*text) || *end || count < row->least || count > row->most)
+        return MISUSE("%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not '%s'",
+                      option_spelling(row->name), row->least, row->most, text);
+    *out = (uint32_t)count;
+    return EXIT_DONE;
+}
+
+static exit_status store_number(double *out, const option *row, const char *text)
+{
+    char *end;
+    *out = strtod(text, &end);
+    if (end == text || *end || !isfinite(*out) || *out < 0)
+        return MISUSE("%s takes a number that is not negative, such as 1.5, not '%s'",
+                      option_spelling(row->name), text);
+    return EXIT_DONE;
+}
+
+static exit_status store_choice(uint32_t *out, const option *row, const char *text)
+{
+    const text_list words = choice_words(row->value);
+    for (uint32_t place = 0; place < words.count; place++) {
+        if (strcmp(words.items[place], text) == 0) {
+            *out = row->least + place;
+            return EXIT_DONE;
+        }
+    }
+    return MISUSE("%s takes %s, not '%s'", option_spelling(row->name), row->value, text);
+}
+
+static exit_status store(void *member, const option *row, const char *text)
+{
+    switch (row->type) {
+    case VALUE_COUNT:
+        return store_count(member, row, text);
+    case VALUE_NUMBER:
+        return store_number(member, row, text);
+    case VALUE_CHOICE:
+        return store_choice(member, row, text);
+    case VALUE_NONE:
+        *(bool *)member = true;
+        return EXIT_DONE;
+    case VALUE_LIST:
+        APPEND((text_list *)member, text);
+        return EXIT_DONE;
+    default:
+        *(const char **)member = text;
+        return EXIT_DONE;
+    }
+}
+
+static const option *find(void **member, const option_target *targets, const char *name,
+                          size_t length)
+{
+    for (const option_target *target = targets; target->group; target++) {
+        for (size_t index = 0; index < target->group->count; index++) {
+            const option *const row = &target->group->options[index];
+            if (strncmp(row->name, name, length) == 0 && !row->name[length]) {
+                *member = (char *)target->values + row->offset;
+                return row;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Takes "--name", "--name=value", "--name value", "-k5" or "-k 5" from the words at `next`. */
+static exit_status take_option(parsed_words *out, const option_target *targets, text_list words,
+                               size_t *next)
+{
+    const char *const word = strcmp(words.items[*next], "-h") ? words.items[*next] : "--help";
+    const bool is_long = word[1] == '-';
+    const char *const name = word + 1 + is_long;
+    const size_t length = is_long ? strcspn(name, "=") : 1;
+    void *member;
+    const option *const row = find(&member, targets, name, length);
+    if (!row)
+        return MISUSE("unknown option '%s'", word);
+    const char *value = name[length] ? name + length + (name[length] == '=') : NULL;
+    ++*next;
+    if (row->type == VALUE_NONE && value)
+        return MISUSE("%s takes no value", option_spelling(row->name));
+    if (row->type != VALUE_NONE && !value) {
+        if (*next == words.count)
+            return MISUSE("%s needs a value: %s", word, row->value);
+        value = words.items[(*next)++];
+    }
+    APPEND(&out->given, row->name);
+    return store(member, row, value ? value : "");
+}
+
+exit_status options_parse(parsed_words *out, const option_target *targets, text_list words)
+{
+    *out = (parsed_words){0};
+    bool ended = false;
+    for (size_t next = 0; next < words.count;) {
+        const char *const word = words.items[next];
+        if (ended || word[0] != '-' || !word[1]) {
+            APPEND(&out->operands, word);
+            next++;
+        } else if (strcmp(word, "--") == 0) {
+            ended = true;
+            next++;
+        } else {
+            REQUIRE(take_option(out, targets, words, &next));
+        }
+    }
+    return EXIT_DONE;
+}
+
+bool option_given(const parsed_words *parsed, const char *name)
+{
+    for (size_t index = 0; index < parsed->given.count; index++)
+        if (strcmp(parsed->given.items[index], name) == 0)
+            return true;
+    return false;
+}
+
+exit_status options_exclusive(const parsed_words *parsed, const char *const *names)
+{
+    for (const char *first = NULL; *names; names++) {
+        if (!option_given(parsed, *names))
+            continue;
+        if (first)
+            return MISUSE("%s and %s cannot be used together", option_spelling(first),
+                          option_spelling(*names));
+        first = *names;
+    }
+    return EXIT_DONE;
+}

@@ -1,0 +1,119 @@
+/* One line on standard error, redrawn in place. */
+#include "cli/output/progress.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20, LINE_SIZE = 200, USUAL_COLUMNS = 80 };
+static const double FIRST_DELAY = 0.25, REDRAW_DELAY = 0.1;
+
+static struct {
+    const char *activity, *unit;
+    double began, due;
+    bool enabled, visible;
+} bar;
+
+static volatile sig_atomic_t stop_asked;
+
+static void ask_to_stop(int number)
+{
+    (void)number;
+    stop_asked = 1;
+}
+
+bool interrupted(void)
+{
+    return stop_asked;
+}
+
+/* A job that was started with Ctrl-C ignored, as in the background of a script, stays so. */
+static void handle_interrupt(void (*handler)(int))
+{
+    struct sigaction action;
+    if (sigaction(SIGINT, NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+        return;
+    action.sa_handler = handler;
+    action.sa_flags = (int)(SA_RESTART | SA_RESETHAND);
+    sigaction(SIGINT, &action, NULL);
+}
+
+void interrupt_reset(void)
+{
+    stop_asked = 0;
+    handle_interrupt(ask_to_stop);
+}
+
+void interrupt_release(void)
+{
+    handle_interrupt(SIG_DFL);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+void progress_begin(const char *activity, const char *unit)
+{
+    progress_erase();
+    if (!stop_asked)
+        interrupt_reset();
+    const char *const terminal = getenv("TERM");
+    bar.enabled = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bar.activity = activity;
+    bar.unit = unit;
+    bar.began = now();
+    bar.due = bar.began + FIRST_DELAY;
+}
+
+static void compose(FILE *line, uint64_t done, uint64_t total, double seconds)
+{
+    fputs(bar.activity, line);
+    if (total) {
+        const double share = (double)done / (double)total;
+        fputs(" [", line);
+        for (uint32_t place = 0; place < BAR_WIDTH; place++)
+            fputc(place + 1 <= share * BAR_WIDTH ? '#' : '.', line);
+        fprintf(line, "] %3d%%", (int)(100 * share));
+    }
+    if (bar.unit)
+        fprintf(line, "  %" PRIu64 " %s  %.*f/s", done, bar.unit, (double)done < 10 * seconds,
+                (double)done / seconds);
+    if (done && done < total) {
+        const uint64_t left = (uint64_t)(seconds * (double)(total - done) / (double)done) + 1;
+        fprintf(line, "  %" PRIu64 ":%02" PRIu64 " left", left / 60, left % 60);
+    }
+}
+
+bool progress_update(void *unused, uint64_t done, uint64_t total)
+{
+    (void)unused;
+    const double time = bar.enabled ? now() : 0;
+    char text[LINE_SIZE] = "";
+    FILE *const line = bar.enabled && time >= bar.due ? fmemopen(text, sizeof text - 1, "w") : NULL;
+    if (line) {
+        compose(line, done, total, time - bar.began);
+        fclose(line);
+        struct winsize window = {0};
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+        fprintf(stderr, "\r%.*s\033[K", (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1, text);
+        bar.visible = true;
+        bar.due = time + REDRAW_DELAY;
+    }
+    return !stop_asked;
+}
+
+void progress_erase(void)
+{
+    if (bar.visible)
+        fputs("\r\033[K", stderr);
+    bar.visible = false;
+}

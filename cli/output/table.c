@@ -1,0 +1,97 @@
+/* Aligned columns. A column only ever widens, so that pages of a long table line up. */
+#include "cli/output/table.h"
+
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    PAGE_CELLS = 1 << 14,
+    GAP = 2,
+    WIDEST = 72 /* a longer cell pushes aside the rest of its own row only */
+};
+
+static void print_row(const table *self, char *const *cells)
+{
+    size_t blanks = 0; /* held back, so that no line ends in them */
+    for (size_t column = 0; column < self->column_count; column++) {
+        const size_t width = text_width(cells[column]), room = self->columns[column].width;
+        const size_t padding = room > width ? room - width : 0;
+        const bool right = self->columns[column].align == ALIGN_RIGHT;
+        blanks += right ? padding : 0;
+        if (*cells[column]) {
+            printf("%*s%s", (int)blanks, "", cells[column]);
+            blanks = 0;
+        }
+        blanks += GAP + (right ? 0 : padding);
+    }
+    putchar('\n');
+}
+
+static void print_page(table *self)
+{
+    progress_erase();
+    for (size_t first = 0; first < self->cell_count; first += self->column_count)
+        if (first + self->column_count <= self->cell_count)
+            print_row(self, self->cells + first);
+    while (self->cell_count)
+        free(self->cells[--self->cell_count]);
+}
+
+static void put_cell(table *self, const char *text)
+{
+    if (!self->cells)
+        self->cells = allocated(calloc(PAGE_CELLS + TABLE_MAX_COLUMNS, sizeof *self->cells));
+    const size_t column = self->cell_count % self->column_count;
+    if (column == 0 && self->cell_count >= PAGE_CELLS)
+        print_page(self);
+    char *const cell = text_printable(text);
+    const size_t width = text_width(cell);
+    if (width > self->columns[column].width && width <= WIDEST)
+        self->columns[column].width = width;
+    self->cells[self->cell_count++] = cell;
+}
+
+void table_column(table *self, alignment align, const char *title)
+{
+    if (self->column_count == TABLE_MAX_COLUMNS)
+        return;
+    self->columns[self->column_count++].align = align;
+    if (title)
+        put_cell(self, title);
+}
+
+__attribute__((format(printf, 2, 0))) static void put_formatted(table *self, const char *format,
+                                                                va_list arguments)
+{
+    char *const text = format_text(format, arguments);
+    put_cell(self, text);
+    free(text);
+}
+
+void table_cell(table *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_formatted(self, format, arguments);
+    va_end(arguments);
+}
+
+void table_field(table *self, const char *field, const char *format, ...)
+{
+    self->column_count = 2;
+    put_cell(self, field);
+    va_list arguments;
+    va_start(arguments, format);
+    put_formatted(self, format, arguments);
+    va_end(arguments);
+}
+
+void table_end(table *self)
+{
+    print_page(self);
+    free(self->cells);
+    *self = (table){0};
+}

@@ -1,0 +1,36 @@
+/* Aligned columns on standard output. Long tables stream: rows are held back a page at a time. */
+#ifndef PIVOTDB_CLI_TABLE_H
+#define PIVOTDB_CLI_TABLE_H
+
+#include "cli/memory.h"
+
+#include <stdbool.h>
+
+enum { TABLE_MAX_COLUMNS = 64 };
+
+typedef enum { ALIGN_LEFT, ALIGN_RIGHT } alignment;
+
+/* Start from `= {0}`. */
+typedef struct {
+    struct {
+        alignment align;
+        size_t width;
+    } columns[TABLE_MAX_COLUMNS];
+    size_t column_count;
+    char **cells;
+    size_t cell_count;
+} table;
+
+/* All columns come before the first cell. Their titles are all NULL for a table without a head. */
+void table_column(table *self, alignment align, const char *title);
+
+/* The next cell, row by row. Its text is escaped. */
+void table_cell(table *self, const char *format, ...) FORMAT_AT(2);
+
+/* Prints the remaining rows and frees the table. */
+void table_end(table *self);
+
+/* A row of a table of two columns without a head, which it sets up at the first call. */
+void table_field(table *self, const char *field, const char *format, ...) FORMAT_AT(3);
+
+#endif

@@ -1,0 +1,189 @@
+/* From inputs to a description. Pictures are read, framed and described side by side, and a
+ * picture's file is dropped at once unless it is to be stored. */
+#include "db/describe/input.h"
+
+#include "db/work.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+typedef struct {
+    const describe_request *request;
+    pvdb_description *out;
+    buffer first_file; /* read already, to tell pictures from a mesh */
+    pvdb_content_id *ids;
+    uint8_t *views;
+    atomic_size_t done;
+} picture_job;
+
+status describe_view(uint8_t *stored, const layout *shape, image *view)
+{
+    uint8_t *places[DESCRIPTOR_MAX];
+    FOR_EACH_DESCRIPTOR (id, shape->views)
+        places[id] = stored + shape->offset[id];
+    const status result = descriptors_extract_view(places, shape->views, view);
+    image_free(view);
+    return result;
+}
+
+static raster raster_of(const pvdb_pixels *pixels)
+{
+    return (raster){pixels->data, pixels->width, pixels->height, pixels->channels, pixels->stride};
+}
+
+/* Pixels that are kept become a PNG file, and are known by its bytes like any other file. */
+static status identify_pixels(pvdb_content_id *id, buffer *file, const pvdb_pixels *pixels,
+                              bool keep)
+{
+    const raster given = raster_of(pixels);
+    image picture;
+    TRY(image_from_raster(&picture, &given));
+    const status result = keep ? image_encode_png(file, &picture) : STATUS_OK;
+    if (keep) {
+        *id = content_id_of(buffer_span(file));
+    } else {
+        const size_t size = (size_t)picture.width * picture.height * picture.channels;
+        const XXH128_hash_t hash = XXH3_128bits_withSeed(
+            picture.pixels, size, (uint64_t)picture.width << 8 | picture.channels);
+        memcpy(id->bytes, &hash, sizeof id->bytes);
+    }
+    image_free(&picture);
+    return result;
+}
+
+static status identify_file(pvdb_content_id *id, buffer *file, const pvdb_input *input)
+{
+    if (!file->data && !input->triangles)
+        TRY(input_read(file, input));
+    const char *format;
+    if (input->triangles ||
+        input_type(&format, input_name(input), buffer_span(file)) == PVDB_FILE_MESH)
+        return FAIL(STATUS_INVALID,
+                    "a mesh is an object by itself, and cannot be one of its views");
+    *id = content_id_of(buffer_span(file));
+    return STATUS_OK;
+}
+
+static status process_picture(picture_job *job, size_t index, buffer *file)
+{
+    const pvdb_input *const input = &job->request->inputs[index];
+    const recipe *const how = job->request->how;
+    TRY(input->pixels ? identify_pixels(&job->ids[index], file, input->pixels, how->keep_sources)
+                      : identify_file(&job->ids[index], file, input));
+    if (job->request->identify_only)
+        return STATUS_OK;
+    image view;
+    if (input->pixels) {
+        const raster given = raster_of(input->pixels);
+        TRY(image_view_of_raster(&view, &given, how->frame));
+    } else {
+        TRY(image_view_of_file(&view, buffer_span(file), how->frame));
+    }
+    return describe_view(job->views + index * job->out->layout.view_size, &job->out->layout, &view);
+}
+
+static status picture_task(void *context, size_t index, uint32_t worker)
+{
+    picture_job *const job = context;
+    if (worker == 0)
+        TRY(work_report(&job->request->work, job->done, job->request->count, "describing"));
+    buffer file = {0};
+    if (index == 0)
+        file = buffer_move(&job->first_file);
+    const status result = process_picture(job, index, &file);
+    if (job->out->sources)
+        job->out->sources[index] = buffer_move(&file);
+    buffer_free(&file);
+    job->done++;
+    return input_blame(result, &job->request->inputs[index], index);
+}
+
+static status describe_pictures(picture_job *job)
+{
+    const describe_request *const request = job->request;
+    pvdb_description *const self = job->out;
+    const uint32_t count = (uint32_t)request->count;
+    const size_t size = (size_t)count * self->layout.view_size;
+    job->ids = malloc(count * sizeof *job->ids);
+    job->views = malloc(size);
+    if (!job->ids || !job->views)
+        return FAIL_MEMORY();
+    if (request->how->keep_sources)
+        TRY(description_hold_sources(self, count));
+    const uint32_t threads = count > 1 ? work_threads(&request->work) : 1;
+    TRY(parallel_for(count, threads, picture_task, job));
+    manifest_begin(&self->manifest_bytes, count, count, NULL);
+    for (uint32_t index = 0; index < count; index++)
+        manifest_put(&self->manifest_bytes,
+                     &(manifest_entry){job->ids[index], input_name(&request->inputs[index])});
+    return request->identify_only ? description_seal(self)
+                                  : description_select(self, (span){job->views, size}, NULL);
+}
+
+static status check_request(const describe_request *request)
+{
+    if (request->count == 0)
+        return FAIL(STATUS_INVALID, "there is nothing to describe");
+    if (request->count > PVDB_MAX_VIEWS)
+        return FAIL(STATUS_LIMIT, "%zu views were given for one object, and the limit is %d",
+                    request->count, PVDB_MAX_VIEWS);
+    for (size_t index = 0; index < request->count; index++)
+        TRY(input_blame(input_check(&request->inputs[index]), &request->inputs[index], index));
+    return recipe_check_current(request->how);
+}
+
+static status describe_by_kind(pvdb_description **out, picture_job *job)
+{
+    const describe_request *const request = job->request;
+    const pvdb_input *const first = request->inputs;
+    bool is_mesh = request->count == 1 && first->triangles;
+    if (request->count == 1 && !first->triangles && !first->pixels) {
+        const char *format;
+        TRY(input_blame(input_read(&job->first_file, first), first, 0));
+        is_mesh = input_type(&format, first->path ? first->path : first->name,
+                             buffer_span(&job->first_file)) == PVDB_FILE_MESH;
+    }
+    TRY(description_start(out, request->how, is_mesh ? PVDB_KIND_MESH : PVDB_KIND_PHOTO));
+    job->out = *out;
+    return is_mesh ? input_blame(describe_mesh(*out, request, &job->first_file), first, 0)
+                   : describe_pictures(job);
+}
+
+status describe(pvdb_description **out, const describe_request *request)
+{
+    *out = NULL;
+    TRY(check_request(request));
+    picture_job job = {.request = request};
+    const status result = describe_by_kind(out, &job);
+    buffer_free(&job.first_file);
+    free(job.ids);
+    free(job.views);
+    return description_deliver(out, result);
+}
+
+static status describe_by(pvdb_description **out, const recipe *how, const pvdb_input *inputs,
+                          size_t count, const pvdb_work *work)
+{
+    return describe(out,
+                    &(describe_request){how, inputs, count, work ? *work : (pvdb_work){0}, false});
+}
+
+pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *inputs, size_t count,
+                          const pvdb_work *work)
+{
+    pvdb_txn *txn;
+    *out = NULL;
+    TRY(pvdb_read_begin(&txn, db));
+    const recipe how = txn->schema.recipe;
+    pvdb_txn_end(txn);
+    return describe_by(out, &how, inputs, count, work);
+}
+
+pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *settings,
+                               const pvdb_input *inputs, size_t count, const pvdb_work *work)
+{
+    recipe how;
+    *out = NULL;
+    TRY(recipe_from_settings(&how, settings));
+    return describe_by(out, &how, inputs, count, work);
+}

@@ -1,0 +1,120 @@
+/* From a mesh to a description: shape descriptors, and renders that are described like photos.
+ *
+ * The triangles are kept beside the file. A file may have referred to others that are gone by the
+ * time the mesh is described again, and the triangles make a changed reference a changed object. */
+#include "db/describe/input.h"
+
+#include "db/work.h"
+#include "descriptors/formats/mesh/read.h"
+
+#include <stdio.h>
+
+typedef struct {
+    pvdb_description *out;
+    const pvdb_input *input;
+    mesh shape;
+    model *subject;
+    buffer triangles, *file;
+    image renders[MODEL_VIEW_COUNT];
+    buffer views;
+} mesh_job;
+
+static status read_mesh(mesh_job *job)
+{
+    const pvdb_input *const input = job->input;
+    const pvdb_triangles *const given = input->triangles;
+    if (given)
+        TRY(mesh_from_arrays(&job->shape,
+                             &(mesh_arrays){given->positions, given->colours, given->indices,
+                                            given->vertex_count, given->triangle_count}));
+    else
+        TRY(mesh_read(&job->shape, &(mesh_file){.bytes = buffer_span(job->file),
+                                                .name = input->path ? input->path : input->name,
+                                                .path = input->path,
+                                                .root = input->root}));
+    TRY(mesh_encode(&job->triangles, &job->shape));
+    if (job->triangles.size > PVDB_MAX_FILE)
+        return FAIL(STATUS_LIMIT, "its triangles take %zu bytes, and the limit is %d",
+                    job->triangles.size, PVDB_MAX_FILE);
+    return STATUS_OK;
+}
+
+/* Lists a source, and takes it over if sources are kept. */
+static void add_source(pvdb_description *self, uint32_t index, buffer *source, const char *name)
+{
+    manifest_put(&self->manifest_bytes,
+                 &(manifest_entry){content_id_of(buffer_span(source)), name});
+    if (self->sources)
+        self->sources[index] = buffer_move(source);
+    buffer_free(source);
+}
+
+static status describe_render(mesh_job *job, uint32_t index)
+{
+    pvdb_description *const self = job->out;
+    const image *const render = &job->renders[index];
+    char name[32];
+    snprintf(name, sizeof name, "view-%02u.jpg", index + 1);
+    buffer file = {0};
+    status result = STATUS_OK;
+    if (self->sources)
+        result = (job->shape.colours ? image_encode_jpeg : image_encode_grey_jpeg)(&file, render);
+    add_source(self, index, &file, name);
+    TRY(result);
+    uint8_t *const stored = buffer_extend(&job->views, self->layout.view_size);
+    if (!stored)
+        return FAIL_MEMORY();
+    image view;
+    const raster pixels = {render->pixels, render->width, render->height, render->channels, 0};
+    TRY(image_view_of_raster(&view, &pixels, self->recipe.frame));
+    return describe_view(stored, &self->layout, &view);
+}
+
+static status describe_shape(mesh_job *job)
+{
+    const layout *const shape = &job->out->layout;
+    uint8_t *const stored = buffer_extend(&job->out->shape_bytes, shape->shape_size);
+    if (!stored)
+        return FAIL_MEMORY();
+    FOR_EACH_DESCRIPTOR (id, shape->shapes)
+        TRY(descriptors[id]->shape->extract(stored + shape->offset[id], job->subject));
+    return model_render_views(job->renders, job->subject);
+}
+
+static status run(mesh_job *job, bool identify_only)
+{
+    static const model_facts unmeasured;
+    pvdb_description *const self = job->out;
+    const uint32_t views = identify_only ? 0 : MODEL_VIEW_COUNT;
+    const uint32_t sources = views + (job->input->triangles ? 1 : 2);
+    TRY(read_mesh(job));
+    if (self->recipe.keep_sources)
+        TRY(description_hold_sources(self, sources));
+    if (!identify_only) {
+        TRY(model_create(&job->subject, &job->shape));
+        TRY(describe_shape(job));
+    }
+    manifest_begin(&self->manifest_bytes, views, sources,
+                   identify_only ? &unmeasured : model_measure(job->subject));
+    for (uint32_t index = 0; index < views; index++)
+        TRY(describe_render(job, index));
+    add_source(self, views, &job->triangles, input_name(job->input));
+    if (!job->input->triangles)
+        add_source(self, views + 1, job->file, input_name(job->input));
+    return identify_only ? description_seal(self)
+                         : description_select(self, buffer_span(&job->views), NULL);
+}
+
+status describe_mesh(pvdb_description *self, const describe_request *request, buffer *file)
+{
+    TRY(work_report(&request->work, 0, 1, "describing"));
+    mesh_job job = {.out = self, .input = request->inputs, .file = file};
+    const status result = run(&job, request->identify_only);
+    for (uint32_t index = 0; index < MODEL_VIEW_COUNT; index++)
+        image_free(&job.renders[index]);
+    buffer_free(&job.views);
+    buffer_free(&job.triangles);
+    model_free(job.subject);
+    mesh_free(&job.shape);
+    return result;
+}

@@ -1,0 +1,69 @@
+/* Descriptions of stored objects. */
+#include "db/describe/description.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/table.h"
+
+status features_fetch(features *out, const pvdb_txn *txn, uint64_t id, pvdb_kind kind)
+{
+    span bytes;
+    *out = (features){.layout = schema_layout(&txn->schema, kind)};
+    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(table_require(&bytes, txn, TABLE_VIEWS, id_key(&id)));
+    TRY(features_read_views(out, bytes));
+    if (kind != PVDB_KIND_MESH)
+        return STATUS_OK;
+    TRY(table_require(&bytes, txn, TABLE_SHAPES, id_key(&id)));
+    return features_read_shape(out, bytes);
+}
+
+static status copy_object(pvdb_description *self, const pvdb_txn *txn, const record *object)
+{
+    features stored;
+    TRY(features_fetch(&stored, txn, object->id, object->manifest.kind));
+    buffer_put(&self->manifest_bytes, object->manifest.bytes.data, object->manifest.bytes.size);
+    buffer_put(&self->view_bytes, stored.record.data, stored.record.size);
+    buffer_put(&self->shape_bytes, stored.shape, self->layout.shape_size);
+    self->origin = strdup(object->name);
+    return self->origin ? description_seal(self) : FAIL_MEMORY();
+}
+
+status description_fetch(pvdb_description **out, const pvdb_txn *txn, const record *object)
+{
+    TRY(description_start(out, &txn->schema.recipe, object->manifest.kind));
+    return description_deliver(out, catalogue_blame(copy_object(*out, txn, object), object->name));
+}
+
+pvdb_status pvdb_description_load(pvdb_description **out, pvdb_txn *txn, const char *name)
+{
+    record object;
+    *out = NULL;
+    TRY(txn_check_readable(txn));
+    TRY(catalogue_find(&object, txn, name));
+    return description_fetch(out, txn, &object);
+}
+
+static status copy_view(pvdb_description *self, const pvdb_txn *txn, const record *object,
+                        uint32_t view)
+{
+    features stored;
+    TRY(features_fetch(&stored, txn, object->id, object->manifest.kind));
+    if (view >= stored.view_count)
+        return FAIL(STATUS_NOT_FOUND, "there is no view %u among %u", view, stored.view_count);
+    const manifest_entry entry = manifest_at(&object->manifest, view);
+    manifest_begin(&self->manifest_bytes, 1, 1, NULL);
+    manifest_put(&self->manifest_bytes, &entry);
+    const view_list one = {&self->layout, features_view(&stored, features_place(&stored, view)), 1};
+    TRY(features_write_views(&self->view_bytes, one, &(pivot_set){.count = 1}));
+    return description_seal(self);
+}
+
+pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, const char *name,
+                                       uint32_t view)
+{
+    record object;
+    *out = NULL;
+    TRY(txn_check_readable(txn));
+    TRY(catalogue_find(&object, txn, name));
+    TRY(description_start(out, &txn->schema.recipe, PVDB_KIND_PHOTO));
+    return description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name));
+}

@@ -1,0 +1,40 @@
+/* What happens to one addition of pvdb_add_many, apart from the threads that carry it. */
+#ifndef PIVOTDB_BULK_H
+#define PIVOTDB_BULK_H
+
+#include "db/describe/description.h"
+
+typedef struct {
+    size_t index; /* among the additions */
+    bool finished;
+    pvdb_description *description;
+    size_t size; /* of the description */
+    status result;
+    pvdb_outcome outcome;
+    char *text; /* the failure's message, or what outcome.same_as points to */
+} bulk_job;
+
+typedef struct {
+    pvdb *db;
+    const pvdb_addition *additions;
+    pvdb_bulk_options options;
+    void *foreseen; /* a tsearch tree of the contents that a dry run would have stored */
+    status first_failure;
+    char *first_message;
+} bulk_store;
+
+status bulk_store_begin(bulk_store *out, pvdb *db, const pvdb_addition *additions,
+                        const pvdb_bulk_options *options);
+
+/* On any thread. A failure goes into the job. */
+void bulk_describe(bulk_job *job, const bulk_store *store, const pvdb_work *work);
+
+/* Stores the jobs in one transaction and reports them. Fails only if the database does. */
+status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count);
+
+/* `result` if that is a failure, or else the first failure of a job. */
+status bulk_store_end(bulk_store *store, status result);
+
+void bulk_job_free(bulk_job *job);
+
+#endif

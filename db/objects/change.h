@@ -1,0 +1,47 @@
+/* Changing one object, in two steps. Planning only reads, and finds every reason to refuse, so a
+ * refusal leaves the transaction as it was. Applying only fails if the system or the file does. */
+#ifndef PIVOTDB_CHANGE_H
+#define PIVOTDB_CHANGE_H
+
+#include "db/describe/description.h"
+
+typedef struct {
+    pvdb_change what;
+    const pvdb_description *given; /* NULL if only the attributes are to change */
+    record before;                 /* its id is 0 if the object is new */
+    record after;
+    buffer fresh; /* a byte for each given view: whether it is to be stored */
+    uint32_t fresh_count;
+    buffer before_bytes, tags;
+} change;
+
+static inline bool change_stores_views(const change *plan)
+{
+    return plan->what != PVDB_UPDATED && plan->what != PVDB_UNCHANGED;
+}
+
+/* Whether an entry of the given manifest is to be stored. */
+static inline bool change_takes(const change *plan, uint32_t index)
+{
+    return index >= plan->fresh.size || plan->fresh.data[index];
+}
+
+/* The plan must be freed whatever this returns. `given` may be only identified, or NULL. */
+status change_plan(change *out, const pvdb_txn *txn, const char *name,
+                   const pvdb_description *given, const pvdb_add_options *options);
+void change_free(change *plan);
+
+/* What applying the plan would report. `same_as` points into the transaction. */
+status change_foresee(pvdb_outcome *out, pvdb_txn *txn, const change *plan);
+
+status change_apply(pvdb_txn *txn, change *plan);
+
+/* The description to store for the plan: the given views after those that the object has, if it is
+ * an append, with the database's descriptors and pivots. NULL if the given one is just that. */
+status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan);
+
+/* Writes the features of an object that has none, and sets its record's manifest, pivots and block.
+ */
+status change_store_features(pvdb_txn *txn, record *object, const pvdb_description *content);
+
+#endif

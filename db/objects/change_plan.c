@@ -1,0 +1,148 @@
+/* Working out what adding a description under a name amounts to. */
+#include "db/objects/change.h"
+
+#include "db/objects/catalogue.h"
+#include "db/objects/sources.h"
+
+#include <stdlib.h>
+
+/* The record is copied, since the first write may move it. */
+static status find_before(change *plan, const pvdb_txn *txn, const char *name)
+{
+    uint64_t id;
+    plan->after = (record){.name = name, .attributes = {.label = "", .metadata = ""}};
+    TRY(catalogue_find_id(&id, txn, name));
+    if (!id && plan->given)
+        return STATUS_OK;
+    record stored;
+    TRY(catalogue_find(&stored, txn, name));
+    buffer_put(&plan->before_bytes, stored.bytes.data, stored.bytes.size);
+    TRY(buffer_status(&plan->before_bytes));
+    TRY(record_read(&plan->before, id, buffer_span(&plan->before_bytes)));
+    plan->after = plan->before;
+    return STATUS_OK;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(pvdb_content_id));
+}
+
+/* Marks the given views that are not among `known`, which may be NULL. */
+static status list_fresh(change *plan, const manifest *known)
+{
+    const uint32_t count = known ? known->view_count : 0;
+    pvdb_content_id *const ids = malloc((count + 1) * sizeof *ids);
+    if (!ids)
+        return FAIL_MEMORY();
+    reader in = {.rest = known ? known->entries : (span){0}};
+    for (uint32_t index = 0; index < count; index++)
+        ids[index] = manifest_next(&in).id;
+    qsort(ids, count, sizeof *ids, compare_ids);
+    in = (reader){.rest = plan->given->manifest.entries};
+    for (uint32_t index = 0; index < plan->given->manifest.view_count; index++) {
+        const manifest_entry entry = manifest_next(&in);
+        const bool fresh = !bsearch(&entry.id, ids, count, sizeof *ids, compare_ids);
+        buffer_put_u8(&plan->fresh, fresh);
+        plan->fresh_count += fresh;
+    }
+    free(ids);
+    return buffer_status(&plan->fresh);
+}
+
+static bool involves_mesh(const change *plan)
+{
+    return plan->before.manifest.kind == PVDB_KIND_MESH ||
+           plan->given->manifest.kind == PVDB_KIND_MESH;
+}
+
+static status plan_append(change *plan)
+{
+    const manifest *const known = &plan->before.manifest;
+    if (involves_mesh(plan))
+        return FAIL(STATUS_INVALID,
+                    "object '%s': only pictures can be appended, and only to "
+                    "photographed objects; a mesh can be replaced",
+                    plan->after.name);
+    TRY(list_fresh(plan, known));
+    const size_t fresh = plan->fresh_count;
+    if (known->view_count + fresh > PVDB_MAX_VIEWS)
+        return FAIL(STATUS_LIMIT, "object '%s' would have %zu views, and the limit is %d",
+                    plan->after.name, known->view_count + fresh, PVDB_MAX_VIEWS);
+    plan->what = fresh ? PVDB_APPENDED : PVDB_UNCHANGED;
+    return STATUS_OK;
+}
+
+static status plan_views(change *plan, pvdb_add_mode mode)
+{
+    if (plan->before.id) {
+        const pvdb_content_id stored = manifest_content(&plan->before.manifest);
+        const pvdb_content_id given = manifest_content(&plan->given->manifest);
+        if (compare_ids(&stored, &given) == 0)
+            return STATUS_OK;
+        if (mode == PVDB_ADD_APPEND)
+            return plan_append(plan);
+        if (mode != PVDB_ADD_REPLACE)
+            return FAIL(STATUS_EXISTS,
+                        "the name '%s' is taken by an object with other content; replace it%s",
+                        plan->after.name, involves_mesh(plan) ? "" : " or append to it");
+    }
+    plan->what = plan->before.id ? PVDB_REPLACED : PVDB_ADDED;
+    return list_fresh(plan, NULL);
+}
+
+static status check_given(const change *plan, const pvdb_txn *txn)
+{
+    const pvdb_description *const given = plan->given;
+    const layout *const stored = schema_layout(&txn->schema, given->manifest.kind);
+    TRY(recipe_check_serves(&given->recipe, &txn->schema.recipe, stored->views | stored->shapes));
+    reader in = {.rest = given->manifest.entries};
+    for (uint32_t index = 0; index < given->manifest.source_count; index++) {
+        const manifest_entry entry = manifest_next(&in);
+        TRY(sources_check(txn, &entry, description_source(given, index)));
+    }
+    return STATUS_OK;
+}
+
+status change_plan(change *out, const pvdb_txn *txn, const char *name,
+                   const pvdb_description *given, const pvdb_add_options *options)
+{
+    *out = (change){.what = PVDB_UNCHANGED, .given = given};
+    if ((uint32_t)options->mode > PVDB_ADD_APPEND)
+        return FAIL(STATUS_INVALID, "unknown mode of adding");
+    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(find_before(out, txn, name));
+    TRY(catalogue_blame(attributes_update(&out->after.attributes, &out->tags, &options->attributes),
+                        name));
+    if (given) {
+        TRY(plan_views(out, options->mode));
+        TRY(catalogue_blame(check_given(out, txn), name));
+    }
+    if (out->what == PVDB_UNCHANGED &&
+        !attributes_equal(&out->before.attributes, &out->after.attributes))
+        out->what = PVDB_UPDATED;
+    return STATUS_OK;
+}
+
+void change_free(change *plan)
+{
+    buffer_free(&plan->fresh);
+    buffer_free(&plan->before_bytes);
+    buffer_free(&plan->tags);
+}
+
+status change_foresee(pvdb_outcome *out, pvdb_txn *txn, const change *plan)
+{
+    *out = (pvdb_outcome){plan->what, plan->fresh_count, NULL};
+    if (plan->what != PVDB_ADDED && plan->what != PVDB_REPLACED)
+        return STATUS_OK;
+    const pvdb_content_id content = manifest_content(&plan->given->manifest);
+    const char *twin;
+    TRY(catalogue_find_twin(&twin, txn, &content, plan->before.id));
+    if (!twin)
+        return STATUS_OK;
+    buffer_free(&txn->same_as);
+    buffer_put_text(&txn->same_as, twin);
+    out->same_as = (const char *)txn->same_as.data;
+    return buffer_status(&txn->same_as);
+}

@@ -1,0 +1,181 @@
+/* Copying hits out of the transaction, and explaining each: its closest pair of views, and the
+ * distance in each descriptor. */
+#include "db/query/request.h"
+
+#include "db/objects/catalogue.h"
+#include "db/query/weights.h"
+#include "index/hausdorff.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    pvdb_results results;
+    const char *descriptors[MAX_TERMS];
+    char term_names[MAX_TERMS][TERM_NAME_SIZE];
+    double weights[MAX_TERMS];
+    double *distances; /* for each match and term */
+    char *texts;
+    pvdb_match matches[];
+} owned_results;
+
+static pvdb_kind kind_of(const hit *found)
+{
+    return found->layout->shapes ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
+}
+
+static void measure_terms(double *out, const query *asker, const features *object, view_pair pair)
+{
+    for (uint32_t index = 0; index < asker->distance.count; index++) {
+        const term *const one = &asker->distance.terms[index];
+        const descriptor *const row = descriptors[one->id];
+        const uint32_t offset = object->layout->offset[one->id];
+        uint32_t steps;
+        if (row->view)
+            probes_measure(&steps, &asker->views, one->id,
+                           features_view(object, pair.place[COLUMN]) + offset, pair.place[ROW], 1);
+        else
+            steps = row->shape->distance(asker->shape.of[one->id], object->shape + offset,
+                                         one->part, DISTANCE_NONE);
+        out[index] = steps * row->unit;
+    }
+}
+
+typedef struct {
+    const pvdb_txn *txn;
+    const query *asker;
+    const query *of_views; /* the asker, or one with view descriptors if that has none */
+    pairing table;
+} explainer;
+
+static status explain(pvdb_match *out, double *distances, explainer *self, const hit *found)
+{
+    features object;
+    record stored;
+    TRY(features_fetch(&object, self->txn, found->id, out->kind));
+    TRY(catalogue_get(&stored, self->txn, found->id));
+    view_pair pair = {{0, 0}};
+    if (self->asker->kind == MEASURE_BY_VIEW) {
+        pair = pairing_closest_to(&self->table, self->asker, &object, found->place);
+    } else if (self->of_views->distance.view_terms) {
+        TRY(pairing_begin(&self->table, self->of_views, &object, &found->sketches));
+        pair = pairing_closest(&self->table);
+    }
+    out->view = features_number(&object, pair.place[COLUMN]);
+    out->query_view = features_number(&self->asker->own, pair.place[ROW]);
+    out->view_name = manifest_at(&stored.manifest, out->view).name;
+    out->descriptor_distances = distances;
+    measure_terms(distances, self->asker, &object, pair);
+    return STATUS_OK;
+}
+
+/* Meshes that were ranked by shape are shown by the renders that look most alike. */
+static status ask_by_views(query *out, const request *asked, const schema *stored)
+{
+    part_values weights;
+    const descriptor_set common = stored->meshes.views & asked->description->layout.views;
+    *out = (query){.own = asked->run.asker.own, .use_sketches = true, .use_pivots = true};
+    if (!common)
+        return STATUS_OK;
+    weights_equal(&weights, common);
+    metric_init(&out->distance, &weights, &stored->scales);
+    return query_prepare(out, &stored->meshes);
+}
+
+static status explain_all(owned_results *out, request *asked, const pvdb_txn *txn, answer found)
+{
+    const query *const asker = &asked->run.asker;
+    out->distances = malloc((found.count * asker->distance.count + 1) * sizeof *out->distances);
+    if (!out->distances)
+        return FAIL_MEMORY();
+    query by_views = {0};
+    explainer self = {txn, asker, asker->distance.view_terms ? asker : &by_views, {0}};
+    status result =
+        self.of_views == asker ? STATUS_OK : ask_by_views(&by_views, asked, &txn->schema);
+    for (size_t index = 0; result == STATUS_OK && index < found.count; index++)
+        result = catalogue_blame(explain(&out->matches[index],
+                                         out->distances + index * asker->distance.count, &self,
+                                         &found.hits[index]),
+                                 found.hits[index].name);
+    asked->run.counts.distances += self.table.distances;
+    pairing_free(&self.table);
+    query_free(&by_views);
+    return result;
+}
+
+/* Points the matches' texts at copies, once their total size is known. */
+static status own_texts(owned_results *out)
+{
+    size_t size = 1;
+    for (char *next = NULL;; next = out->texts) {
+        for (pvdb_match *match = out->matches; match < out->matches + out->results.count; match++) {
+            const char **const texts[] = {&match->name, &match->label, &match->view_name};
+            for (size_t index = 0; index < COUNT_OF(texts); index++) {
+                const size_t length = *texts[index] ? strlen(*texts[index]) + 1 : 0;
+                size += length;
+                if (next && length) {
+                    *texts[index] = memcpy(next, *texts[index], length);
+                    next += length;
+                }
+            }
+        }
+        if (out->texts)
+            return STATUS_OK;
+        if (!(out->texts = malloc(size)))
+            return FAIL_MEMORY();
+    }
+}
+
+static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answer found,
+                   bool brief)
+{
+    const query *const asker = &asked->run.asker;
+    for (uint32_t index = 0; index < asker->distance.count; index++) {
+        term_name(out->term_names[index], &asker->distance.terms[index]);
+        out->descriptors[index] = out->term_names[index];
+        out->weights[index] = asker->distance.terms[index].weight;
+    }
+    for (size_t index = 0; index < found.count; index++) {
+        const hit *const one = &found.hits[index];
+        out->matches[index] = (pvdb_match){.name = one->name,
+                                           .label = *one->label ? one->label : NULL,
+                                           .kind = kind_of(one),
+                                           .distance = one->distance * asker->distance.step,
+                                           .view = one->view};
+    }
+    if (!brief)
+        TRY(explain_all(out, asked, txn, found));
+    const search_counts *const counts = &asked->run.counts;
+    out->results = (pvdb_results){
+        .matches = out->matches,
+        .count = found.count,
+        .measure = asker->kind == MEASURE_BY_VIEW
+                       ? PVDB_MEASURE_DEFAULT
+                       : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + asker->kind),
+        .descriptors = out->descriptors,
+        .weights = out->weights,
+        .descriptor_count = asker->distance.count,
+        .stats = {counts->objects, counts->sketched, counts->compared, counts->distances, 0}};
+    return own_texts(out);
+}
+
+status results_create(pvdb_results **out, request *asked, const pvdb_txn *txn, answer found,
+                      bool brief)
+{
+    owned_results *const owned = malloc(sizeof *owned + found.count * sizeof(pvdb_match));
+    if (!owned)
+        return FAIL_MEMORY();
+    owned->distances = NULL;
+    owned->texts = NULL;
+    *out = &owned->results; /* the caller frees it, also after a failure */
+    return fill(owned, asked, txn, found, brief);
+}
+
+void pvdb_results_free(pvdb_results *results)
+{
+    owned_results *const owned = (owned_results *)results;
+    if (owned) {
+        free(owned->distances);
+        free(owned->texts);
+    }
+    free(owned);
+}

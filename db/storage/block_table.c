@@ -1,0 +1,233 @@
+/* Placing rows in blocks. */
+#include "db/storage/block_table.h"
+
+#include "db/storage/table.h"
+
+/* A full block fills 32 of LMDB's pages, after their header. */
+enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE, ROOMY = BLOCK_SIZE / 8 };
+
+static const layout *layout_of(const pvdb_txn *txn, uint64_t key)
+{
+    return schema_layout(&txn->schema, block_key_kind(key));
+}
+
+status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes)
+{
+    span gaps;
+    TRY(table_get(&gaps, txn, TABLE_GAPS, id_key(&key)));
+    return block_read(out, layout_of(txn, key), bytes, gaps);
+}
+
+/* Whether the open block can hold this many more bytes of rows. */
+static bool has_room_for(const pvdb_txn *txn, size_t size)
+{
+    const layout *const shape = layout_of(txn, txn->open.key);
+    const span rows = buffer_span(&txn->open.rows);
+    return block_overhead(shape) + rows.size + size <= BLOCK_SIZE &&
+           block_row_count(rows, shape) < BLOCK_MAX_OBJECTS;
+}
+
+static status write_open_block(pvdb_txn *txn, buffer *packed)
+{
+    const open_block *const open = &txn->open;
+    const span key = id_key(&open->key);
+    TRY(table_delete(txn, TABLE_GAPS, key));
+    if (open->rows.size == 0) {
+        TRY(table_delete(txn, TABLE_BLOCKS, key));
+    } else {
+        TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
+        TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
+    }
+    if (open->rows.size > 0 && has_room_for(txn, ROOMY))
+        return table_put(txn, TABLE_ROOM, key, (span){0});
+    return table_delete(txn, TABLE_ROOM, key);
+}
+
+status blocks_flush(pvdb_txn *txn)
+{
+    if (!txn->open.changed)
+        return STATUS_OK;
+    buffer packed = {0};
+    const status result = write_open_block(txn, &packed);
+    buffer_free(&packed);
+    txn->open.changed = false;
+    return txn_note(txn, result);
+}
+
+static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
+{
+    if (txn->open.key == key)
+        return STATUS_OK;
+    TRY(blocks_flush(txn));
+    txn->open.key = key;
+    txn->open.rows.size = 0;
+    if (fresh)
+        return STATUS_OK;
+    span bytes;
+    block stored;
+    TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    TRY(blocks_read(&stored, txn, key, bytes));
+    return block_unpack(&txn->open.rows, &stored);
+}
+
+static bool open_block_takes(const pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    return txn->open.key && block_key_kind(txn->open.key) == kind && has_room_for(txn, row.size);
+}
+
+static status take_key(void *context, span key, span value)
+{
+    (void)value;
+    memcpy(context, key.data, MIN(key.size, sizeof(uint64_t)));
+    return TABLE_STOP;
+}
+
+/* The open block, else the first that has room, else a new one. A row that is larger than a block
+ * gets one to itself. */
+static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    if (open_block_takes(txn, kind, row))
+        return STATUS_OK;
+    TRY(blocks_flush(txn));
+    const uint64_t first = kind == PVDB_KIND_MESH ? BLOCK_OF_MESHES : 0;
+    uint64_t roomy = 0;
+    TRY(table_walk(txn, TABLE_ROOM, id_key(&first), take_key, &roomy));
+    if (roomy && block_key_kind(roomy) == kind)
+        TRY(turn_to(txn, roomy, false));
+    if (open_block_takes(txn, kind, row))
+        return STATUS_OK;
+    return turn_to(txn, first | ++txn->totals.last_block, true);
+}
+
+status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row)
+{
+    TRY(make_room(txn, kind, row));
+    *key = txn->open.key;
+    txn->open.changed = true;
+    buffer_put(&txn->open.rows, row.data, row.size);
+    return buffer_status(&txn->open.rows);
+}
+
+/* Opens the block and gives the object's row in it, to be changed. */
+static status edit_row(uint8_t **row, size_t *size, pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    TRY(turn_to(txn, key, false));
+    buffer *const rows = &txn->open.rows;
+    const span found = block_row_find(buffer_span(rows), layout_of(txn, key), id);
+    if (!found.data)
+        return table_damaged(txn, TABLE_BLOCKS);
+    *row = rows->data + (found.data - rows->data);
+    *size = found.size;
+    txn->open.changed = true;
+    return STATUS_OK;
+}
+
+static status remove_row(pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    uint8_t *row;
+    size_t size;
+    TRY(edit_row(&row, &size, txn, key, id));
+    buffer *const rows = &txn->open.rows;
+    rows->size -= size;
+    memmove(row, row + size, (size_t)(rows->data + rows->size - row));
+    return STATUS_OK;
+}
+
+/* A block that would be three quarters gaps is closed up, which bounds the space that they hold. */
+status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    if (txn->open.key == key)
+        return remove_row(txn, key, id);
+    span bytes;
+    block stored;
+    TRY(table_peek(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    TRY(blocks_read(&stored, txn, key, bytes));
+    uint32_t slot = 0;
+    while (slot < stored.count && (block_id(&stored, slot) != id || block_has_gap(&stored, slot)))
+        slot++;
+    const size_t left = block_population(&stored) - 1;
+    if (slot == stored.count || left <= stored.count / 4)
+        return remove_row(txn, key, id);
+    uint8_t gaps[BLOCK_MAX_OBJECTS / 8] = {0};
+    if (stored.gaps.size)
+        memcpy(gaps, stored.gaps.data, stored.gaps.size);
+    gaps[slot / 8] |= (uint8_t)(1U << slot % 8);
+    TRY(table_put(txn, TABLE_GAPS, id_key(&key), (span){gaps, (stored.count + 7) / 8}));
+    if (bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
+        return STATUS_OK;
+    return table_put(txn, TABLE_ROOM, id_key(&key), (span){0});
+}
+
+status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature)
+{
+    uint8_t *row;
+    size_t size;
+    TRY(edit_row(&row, &size, txn, key, id));
+    block_row_sign(row, signature);
+    return STATUS_OK;
+}
+
+static status list_block(void *context, span key, span value)
+{
+    pvdb_txn *const txn = context;
+    if (key.size != sizeof(uint64_t))
+        return table_damaged(txn, TABLE_BLOCKS);
+    const uint64_t number = load_u64(key.data);
+    const stored_block found = {number, value, {0}, layout_of(txn, number)};
+    buffer_put(&txn->block_list, &found, sizeof found);
+    return buffer_status(&txn->block_list);
+}
+
+/* Both tables are in the order of their keys. */
+typedef struct {
+    const pvdb_txn *txn;
+    stored_block *next, *end;
+} gap_merge;
+
+static status attach_gaps(void *context, span key, span value)
+{
+    gap_merge *const self = context;
+    TRY(table_verify(self->txn, TABLE_GAPS, key, value));
+    while (self->next < self->end && !span_equal(id_key(&self->next->key), key))
+        self->next++;
+    if (self->next == self->end)
+        return table_damaged(self->txn, TABLE_GAPS);
+    self->next->gaps = value;
+    return STATUS_OK;
+}
+
+static status list_blocks(pvdb_txn *txn)
+{
+    TRY(table_walk(txn, TABLE_BLOCKS, (span){0}, list_block, txn));
+    if (txn->block_list.size == 0)
+        return STATUS_OK;
+    stored_block *const all = (stored_block *)txn->block_list.data;
+    gap_merge merge = {txn, all, all + txn->block_list.size / sizeof *all};
+    return table_walk(txn, TABLE_GAPS, (span){0}, attach_gaps, &merge);
+}
+
+status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
+{
+    TRY(blocks_flush(txn));
+    if (txn->block_list.size == 0) {
+        const status result = list_blocks(txn);
+        if (result != STATUS_OK) {
+            buffer_free(&txn->block_list);
+            return result;
+        }
+    }
+    const stored_block *const all = (const stored_block *)txn->block_list.data;
+    const size_t count = txn->block_list.size / sizeof *all;
+    size_t photos = 0;
+    for (size_t end = count; photos < end;) {
+        const size_t middle = photos + (end - photos) / 2;
+        if (all[middle].layout == &txn->schema.photos)
+            photos = middle + 1;
+        else
+            end = middle;
+    }
+    const size_t first = kind == PVDB_KIND_MESH ? photos : 0;
+    out->block_count = (kind == PVDB_KIND_PHOTO ? photos : count) - first;
+    out->blocks = out->block_count ? all + first : NULL;
+    return STATUS_OK;
+}

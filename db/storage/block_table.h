@@ -1,0 +1,33 @@
+/* The table of index blocks: which block an object's row goes to, and keeping blocks full.
+ *
+ * LMDB copies a changed value whole, so a transaction keeps one block unpacked and writes it when
+ * it turns to another or commits. Removals are scattered over many blocks, so each only marks a
+ * *gap*, in a small record beside the block. A block with room is listed in the table `room`, and
+ * is closed up and filled before a new one is begun. There is nothing to rebuild. */
+#ifndef PIVOTDB_BLOCK_TABLE_H
+#define PIVOTDB_BLOCK_TABLE_H
+
+#include "db/storage/txn.h"
+#include "index/search.h"
+
+/* A block's key is its number, with this bit for meshes. */
+#define BLOCK_OF_MESHES (UINT64_C(1) << 63)
+
+static inline pvdb_kind block_key_kind(uint64_t key)
+{
+    return key & BLOCK_OF_MESHES ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
+}
+
+/* Reads a block's record, with its gaps. */
+status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
+
+/* Stores a row from block_row_write, and gives the key of the block that it went to. */
+status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
+status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
+status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature);
+status blocks_flush(pvdb_txn *txn);
+
+/* Sets the collection's blocks to those of one kind, or of PVDB_KIND_ANY. */
+status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind);
+
+#endif

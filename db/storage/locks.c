@@ -1,0 +1,215 @@
+/* Locks on the bytes of a database and of its lock file. */
+#include "db/storage/locks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* LMDB locks byte 0 of the lock file and the byte of each process id. Ours lie above those. */
+static const int64_t BYTE_GATE = INT64_C(1) << 32, FIRST_CLAIM = INT64_C(1) << 33;
+static const uint64_t CLAIM_COUNT = UINT64_C(1) << 62;
+
+enum { LOCK_FILE_SIZE = 128 + 64 * MAX_READERS };
+
+int lock_byte(int file, int64_t byte, int type, bool wait)
+{
+    struct flock range = {.l_type = (short)type, .l_start = byte, .l_len = 1};
+    while (fcntl(file, wait ? F_OFD_SETLKW : F_OFD_SETLK, &range) != 0)
+        if (errno != EINTR)
+            return errno;
+    return 0;
+}
+
+static void close_file(int *file)
+{
+    if (*file >= 0)
+        close(*file);
+    *file = -1;
+}
+
+void close_locked(int *file)
+{
+    if (*file >= 0)
+        fcntl(*file, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    close_file(file);
+}
+
+bool file_has_name(int file, const char *path)
+{
+    struct stat own, named;
+    return fstat(file, &own) == 0 && stat(path, &named) == 0 && same_file(&own, &named);
+}
+
+static status lock_status(int error, const char *path)
+{
+    return error ? FAIL_ERRNO(error, "cannot lock %s", path) : STATUS_OK;
+}
+
+static bool denies_writing(int error)
+{
+    return error == EACCES || error == EPERM || error == EROFS;
+}
+
+status locks_open_data(file_locks *self, const char *path)
+{
+    self->data = open(path, O_RDWR | O_CLOEXEC);
+    if (self->data < 0 && denies_writing(errno)) {
+        self->write_error = errno;
+        self->data = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    if (self->data < 0)
+        return FAIL_ERRNO(errno, "%s", path);
+    const int error = lock_byte(self->data, BYTE_PRESENCE, F_RDLCK, false);
+    if (error == EAGAIN || (!error && !file_has_name(self->data, path)))
+        return LOCKS_TRY_AGAIN;
+    return lock_status(error, path);
+}
+
+/* A new lock file serves the same users as the database. A process that may only read makes none,
+ * since the owner might not be able to use it. */
+static int open_table(file_locks *self, const char *path, const struct stat *data)
+{
+    if (!self->write_error)
+        self->table = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (self->table >= 0) {
+        /* Only root may give a file away. The others can still share it through its group. */
+        const bool grouped = fchown(self->table, data->st_uid, data->st_gid) == 0 ||
+                             fchown(self->table, (uid_t)-1, data->st_gid) == 0;
+        fchmod(self->table, (data->st_mode & (grouped ? 0666 : 0606)) | 0600);
+    } else if (self->write_error || errno == EEXIST) {
+        self->table = open(path, O_RDWR | O_CLOEXEC);
+    }
+    struct stat facts;
+    if (self->table < 0 || fstat(self->table, &facts) != 0)
+        return errno;
+    /* LMDB writes to it through a map, where a full disk would be a SIGBUS. */
+    if (facts.st_blocks * 512 < LOCK_FILE_SIZE && fallocate(self->table, 0, 0, LOCK_FILE_SIZE) != 0)
+        return errno == EOPNOTSUPP ? 0 : errno;
+    return 0;
+}
+
+/* Locks the byte of `file` that stands for its partner's inode. A lock on any other such byte is
+ * that of a process that has paired the file differently. */
+static int claim(int file, const struct stat *partner)
+{
+    const int64_t own = FIRST_CLAIM + 1 + (int64_t)(partner->st_ino % CLAIM_COUNT);
+    struct flock below = {.l_type = F_WRLCK, .l_start = FIRST_CLAIM, .l_len = own - FIRST_CLAIM};
+    struct flock above = {.l_type = F_WRLCK, .l_start = own + 1};
+    const int error = lock_byte(file, own, F_RDLCK, false);
+    if (error || fcntl(file, F_OFD_GETLK, &below) != 0 || fcntl(file, F_OFD_GETLK, &above) != 0)
+        return error ? error : errno;
+    return below.l_type == F_UNLCK && above.l_type == F_UNLCK ? 0 : EAGAIN;
+}
+
+static status pair(file_locks *self, const char *path, const struct stat *data)
+{
+    struct stat table;
+    if (fstat(self->table, &table) != 0)
+        return lock_status(errno, path);
+    /* One process opens at a time, so none meets a table that a killed one has half set up. */
+    TRY(lock_status(lock_byte(self->table, BYTE_GATE, F_WRLCK, true), path));
+    int error = claim(self->table, data);
+    if (error == EAGAIN)
+        return FAIL(STATUS_BUSY,
+                    "%s: a process still has the database open that had this name before; close "
+                    "it, or delete %s" LOCK_FILE_SUFFIX,
+                    path, path);
+    if (!error && (error = claim(self->data, &table)) == EAGAIN)
+        return FAIL(STATUS_BUSY,
+                    "%s: a process has the database open under another name, or with a lock file "
+                    "that has since been deleted; close it first",
+                    path);
+    return lock_status(error, path);
+}
+
+status locks_open_table(file_locks *self, const char *path)
+{
+    char name[PATH_MAX + sizeof LOCK_FILE_SUFFIX];
+    struct stat data;
+    snprintf(name, sizeof name, "%s" LOCK_FILE_SUFFIX, path);
+    if (fstat(self->data, &data) != 0)
+        return FAIL_ERRNO(errno, "%s", path);
+    const int error = open_table(self, name, &data);
+    if (!error)
+        return pair(self, path, &data);
+    close_file(&self->table);
+    if (!denies_writing(error) && error != ENOENT && error != ENOSPC && error != EDQUOT &&
+        error != EFBIG)
+        return FAIL_ERRNO(error, "%s", name);
+    self->write_error = self->write_error ? self->write_error : error;
+    return STATUS_OK;
+}
+
+/* A process loses LMDB's two locks when it closes any descriptor of the lock file, as a program
+ * does that reads every file in the folder. Others would then take it for dead, and reuse the pages
+ * of its snapshots. So each gets a double that stays. */
+void locks_opened(file_locks *self)
+{
+    if (self->table < 0)
+        return;
+    fcntl(self->table, F_SETLK,
+          &(struct flock){.l_type = F_RDLCK, .l_start = getpid(), .l_len = 1});
+    lock_byte(self->table, getpid(), F_RDLCK, false);
+    lock_byte(self->table, 0, F_RDLCK, false);
+    lock_byte(self->table, BYTE_GATE, F_UNLCK, false);
+}
+
+status locks_check_writable(const file_locks *self, const char *path)
+{
+    if (!self->write_error)
+        return STATUS_OK;
+    const bool data_is_writable = (fcntl(self->data, F_GETFL) & O_ACCMODE) == O_RDWR;
+    return FAIL_ERRNO(self->write_error, "cannot write to %s%s", path,
+                      data_is_writable ? LOCK_FILE_SUFFIX : "");
+}
+
+status locks_take_alone(file_locks *self, const char *path)
+{
+    const int error = lock_byte(self->data, BYTE_PRESENCE, F_WRLCK, false);
+    if (error == EAGAIN)
+        return FAIL(STATUS_BUSY, "%s: another process has the database open", path);
+    return lock_status(error, path);
+}
+
+/* A writer cannot see the snapshots of a process without the lock file, so the two take turns. */
+static bool takes_turns(const file_locks *self, bool writing)
+{
+    return self->data >= 0 && (writing || self->table < 0);
+}
+
+int locks_begin_turn(file_locks *self, bool writing)
+{
+    if (!takes_turns(self, writing))
+        return 0;
+    pthread_mutex_lock(&self->turn_lock);
+    const int error = self->turn_holders
+                          ? 0
+                          : lock_byte(self->data, BYTE_TURN, writing ? F_WRLCK : F_RDLCK, true);
+    self->turn_holders += !error;
+    pthread_mutex_unlock(&self->turn_lock);
+    return error;
+}
+
+void locks_end_turn(file_locks *self, bool writing)
+{
+    if (!takes_turns(self, writing))
+        return;
+    pthread_mutex_lock(&self->turn_lock);
+    if (--self->turn_holders == 0)
+        lock_byte(self->data, BYTE_TURN, F_UNLCK, false);
+    pthread_mutex_unlock(&self->turn_lock);
+}
+
+void locks_close(file_locks *self)
+{
+    close_locked(&self->table);
+    close_locked(&self->data);
+}
+
+void locks_disown(file_locks *self)
+{
+    close_file(&self->table);
+    close_file(&self->data);
+}

@@ -1,0 +1,31 @@
+/* What holds for a whole database: its recipe, the scales of its distances, and its totals. */
+#ifndef PIVOTDB_SCHEMA_H
+#define PIVOTDB_SCHEMA_H
+
+#include "db/storage/settings.h"
+#include "index/metric.h"
+
+typedef struct {
+    recipe recipe;
+    part_values scales, means;
+    layout photos, meshes; /* derived from the recipe */
+} schema;
+
+/* With the initial scales. */
+void schema_init(schema *out, const recipe *from);
+void schema_write(buffer *out, const schema *from);
+status schema_read(schema *out, span record);
+bool schema_accepts(double scale, double mean);
+
+static inline const layout *schema_layout(const schema *from, pvdb_kind kind)
+{
+    return kind == PVDB_KIND_MESH ? &from->meshes : &from->photos;
+}
+
+/* Stored as it is. Ids and block numbers count from 1 and are never used twice. */
+typedef struct {
+    uint64_t last_id, last_block;
+    uint64_t photos, meshes, views;
+} totals;
+
+#endif

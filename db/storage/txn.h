@@ -1,0 +1,50 @@
+/* A transaction: LMDB's, with the schema as that sees it and the changes not yet handed to it. */
+#ifndef PIVOTDB_TXN_H
+#define PIVOTDB_TXN_H
+
+#include "db/storage/environment.h"
+#include "db/storage/schema.h"
+
+/* The one block that a write transaction has unpacked; see blocks.h. */
+typedef struct {
+    uint64_t key; /* 0 if there is none */
+    buffer rows;
+    bool changed;
+} open_block;
+
+struct pvdb_txn {
+    environment *shared;
+    MDB_txn *lmdb;
+    bool writing;
+    status failure; /* of a change that stopped half way, after which there is no commit */
+    schema schema;
+    totals totals;
+    bool totals_damaged;
+    open_block open;
+    buffer block_list; /* every stored_block, kept from one search to the next */
+    buffer same_as;    /* what the last outcome points to */
+};
+
+/* TXN_SALVAGE takes damaged totals for zero, where others fail. */
+enum { TXN_WRITE = 1, TXN_SALVAGE = 2 };
+status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags);
+
+/* Gives a new file its schema. */
+status txn_initialise(environment *fresh, const schema *first);
+
+/* Stores txn->schema. */
+status txn_write_schema(pvdb_txn *txn);
+
+/* Each public function starts with one of these. */
+status txn_check_readable(const pvdb_txn *txn);
+status txn_check_writable(const pvdb_txn *txn);
+
+/* Every change passes the result of its writing part through here. */
+static inline status txn_note(pvdb_txn *txn, status result)
+{
+    if (result != STATUS_OK)
+        txn->failure = result;
+    return result;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* The time and memory that the process reading one file may use. The kernel enforces them. They
+ * start small, and grow with the bytes that are really there. */
+#ifndef PIVOTDB_WORKER_CAPS_H
+#define PIVOTDB_WORKER_CAPS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+void caps_begin(void);
+void caps_allow_file(size_t size);
+/* For the scene with all its instances placed, once that is known to be within the limits. */
+void caps_allow_elements(uint64_t vertices_and_corners);
+
+status caps_memory_failure(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* Asking the caller, no more often than a slow progress function can bear. */
+#include "index/cancellation.h"
+
+#include <time.h>
+
+enum { INTERVAL_MILLISECONDS = 20 };
+
+static int64_t milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+status watch_look(watch *self)
+{
+    search_work *const work = self->work;
+    if (self->worker == 0 && milliseconds() >= self->due) {
+        if (!work->progress(work->context, self->task, self->task_count))
+            work->cancelled = true;
+        self->due = milliseconds() + INTERVAL_MILLISECONDS;
+    }
+    return work->cancelled ? FAIL(STATUS_CANCELLED, "the search was cancelled") : STATUS_OK;
+}

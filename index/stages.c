@@ -1,0 +1,318 @@
+/* The three stages over one run of blocks.
+ *
+ * Stage 1 bounds every object, streaming through the summaries once for the whole group of queries.
+ * A strict best-first order after that would cost a sort and lose all locality. Instead the objects
+ * are taken in a few *bands* of rising bound, each in storage order with its sketches prefetched.
+ * Those that pass stage 2 wait in a heap. A few of the best are compared after each band, which
+ * brings the radius close to its final value before the wide bands begin. */
+#include "index/stages.h"
+
+#include "base/heap.h"
+#include "base/prefetch.h"
+#include "index/compare.h"
+
+enum {
+    FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
+    BAND_GROWTH = 8,
+    SAMPLES = 2048, /* bounds that the bands' edges are estimated from */
+    BUCKETS = 1024, /* of their histogram: 32 for each doubling */
+    CHUNK = 4096,   /* positions that are picked from at a time */
+    LOOKAHEAD = 8,  /* objects between a prefetch and its use */
+    BURST = 128,    /* objects or blocks whose pages are asked for at once */
+    BLOCKS_AHEAD = 2,
+    HEADS_AT_ONCE = 64,
+    MAX_WAITING = 1 << 16
+};
+
+/* One query's way through a stripe. Objects have *positions*: block i has those from starts[i]. */
+typedef struct {
+    search *run;
+    const collection *objects;
+    const block *blocks;
+    const uint32_t *starts;
+    const uint32_t *bounds; /* of each position; DISTANCE_NONE where there is nothing to find */
+    uint32_t positions;
+    buffer *candidates; /* a heap of bound << 32 | block << SLOT_BITS | slot */
+    comparer exact;
+    uint64_t sketched;
+} pass;
+
+enum { SLOT_BITS = 10 };
+_Static_assert(BLOCK_MAX_OBJECTS <= 1 << SLOT_BITS, "a slot must fit in a candidate's key");
+
+static block_slot slot_at(const pass *self, uint32_t address)
+{
+    return (block_slot){&self->blocks[address >> SLOT_BITS], address & ((1U << SLOT_BITS) - 1)};
+}
+
+/* Stage 3 for about `count` of the waiting objects, best first. */
+static status compare_best(pass *self, uint64_t count)
+{
+    for (uint64_t done = 0; done < count && heap_count(self->candidates); done += WAVE) {
+        candidate wave[WAVE];
+        size_t size = 0;
+        while (size < WAVE && heap_count(self->candidates)) {
+            const uint64_t key = heap_pop(self->candidates);
+            if (key >> 32 > ranking_radius(&self->run->found))
+                self->candidates->size = 0;
+            else
+                wave[size++] = (candidate){slot_at(self, (uint32_t)key), (uint32_t)(key >> 32)};
+        }
+        TRY(compare_wave(&self->exact, wave, size));
+    }
+    return STATUS_OK;
+}
+
+/* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
+ */
+static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
+{
+    const query *const asker = &self->run->asker;
+    const uint32_t radius = ranking_radius(&self->run->found), total = *count;
+    *count = 0;
+    for (uint32_t first = 0; first < total; first += BURST) {
+        const uint32_t size = MIN(total - first, BURST);
+        TRY(watch_check(self->exact.guard));
+        span bytes[BURST];
+        for (uint32_t index = 0; index < size; index++)
+            bytes[index] = query_object_bytes(asker, slot_at(self, addresses[first + index]), tier);
+        prefetch_pages(bytes, size);
+        for (uint32_t index = 0, fetched = 0; index < size; index++) {
+            while (fetched < MIN(index + LOOKAHEAD, size))
+                prefetch(bytes[fetched++]);
+            const uint32_t address = addresses[first + index];
+            uint32_t bound;
+            TRY(query_bound_object(&bound, asker, slot_at(self, address), tier, radius));
+            if (tier == FINE && bound <= radius)
+                TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
+            addresses[*count] = address;
+            *count += bound <= radius;
+        }
+    }
+    return STATUS_OK;
+}
+
+static uint32_t drop_skipped(const pass *self, uint32_t *addresses, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        const block_slot at = slot_at(self, addresses[index]);
+        addresses[kept] = addresses[index];
+        kept += !self->run->skips(self->run->skip_context, block_id(at.from, at.slot));
+    }
+    return kept;
+}
+
+/* Stage 2. Coarse sketches can rule nothing out before there is a radius. */
+static status sketch(pass *self, uint32_t *addresses, uint32_t count)
+{
+    if (self->run->skips)
+        count = drop_skipped(self, addresses, count);
+    self->sketched += count;
+    if (query_has_view_sketches(&self->run->asker) &&
+        ranking_radius(&self->run->found) < DISTANCE_NONE - 1)
+        TRY(sift(self, addresses, &count, COARSE));
+    TRY(sift(self, addresses, &count, FINE));
+    return heap_count(self->candidates) > MAX_WAITING ? compare_best(self, UINT64_MAX) : STATUS_OK;
+}
+
+static status sketch_band(pass *self, uint32_t low, uint32_t high)
+{
+    uint32_t addresses[2 * CHUNK], gathered = 0, index = 0;
+    for (uint32_t first = 0; first < self->positions; first += CHUNK) {
+        high = MIN(high, ranking_radius(&self->run->found));
+        if (high < low)
+            break;
+        const uint32_t end =
+            gathered + bound_kernels()->band(addresses + gathered, self->bounds + first,
+                                             MIN(self->positions - first, CHUNK), low, high);
+        for (; gathered < end; gathered++) {
+            const uint32_t position = first + addresses[gathered];
+            while (self->starts[index + 1] <= position)
+                index++;
+            addresses[gathered] = index << SLOT_BITS | (position - self->starts[index]);
+        }
+        if (gathered >= CHUNK) {
+            TRY(sketch(self, addresses, gathered));
+            gathered = 0;
+        }
+    }
+    return sketch(self, addresses, gathered);
+}
+
+/* The exponent and the first five bits of a float order bounds on a logarithmic scale. */
+static uint32_t bucket_of(uint32_t bound)
+{
+    const float value = (float)((bound >> 1) + 1);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits >> 18) - (127 << 5);
+}
+
+static uint32_t bucket_ceiling(uint32_t bucket)
+{
+    const uint64_t edge = (uint64_t)(33 + bucket % 32) << (bucket / 32) >> 4;
+    return (uint32_t)MIN(edge, DISTANCE_NONE - 1);
+}
+
+static status search_in_bands(pass *self)
+{
+    const uint64_t k = self->run->found.k;
+    uint32_t low = 0;
+    if (k < self->positions / BAND_GROWTH) {
+        const uint32_t spacing = self->positions / SAMPLES | 1;
+        uint32_t histogram[BUCKETS] = {0};
+        for (uint32_t position = 0; position < self->positions; position += spacing)
+            histogram[bucket_of(self->bounds[position])] += spacing;
+        uint64_t seen = 0, wanted = MAX(MIN(FIRST_BAND, self->positions / 16), 4 * k);
+        for (uint32_t bucket = 0; bucket < BUCKETS; bucket++) {
+            seen += histogram[bucket];
+            const uint32_t high = bucket_ceiling(bucket);
+            if (high >= ranking_radius(&self->run->found))
+                break;
+            if (seen < wanted || high < low)
+                continue;
+            TRY(sketch_band(self, low, high));
+            TRY(compare_best(self, 2 * k));
+            low = high + 1;
+            wanted = seen * BAND_GROWTH;
+        }
+    }
+    TRY(sketch_band(self, low, DISTANCE_NONE - 1));
+    return compare_best(self, UINT64_MAX);
+}
+
+static status scan(pass *self)
+{
+    for (const block *from = self->blocks; from < self->blocks + self->objects->block_count;
+         from++) {
+        for (uint32_t slot = 0; slot < from->count;) {
+            candidate wave[WAVE];
+            size_t size = 0;
+            for (; size < WAVE && slot < from->count; slot++)
+                if (!block_has_gap(from, slot))
+                    wave[size++] = (candidate){{from, slot}, 0};
+            TRY(compare_wave(&self->exact, wave, size));
+        }
+    }
+    self->sketched = self->exact.compared;
+    return STATUS_OK;
+}
+
+/* Stage 1 for one block and query. */
+static void bound_block(uint32_t *out, const query *asker, const block *from, span ahead,
+                        const collection *objects)
+{
+    const uint64_t mask = objects->signature_mask, value = objects->signature_value;
+    const uint32_t room = block_lanes(from);
+    uint32_t first = 0;
+    while (mask && first < from->count && (block_signature(from, first) & mask) != value)
+        first++;
+    if (first < from->count)
+        query_bound_block(out, asker, from, ahead);
+    for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
+        if (slot >= from->count || (block_signature(from, slot) & mask) != value)
+            out[slot] = DISTANCE_NONE;
+    for (size_t at = 0; at < from->gaps.size; at++)
+        for (uint32_t bits = from->gaps.data[at]; bits; bits &= bits - 1)
+            out[8 * at + (size_t)__builtin_ctz(bits)] = DISTANCE_NONE;
+}
+
+/* Stage 1 for a burst of blocks. Each query's bounds follow those of the one before. */
+static void bound_blocks(uint32_t *out, search *const *group, size_t count, const pass *over,
+                         size_t first)
+{
+    const size_t size = MIN(over->objects->block_count - first, BURST);
+    span bytes[BURST + BLOCKS_AHEAD] = {0};
+    for (size_t index = 0; index < size; index++)
+        bytes[index] = query_block_bytes(&group[0]->asker, &over->blocks[first + index]);
+    prefetch_pages(bytes, size);
+    for (size_t index = 0; index < size; index++)
+        for (size_t member = 0; member < count; member++)
+            bound_block(out + member * over->positions + over->starts[first + index],
+                        &group[member]->asker, &over->blocks[first + index],
+                        member ? (span){0} : bytes[index + BLOCKS_AHEAD], over->objects);
+}
+
+/* The extents are copied side by side: in the file, each look at one would cost a page walk. */
+static status gather_extents(buffer *out, block *blocks, size_t count)
+{
+    size_t size = 0;
+    for (const block *from = blocks; from < blocks + count; from++)
+        size += block_extents_size(from);
+    out->size = 0;
+    uint8_t *next = buffer_extend(out, size);
+    if (!next)
+        return FAIL_MEMORY();
+    for (block *from = blocks; from < blocks + count; next += block_extents_size(from++))
+        from->extents = memcpy(next, from->extents, block_extents_size(from));
+    return STATUS_OK;
+}
+
+static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memory)
+{
+    const size_t count = out->objects->block_count;
+    const stored_block *const stored = out->objects->blocks;
+    memory->blocks.size = memory->starts.size = 0;
+    block *const blocks = (block *)buffer_extend(&memory->blocks, count * sizeof *blocks);
+    uint32_t *const starts =
+        (uint32_t *)buffer_extend(&memory->starts, (count + 1) * sizeof *starts);
+    if (!blocks || !starts)
+        return FAIL_MEMORY();
+    starts[0] = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (index % HEADS_AT_ONCE == 0)
+            for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
+                __builtin_prefetch(stored[next].bytes.data);
+        TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes,
+                       stored[index].gaps));
+        starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
+        *object_count += block_population(&blocks[index]);
+        prefetch((span){blocks[index].extents, block_extents_size(&blocks[index])});
+    }
+    out->blocks = blocks;
+    out->starts = starts;
+    out->positions = starts[count];
+    return gather_extents(&memory->extents, blocks, count);
+}
+
+status stripe_search(search *const *group, size_t count, const collection *objects,
+                     stripe_memory *memory, watch *guard)
+{
+    pass start = {.objects = objects, .candidates = &memory->candidates};
+    uint64_t object_count = 0;
+    TRY(read_blocks(&start, &object_count, memory));
+    const bool scanning = group[0]->asker.scan;
+    memory->bounds.size = 0;
+    uint32_t *const bounds = (uint32_t *)buffer_extend(
+        &memory->bounds, scanning ? 0 : count * start.positions * sizeof *bounds);
+    if (!bounds)
+        return FAIL_MEMORY();
+    for (size_t first = 0; !scanning && first < objects->block_count; first += BURST) {
+        TRY(watch_check(guard));
+        bound_blocks(bounds, group, count, &start, first);
+    }
+    for (size_t member = 0; member < count; member++) {
+        pass self = start;
+        self.run = group[member];
+        self.exact = (comparer){
+            .run = self.run, .objects = objects, .table = &memory->table, .guard = guard};
+        self.bounds = scanning ? NULL : bounds + member * start.positions;
+        memory->table.distances = 0;
+        TRY(scanning ? scan(&self) : search_in_bands(&self));
+        search_counts_add(&self.run->counts,
+                          &(search_counts){object_count, self.sketched, self.exact.compared,
+                                           self.exact.shapes + memory->table.distances});
+    }
+    return STATUS_OK;
+}
+
+void stripe_memory_free(stripe_memory *memory)
+{
+    buffer_free(&memory->blocks);
+    buffer_free(&memory->starts);
+    buffer_free(&memory->extents);
+    buffer_free(&memory->bounds);
+    buffer_free(&memory->candidates);
+    pairing_free(&memory->table);
+}
