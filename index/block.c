@@ -13,26 +13,26 @@
 enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
 enum { HEAD = 16, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
 
-static size_t sketch_size(const layout *shape, sketch_tier tier)
+static size_t sketch_size(const feature_layout *layout, sketch_tier tier)
 {
-    return (size_t)shape->view_words[tier] * WORD_BYTES;
+    return (size_t)layout->view_words[tier] * WORD_BYTES;
 }
 
-static size_t summary_size(const layout *shape)
+static size_t summary_size(const feature_layout *layout)
 {
-    return (size_t)(summary_first_word(shape, SUMMARY_SHAPE) + shape->summary_words) * WORD_BYTES;
+    return (size_t)(summary_first_word(layout, SUMMARY_SHAPE) + layout->summary_words) * WORD_BYTES;
 }
 
 /* Where a row has the sketches of a tier. */
-static size_t row_offset(const layout *shape, size_t views, sketch_tier tier)
+static size_t row_offset(const feature_layout *layout, size_t views, sketch_tier tier)
 {
-    return ROW_SUMMARY + summary_size(shape) + shape->shape_sketch_size +
-           (tier == FINE ? views * sketch_size(shape, COARSE) : 0);
+    return ROW_SUMMARY + summary_size(layout) + layout->shape_sketch_size +
+           (tier == FINE ? views * sketch_size(layout, COARSE) : 0);
 }
 
-static size_t row_size(const layout *shape, size_t views)
+static size_t row_size(const feature_layout *layout, size_t views)
 {
-    return row_offset(shape, views, FINE) + views * sketch_size(shape, FINE);
+    return row_offset(layout, views, FINE) + views * sketch_size(layout, FINE);
 }
 
 static size_t gap_size(size_t count)
@@ -41,9 +41,9 @@ static size_t gap_size(size_t count)
     return ROUND_UP(used, CACHE_LINE) - used;
 }
 
-size_t block_overhead(const layout *shape)
+size_t block_overhead(const feature_layout *layout)
 {
-    return HEAD + CACHE_LINE + (WORD_LANES - 1) * summary_size(shape) + PADDING;
+    return HEAD + CACHE_LINE + (WORD_LANES - 1) * summary_size(layout) + PADDING;
 }
 
 static uint32_t row_views(const uint8_t *row)
@@ -51,9 +51,9 @@ static uint32_t row_views(const uint8_t *row)
     return load_u32(row + ROW_EXTENT) >> 8;
 }
 
-#define FOR_EACH_ROW(row, rows, shape)                                                             \
+#define FOR_EACH_ROW(row, rows, layout)                                                            \
     for (size_t at_##row = 0; at_##row < (rows).size && ((row) = (rows).data + at_##row);          \
-         at_##row += row_size(shape, row_views(row)))
+         at_##row += row_size(layout, row_views(row)))
 
 /* Copies words that lie `from_step` words apart to places `to_step` words apart. */
 static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
@@ -63,66 +63,66 @@ static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t 
         memcpy(to + offset * to_step, from + offset * from_step, WORD_BYTES);
 }
 
-void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members,
-                 sketch_tier tier)
+void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layout,
+                 descriptor_set members, sketch_tier tier)
 {
-    FOR_EACH_DESCRIPTOR (id, members & shape->views)
-        descriptors[id]->view->sketch(out + shape->view_word[tier][id] * WORD_BYTES,
-                                      stored + shape->offset[id], tier);
+    FOR_EACH_DESCRIPTOR (id, members & layout->views)
+        descriptors[id]->view->sketch(out + layout->view_word[tier][id] * WORD_BYTES,
+                                      stored + layout->offset[id], tier);
 }
 
 static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
 {
-    const layout *const shape = object->layout;
+    const feature_layout *const layout = object->layout;
     for (uint32_t place = 0; place < object->view_count; place++) {
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
-        view_sketch(sketch, features_view(object, place), shape, shape->views, tier);
+        view_sketch(sketch, features_view(object, place), layout, layout->views, tier);
         copy_words(out + place * WORD_BYTES, object->view_count, sketch, 1,
-                   sketch_size(shape, tier));
+                   sketch_size(layout, tier));
     }
 }
 
 static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *object)
 {
-    const layout *const shape = object->layout;
-    FOR_EACH_DESCRIPTOR (id, shape->shapes) {
+    const feature_layout *const layout = object->layout;
+    FOR_EACH_DESCRIPTOR (id, layout->shapes) {
         const shape_methods *const methods = descriptors[id]->shape;
-        const uint8_t *const stored = object->shape + shape->offset[id];
+        const uint8_t *const stored = object->shape + layout->offset[id];
         if (methods->summary_words)
-            methods->summarise(summary + shape->summary_word[id] * WORD_BYTES, stored);
+            methods->summarise(summary + layout->summary_word[id] * WORD_BYTES, stored);
         if (methods->sketch_size)
-            methods->sketch(sketch + shape->shape_sketch[id], stored);
+            methods->sketch(sketch + layout->shape_sketch[id], stored);
     }
 }
 
 status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature)
 {
-    const layout *const shape = object->layout;
+    const feature_layout *const layout = object->layout;
     buffer_put_u64(rows, id);
     buffer_put_u64(rows, signature);
     buffer_put_u32(rows, object->view_count << 8 | object->pivot_count);
     uint8_t *const summary =
-        buffer_extend(rows, row_size(shape, object->view_count) - ROW_SUMMARY + PADDING);
+        buffer_extend(rows, row_size(layout, object->view_count) - ROW_SUMMARY + PADDING);
     if (!summary)
         return FAIL_MEMORY();
     rows->size -= PADDING;
     memset(rows->data + rows->size, 0, PADDING);
     uint8_t *const row = summary - ROW_SUMMARY;
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-        sketch_views(row + row_offset(shape, object->view_count, tier), object, tier);
-    const uint8_t *const coarse = row + row_offset(shape, object->view_count, COARSE);
+        sketch_views(row + row_offset(layout, object->view_count, tier), object, tier);
+    const uint8_t *const coarse = row + row_offset(layout, object->view_count, COARSE);
     summarise_views(summary, (word_columns){coarse, object->view_count}, object);
-    sketch_shape(summary + summary_first_word(shape, SUMMARY_SHAPE) * WORD_BYTES,
-                 summary + summary_size(shape), object);
+    sketch_shape(summary + summary_first_word(layout, SUMMARY_SHAPE) * WORD_BYTES,
+                 summary + summary_size(layout), object);
     return STATUS_OK;
 }
 
-span block_row_find(span rows, const layout *shape, uint64_t id)
+span block_row_find(span rows, const feature_layout *layout, uint64_t id)
 {
     const uint8_t *row;
-    FOR_EACH_ROW (row, rows, shape)
+    FOR_EACH_ROW (row, rows, layout)
         if (load_u64(row + ROW_ID) == id)
-            return (span){row, row_size(shape, row_views(row))};
+            return (span){row, row_size(layout, row_views(row))};
     return (span){0};
 }
 
@@ -131,22 +131,22 @@ void block_row_sign(uint8_t *row, uint64_t signature)
     memcpy(row + ROW_SIGNATURE, &signature, sizeof signature);
 }
 
-uint32_t block_row_count(span rows, const layout *shape)
+uint32_t block_row_count(span rows, const feature_layout *layout)
 {
     uint32_t count = 0;
     const uint8_t *row;
-    FOR_EACH_ROW (row, rows, shape)
+    FOR_EACH_ROW (row, rows, layout)
         count++;
     return count;
 }
 
-status block_pack(buffer *out, span rows, const layout *shape)
+status block_pack(buffer *out, span rows, const feature_layout *layout)
 {
-    const uint32_t count = block_row_count(rows, shape);
-    const size_t summary = summary_size(shape);
+    const uint32_t count = block_row_count(rows, layout);
+    const size_t summary = summary_size(layout);
     const uint8_t *row;
     uint32_t views = 0, alike = load_u32(rows.data + ROW_EXTENT);
-    FOR_EACH_ROW (row, rows, shape) {
+    FOR_EACH_ROW (row, rows, layout) {
         views += row_views(row);
         alike = alike == load_u32(row + ROW_EXTENT) ? alike : 0;
     }
@@ -154,39 +154,39 @@ status block_pack(buffer *out, span rows, const layout *shape)
     buffer_put_u32(out, views);
     buffer_put_u32(out, alike);
     views = 0;
-    FOR_EACH_ROW (row, rows, shape) {
+    FOR_EACH_ROW (row, rows, layout) {
         buffer_put_u32(out, views << 8 | row[ROW_EXTENT]);
         views += row_views(row);
     }
     buffer_put_u32(out, views << 8);
-    FOR_EACH_ROW (row, rows, shape)
+    FOR_EACH_ROW (row, rows, layout)
         buffer_put(out, row + ROW_SIGNATURE, sizeof(uint64_t));
-    FOR_EACH_ROW (row, rows, shape)
+    FOR_EACH_ROW (row, rows, layout)
         buffer_put(out, row + ROW_ID, sizeof(uint64_t));
     const size_t lanes = ROUND_UP(count, WORD_LANES), gap = gap_size(count);
     uint8_t *column = buffer_extend(out, gap + lanes * summary);
     if (!column)
         return FAIL_MEMORY();
     memset(column, 0, gap + lanes * summary);
-    FOR_EACH_ROW (row, rows, shape) {
+    FOR_EACH_ROW (row, rows, layout) {
         copy_words(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
         column += WORD_BYTES;
     }
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-        FOR_EACH_ROW (row, rows, shape)
-            buffer_put(out, row + row_offset(shape, row_views(row), tier),
-                       row_views(row) * sketch_size(shape, tier));
-    FOR_EACH_ROW (row, rows, shape)
-        buffer_put(out, row + ROW_SUMMARY + summary, shape->shape_sketch_size);
+        FOR_EACH_ROW (row, rows, layout)
+            buffer_put(out, row + row_offset(layout, row_views(row), tier),
+                       row_views(row) * sketch_size(layout, tier));
+    FOR_EACH_ROW (row, rows, layout)
+        buffer_put(out, row + ROW_SUMMARY + summary, layout->shape_sketch_size);
     buffer_put(out, (const uint8_t[PADDING]){0}, PADDING);
     return buffer_status(out);
 }
 
-status block_read(block *out, const layout *shape, span bytes, span gaps)
+status block_read(block *out, const feature_layout *layout, span bytes, span tombstones)
 {
     reader in = {.rest = bytes};
-    out->gaps = gaps;
-    out->layout = shape;
+    out->tombstones = tombstones;
+    out->layout = layout;
     const size_t count = out->count = reader_u32(&in);
     out->view_count = reader_u32(&in);
     out->alike = reader_u32(&in);
@@ -194,12 +194,12 @@ status block_read(block *out, const layout *shape, span bytes, span gaps)
     out->signatures = reader_take(&in, count * sizeof(uint64_t));
     out->ids = reader_take(&in, count * sizeof(uint64_t));
     reader_take(&in, gap_size(count));
-    out->summaries = reader_take(&in, ROUND_UP(count, WORD_LANES) * summary_size(shape));
+    out->summaries = reader_take(&in, ROUND_UP(count, WORD_LANES) * summary_size(layout));
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-        out->view_sketches[tier] = reader_take(&in, out->view_count * sketch_size(shape, tier));
-    out->shape_sketches = reader_take(&in, count * shape->shape_sketch_size);
+        out->view_sketches[tier] = reader_take(&in, out->view_count * sketch_size(layout, tier));
+    out->shape_sketches = reader_take(&in, count * layout->shape_sketch_size);
     if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS ||
-        (gaps.size && gaps.size != (count + 7) / 8))
+        (tombstones.size && tombstones.size != (count + 7) / 8))
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
     return STATUS_OK;
 }
@@ -207,16 +207,16 @@ status block_read(block *out, const layout *shape, span bytes, span gaps)
 uint32_t block_population(const block *from)
 {
     uint32_t count = from->count;
-    for (size_t at = 0; at < from->gaps.size; at++)
-        count -= (uint32_t)__builtin_popcount(from->gaps.data[at]);
+    for (size_t at = 0; at < from->tombstones.size; at++)
+        count -= (uint32_t)__builtin_popcount(from->tombstones.data[at]);
     return count;
 }
 
 status block_unpack(buffer *out, const block *from)
 {
-    const layout *const shape = from->layout;
+    const feature_layout *const layout = from->layout;
     for (uint32_t slot = 0; slot < from->count; slot++) {
-        if (block_has_gap(from, slot))
+        if (block_has_tombstone(from, slot))
             continue;
         view_sketches views[SKETCH_TIERS];
         TRY(block_views(&views[COARSE], from, slot, COARSE));
@@ -225,13 +225,13 @@ status block_unpack(buffer *out, const block *from)
         buffer_put_u64(out, block_id(from, slot));
         buffer_put_u64(out, block_signature(from, slot));
         buffer_put_u32(out, (uint32_t)count << 8 | views->pivot_count);
-        uint8_t *const summary = buffer_extend(out, summary_size(shape));
+        uint8_t *const summary = buffer_extend(out, summary_size(layout));
         if (summary)
             copy_words(summary, 1, from->summaries + slot * WORD_BYTES, block_lanes(from),
-                       summary_size(shape));
-        buffer_put(out, block_shape_sketch(from, slot), shape->shape_sketch_size);
+                       summary_size(layout));
+        buffer_put(out, block_shape_sketch(from, slot), layout->shape_sketch_size);
         for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-            buffer_put(out, views[tier].sketches.data, count * sketch_size(shape, tier));
+            buffer_put(out, views[tier].sketches.data, count * sketch_size(layout, tier));
     }
     return buffer_status(out);
 }

@@ -16,14 +16,14 @@
 enum { BLOCK_MAX_OBJECTS = 1024 };
 
 typedef struct {
-    const layout *layout;
+    const feature_layout *layout;
     uint32_t count, view_count;
     uint32_t alike; /* views << 8 | pivots, if all objects have the same numbers of them; or 0 */
     const uint8_t *extents;    /* a uint32_t for each object and one more: see block_extent */
     const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
     const uint8_t *ids;        /* a uint64_t for each object */
     const uint8_t *summaries, *shape_sketches, *view_sketches[SKETCH_TIERS];
-    span gaps; /* a bit for each slot, set if its object has been removed; or nothing */
+    span tombstones; /* a bit for each slot, set if its object has been removed; or nothing */
 } block;
 
 typedef struct {
@@ -32,11 +32,11 @@ typedef struct {
 } block_slot;
 
 /* Checks the block's size against its counts. */
-status block_read(block *out, const layout *shape, span bytes, span gaps);
+status block_read(block *out, const feature_layout *layout, span bytes, span tombstones);
 
-static inline bool block_has_gap(const block *from, uint32_t slot)
+static inline bool block_has_tombstone(const block *from, uint32_t slot)
 {
-    return from->gaps.size && from->gaps.data[slot / 8] >> slot % 8 & 1;
+    return from->tombstones.size && from->tombstones.data[slot / 8] >> slot % 8 & 1;
 }
 
 /* The objects that have not been removed. */
@@ -106,19 +106,19 @@ static inline status block_views(view_sketches *out, const block *from, uint32_t
 status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature);
 
 /* The object's row among `rows`, or an empty span. */
-span block_row_find(span rows, const layout *shape, uint64_t id);
+span block_row_find(span rows, const feature_layout *layout, uint64_t id);
 void block_row_sign(uint8_t *row, uint64_t signature);
-uint32_t block_row_count(span rows, const layout *shape);
+uint32_t block_row_count(span rows, const feature_layout *layout);
 
 /* The most by which a block is larger than its rows. */
-size_t block_overhead(const layout *shape);
+size_t block_overhead(const feature_layout *layout);
 
 /* These append to `out`. Packing needs at least one row, and unpacking leaves the gaps out. */
-status block_pack(buffer *out, span rows, const layout *shape);
+status block_pack(buffer *out, span rows, const feature_layout *layout);
 status block_unpack(buffer *out, const block *from);
 
 /* The sketch of one view, layout->view_words[tier] long. */
-void view_sketch(uint8_t *out, const uint8_t *stored, const layout *shape, descriptor_set members,
-                 sketch_tier tier);
+void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layout,
+                 descriptor_set members, sketch_tier tier);
 
 #endif

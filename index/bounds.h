@@ -37,12 +37,12 @@ struct bound_kernels {
 
     /* For each ball, a bound on the measure from the query to whatever views lie inside it. */
     void (*balls)(uint32_t *out, const query_sketches *query, word_columns centres,
-                  word_columns radii, measure kind, span ahead);
+                  word_columns radii, set_measure measure, span ahead);
 
     /* A bound on the measure between the query and the first `count` views. It may be a weaker one
      * once it is above `limit`. */
-    uint32_t (*views)(const query_sketches *query, word_columns views, uint32_t count, measure kind,
-                      uint32_t limit);
+    uint32_t (*views)(const query_sketches *query, word_columns views, uint32_t count,
+                      set_measure measure, uint32_t limit);
 
     /* Fills the table, whose counts are set. */
     void (*table)(bound_table *out, const query_sketches *query, word_columns views);

@@ -73,15 +73,15 @@ ALWAYS_INLINE void store_narrow(uint32_t *out, vu32 lanes)
     }
 
 ALWAYS_INLINE vu32 fold_group(vu32 so_far, const query_sketches *query, uint32_t first,
-                              const uint32_t group, tile stored, const measure kind)
+                              const uint32_t group, tile stored, const set_measure measure)
 {
     vu32 sums[GROUP];
     weigh(sums, query, first, group, stored);
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++) {
-        if (kind == MEASURE_MEAN)
+        if (measure == MEASURE_MEAN)
             so_far = (vu32)((vu64)so_far + (vu64)sums[view]);
-        else if (kind == MEASURE_BY_VIEW)
+        else if (measure == MEASURE_BY_VIEW)
             so_far = vector_min_u32(so_far, sums[view]);
         else
             so_far = vector_max_u32(so_far, sums[view]);
@@ -101,7 +101,7 @@ ALWAYS_INLINE vu32 reach(const query_sketches *query, tile radii)
 
 /* The least, greatest or mean bound over the query's views, for each stored item. */
 ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_columns items,
-                             const word_columns *radii, const measure kind, span ahead)
+                             const word_columns *radii, const set_measure measure, span ahead)
 {
     const size_t share = ROUND_UP(ahead.size * LANES_64 / items.count, CACHE_LINE);
     size_t fetched = 0;
@@ -110,9 +110,9 @@ ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_co
              fetched += CACHE_LINE)
             __builtin_prefetch(ahead.data + fetched);
         const tile stored = tile_at(items, item);
-        vu32 folded = kind == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
-        IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, kind))
-        if (kind == MEASURE_MEAN)
+        vu32 folded = measure == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
+        IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, measure))
+        if (measure == MEASURE_MEAN)
             folded = (vu32)((vu64)folded * (uint64_t)query->reciprocal >> 32);
         const vu32 radius = radii ? reach(query, tile_at(*radii, item)) : (vu32){0};
         store_narrow(out + item, vector_max_u32(finish(folded, query), radius) - radius);
@@ -125,11 +125,11 @@ static void leads(uint32_t *out, const query_sketches *query, word_columns store
 }
 
 static void balls(uint32_t *out, const query_sketches *query, word_columns centres,
-                  word_columns radii, measure kind, span ahead)
+                  word_columns radii, set_measure measure, span ahead)
 {
-    if (kind == MEASURE_MEAN)
+    if (measure == MEASURE_MEAN)
         summarise(out, query, centres, &radii, MEASURE_MEAN, ahead);
-    else if (kind == MEASURE_BY_VIEW)
+    else if (measure == MEASURE_BY_VIEW)
         summarise(out, query, centres, &radii, MEASURE_BY_VIEW, ahead);
     else
         summarise(out, query, centres, &radii, MEASURE_DIRECTED, ahead);
@@ -145,7 +145,7 @@ ALWAYS_INLINE vu32 absent_lanes(uint32_t left)
 /* Folds the minima of a group of rows into `so_far`, and lowers the minima of the columns. */
 ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_sketches *query,
                                  uint32_t first, const uint32_t group, word_columns views,
-                                 uint32_t count, const measure kind)
+                                 uint32_t count, const set_measure measure)
 {
     vu32 pairs[GROUP / 2]; /* the minima of two rows share the halves of each lane */
 #pragma GCC unroll 8
@@ -153,7 +153,7 @@ ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_ske
         pairs[view / 2] = ~(vu32){0};
     for (uint32_t item = 0; item < count; item += LANES_64, columns++) {
         const vu32 absent = absent_lanes(count - item);
-        vu32 sums[GROUP], least = kind == MEASURE_HAUSDORFF && first ? *columns : ~absent;
+        vu32 sums[GROUP], least = measure == MEASURE_HAUSDORFF && first ? *columns : ~absent;
         weigh(sums, query, first, group, tile_at(views, item));
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
@@ -162,15 +162,15 @@ ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_ske
             if (view % 2 == 0)
                 pairs[view / 2] = vector_min_u32(pairs[view / 2], sums[view] | next | absent);
         }
-        if (kind == MEASURE_HAUSDORFF)
+        if (measure == MEASURE_HAUSDORFF)
             *columns = least;
     }
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++) {
         const uint32_t least = (uint32_t)(vector_least_halves(pairs[view / 2]) >> (view % 2 * 32));
-        so_far = kind == MEASURE_MEAN      ? so_far + least
-                 : kind == MEASURE_BY_VIEW ? MIN(so_far, least)
-                                           : MAX(so_far, least);
+        so_far = measure == MEASURE_MEAN      ? so_far + least
+                 : measure == MEASURE_BY_VIEW ? MIN(so_far, least)
+                                              : MAX(so_far, least);
     }
     return so_far;
 }
@@ -181,28 +181,28 @@ ALWAYS_INLINE uint32_t finish_one(uint64_t sum, const query_sketches *query)
 }
 
 ALWAYS_INLINE uint32_t bound_views(const query_sketches *query, word_columns stored, uint32_t count,
-                                   const measure kind, uint32_t limit)
+                                   const set_measure measure, uint32_t limit)
 {
     vu32 columns[MAX_VIEWS / LANES_64], greatest = {0};
-    uint64_t folded = kind == MEASURE_BY_VIEW ? UINT32_MAX : 0;
+    uint64_t folded = measure == MEASURE_BY_VIEW ? UINT32_MAX : 0;
     IN_GROUPS(query, {
-        if (first && kind <= MEASURE_DIRECTED && finish_one(folded, query) > limit)
+        if (first && measure <= MEASURE_DIRECTED && finish_one(folded, query) > limit)
             return finish_one(folded, query);
-        folded = fold_rows(folded, columns, query, first, group, stored, count, kind);
+        folded = fold_rows(folded, columns, query, first, group, stored, count, measure);
     })
-    if (kind == MEASURE_HAUSDORFF && query->view_count) {
+    if (measure == MEASURE_HAUSDORFF && query->view_count) {
         for (uint32_t item = 0; item < count; item += LANES_64)
             greatest = vector_max_u32(greatest, columns[item / LANES_64]);
         const uint32_t backward = ~(uint32_t)vector_least_halves(~greatest);
         folded = MAX(folded, backward);
     }
-    return finish_one(kind == MEASURE_MEAN ? folded * query->reciprocal >> 32 : folded, query);
+    return finish_one(measure == MEASURE_MEAN ? folded * query->reciprocal >> 32 : folded, query);
 }
 
 static uint32_t views(const query_sketches *query, word_columns stored, uint32_t count,
-                      measure kind, uint32_t limit)
+                      set_measure measure, uint32_t limit)
 {
-    switch (kind) {
+    switch (measure) {
     case MEASURE_HAUSDORFF:
         return bound_views(query, stored, count, MEASURE_HAUSDORFF, limit);
     case MEASURE_DIRECTED:

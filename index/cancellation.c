@@ -12,7 +12,7 @@ static int64_t milliseconds(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-status watch_look(watch *self)
+status cancellation_poll(cancellation *self)
 {
     search_work *const work = self->work;
     if (self->worker == 0 && milliseconds() >= self->due) {

@@ -22,14 +22,14 @@ typedef struct {
     uint32_t worker;
     uint64_t task, task_count;
     int64_t due;
-} watch;
+} cancellation;
 
-status watch_look(watch *self);
+status cancellation_poll(cancellation *self);
 
 /* Fails once the search is cancelled. It is cheap enough for every few objects. */
-static inline status watch_check(watch *self)
+static inline status cancellation_check(cancellation *self)
 {
-    return self->work->progress ? watch_look(self) : STATUS_OK;
+    return self->work->progress ? cancellation_poll(self) : STATUS_OK;
 }
 
 #endif

@@ -23,7 +23,7 @@ static status offer_views(const comparer *self, hit *found, const features *obje
     for (found->place = 0; found->place < self->table->measured.count[COLUMN]; found->place++) {
         found->view = features_number(object, found->place);
         found->distance =
-            pairing_view_distance(self->table, found->place, ranking_radius(&self->run->found));
+            hausdorff_view_distance(self->table, found->place, ranking_radius(&self->run->found));
         TRY(offer(self, found));
     }
     return STATUS_OK;
@@ -31,40 +31,40 @@ static status offer_views(const comparer *self, hit *found, const features *obje
 
 static status locate(hit *out, span parts[PARTS], const comparer *self, block_slot at)
 {
-    const query *const asker = &self->run->asker;
+    const query *const asked = &self->run->asked;
     const collection *const objects = self->objects;
     *out = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
     TRY(block_views(&out->sketches, at.from, at.slot, FINE));
-    if (query_has_shape(asker))
+    if (query_has_shape(asked))
         TRY(objects->locate(objects->context, &parts[SHAPE], out->id, true));
-    if (asker->distance.view_terms == 0)
+    if (asked->distance.view_terms == 0)
         return STATUS_OK;
-    if (!asker->scan)
-        parts[SKETCHES] = query_object_bytes(asker, at, FINE);
+    if (!asked->scan)
+        parts[SKETCHES] = query_object_bytes(asked, at, FINE);
     return objects->locate(objects->context, &parts[VIEWS], out->id, false);
 }
 
 static status compare(comparer *self, hit *found, const span parts[PARTS])
 {
-    const query *const asker = &self->run->asker;
+    const query *const asked = &self->run->asked;
     const uint32_t radius = ranking_radius(&self->run->found);
     features object = {.layout = found->layout};
     self->compared++;
-    if (query_has_shape(asker)) {
+    if (query_has_shape(asked)) {
         TRY(features_read_shape(&object, parts[SHAPE]));
         found->distance =
-            query_shape_distance(asker, &object, asker->scan ? DISTANCE_NONE : radius);
+            query_shape_distance(asked, &object, asked->scan ? DISTANCE_NONE : radius);
         self->shapes++;
     }
-    if (asker->distance.view_terms && (asker->scan || found->distance <= radius)) {
+    if (asked->distance.view_terms && (asked->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
-        TRY(asker->scan || !pairing_bounds_pay(asker, &object)
-                ? pairing_scan(self->table, asker, &object)
-                : pairing_begin(self->table, asker, &object, &found->sketches));
-        if (asker->kind == MEASURE_BY_VIEW)
+        TRY(asked->scan || !hausdorff_bounds_pay(asked, &object)
+                ? hausdorff_scan(self->table, asked, &object)
+                : hausdorff_begin(self->table, asked, &object, &found->sketches));
+        if (asked->measure == MEASURE_BY_VIEW)
             return offer_views(self, found, &object);
         const uint64_t sum =
-            (uint64_t)found->distance + pairing_distance(self->table, radius - found->distance);
+            (uint64_t)found->distance + hausdorff_distance(self->table, radius - found->distance);
         found->distance = (uint32_t)MIN(sum, DISTANCE_NONE);
     }
     return offer(self, found);
@@ -79,7 +79,7 @@ static status blame(const comparer *self, status result, const hit *found)
 
 status compare_wave(comparer *self, const candidate *wave, size_t count)
 {
-    TRY(watch_check(self->guard));
+    TRY(cancellation_check(self->cancel));
     hit found[WAVE];
     span parts[WAVE][PARTS] = {0};
     for (size_t index = 0; index < count; index++)

@@ -8,8 +8,8 @@
 typedef struct {
     search *run;
     const collection *objects;
-    pairing *table;
-    watch *guard;
+    hausdorff_table *table;
+    cancellation *cancel;
     uint64_t compared, shapes; /* objects, and distances between shapes */
 } comparer;
 

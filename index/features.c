@@ -8,9 +8,10 @@
 
 #include "index/probes.h"
 
-void layout_init(layout *out, descriptor_set set)
+void layout_init(feature_layout *out, descriptor_set set)
 {
-    *out = (layout){.views = descriptors_of_views(set), .shapes = descriptors_of_shapes(set)};
+    *out =
+        (feature_layout){.views = descriptors_of_views(set), .shapes = descriptors_of_shapes(set)};
     FOR_EACH_DESCRIPTOR (id, out->views) {
         out->view_members++;
         out->offset[id] = out->view_size;
@@ -30,8 +31,8 @@ void layout_init(layout *out, descriptor_set set)
     }
 }
 
-void layout_copy(uint8_t *to, const layout *target, const uint8_t *from, const layout *source,
-                 descriptor_set members)
+void layout_copy(uint8_t *to, const feature_layout *target, const uint8_t *from,
+                 const feature_layout *source, descriptor_set members)
 {
     FOR_EACH_DESCRIPTOR (id, members & (source->views | source->shapes))
         memcpy(to + target->offset[id], from + source->offset[id], descriptors[id]->size);
@@ -119,7 +120,7 @@ status features_check_numbers(const features *object)
     return STATUS_OK;
 }
 
-status features_list_views(buffer *out, const features *object, const layout *target)
+status features_list_views(buffer *out, const features *object, const feature_layout *target)
 {
     TRY(features_check_numbers(object));
     uint8_t *const list = buffer_extend(out, (size_t)object->view_count * target->view_size);

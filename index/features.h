@@ -22,12 +22,12 @@ typedef struct {
     /* The words of a shape's summary and the bytes of its sketch, and likewise. */
     uint32_t summary_words, summary_word[DESCRIPTOR_MAX];
     uint32_t shape_sketch_size, shape_sketch[DESCRIPTOR_MAX];
-} layout;
+} feature_layout;
 
-void layout_init(layout *out, descriptor_set set);
+void layout_init(feature_layout *out, descriptor_set set);
 
 typedef struct {
-    const layout *layout;
+    const feature_layout *layout;
     uint32_t view_count, pivot_count;
     const uint8_t *numbers;         /* a uint16_t for each place */
     const uint8_t *views;           /* the stored forms of each place */
@@ -43,7 +43,7 @@ typedef struct {
 
 /* Stored forms in the order of their numbers, before there are pivots. */
 typedef struct {
-    const layout *layout;
+    const feature_layout *layout;
     const uint8_t *stored;
     uint32_t count;
 } view_list;
@@ -59,11 +59,11 @@ status features_read_shape(features *out, span record);
 status features_check_numbers(const features *object);
 
 /* Copies the stored forms that two layouts have in common. */
-void layout_copy(uint8_t *to, const layout *target, const uint8_t *from, const layout *source,
-                 descriptor_set members);
+void layout_copy(uint8_t *to, const feature_layout *target, const uint8_t *from,
+                 const feature_layout *source, descriptor_set members);
 
 /* Appends the object's views in the order of their numbers, as a view_list of `target` has them. */
-status features_list_views(buffer *out, const features *object, const layout *target);
+status features_list_views(buffer *out, const features *object, const feature_layout *target);
 
 static inline uint32_t features_number(const features *object, uint32_t place)
 {

@@ -12,17 +12,18 @@ enum { PIVOT_BOUND_COST = 4 };
  * little more than two. So a table with few columns for its rows is quicker to fill. */
 enum { FILLED_LEAST_ROWS = 4, FILLED_MOST_COLUMNS = 8 };
 
-static status lay_out(pairing *self, const query *asker, const features *object, bool entries)
+static status lay_out(hausdorff_table *self, const query *asked, const features *object,
+                      bool entries)
 {
-    const uint32_t rows = asker->view_count;
-    const uint32_t columns = asker->stored_pivots_only ? object->pivot_count : object->view_count;
+    const uint32_t rows = asked->view_count;
+    const uint32_t columns = asked->stored_pivots_only ? object->pivot_count : object->view_count;
     const size_t stride = ROUND_UP((size_t)columns, WORD_LANES), lines = rows + stride;
     self->memory.size = 0;
     uint32_t *const memory = (uint32_t *)buffer_extend(
         &self->memory, (3 * lines + (entries ? rows * stride : 0)) * sizeof *memory);
     if (!memory)
         return FAIL_MEMORY();
-    self->asker = asker;
+    self->asked = asked;
     self->object = object;
     self->measured = (line_minima){{memory, memory + rows}, {rows, columns}};
     self->pivoted[ROW] = memory + lines;
@@ -35,31 +36,31 @@ static status lay_out(pairing *self, const query *asker, const features *object,
     return STATUS_OK;
 }
 
-status pairing_begin(pairing *self, const query *asker, const features *object,
-                     const view_sketches *sketches)
+status hausdorff_begin(hausdorff_table *self, const query *asked, const features *object,
+                       const view_sketches *sketches)
 {
     if (sketches->sketches.count != object->view_count)
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
-    TRY(lay_out(self, asker, object, true));
-    if (query_has_view_sketches(asker))
-        bound_kernels()->table(&self->bounds, &asker->sketches[FINE], sketches->sketches);
+    TRY(lay_out(self, asked, object, true));
+    if (query_has_view_sketches(asked))
+        bound_kernels()->table(&self->bounds, &asked->sketches[FINE], sketches->sketches);
     else
-        memset(self->bounds.entries, 0, asker->view_count * self->bounds.stride * sizeof(uint32_t));
+        memset(self->bounds.entries, 0, asked->view_count * self->bounds.stride * sizeof(uint32_t));
     return STATUS_OK;
 }
 
-static view_list stored_view(const pairing *self, uint32_t place)
+static view_list stored_view(const hausdorff_table *self, uint32_t place)
 {
     return (view_list){self->object->layout, features_view(self->object, place), 1};
 }
 
-status pairing_scan(pairing *self, const query *asker, const features *object)
+status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object)
 {
-    TRY(lay_out(self, asker, object, false));
+    TRY(lay_out(self, asked, object, false));
     const line_minima least = self->measured;
     for (uint32_t column = 0; column < least.count[COLUMN]; column++) {
         uint32_t distances[MAX_VIEWS], nearest = DISTANCE_NONE;
-        probes_distances(distances, &asker->views, &asker->distance, stored_view(self, column), 0,
+        probes_distances(distances, &asked->views, &asked->distance, stored_view(self, column), 0,
                          least.count[ROW]);
         for (uint32_t row = 0; row < least.count[ROW]; row++) {
             least.of[ROW][row] = MIN(least.of[ROW][row], distances[row]);
@@ -72,13 +73,13 @@ status pairing_scan(pairing *self, const query *asker, const features *object)
     return STATUS_OK;
 }
 
-bool pairing_bounds_pay(const query *asker, const features *object)
+bool hausdorff_bounds_pay(const query *asked, const features *object)
 {
-    return asker->kind != MEASURE_MEAN || asker->view_count < FILLED_LEAST_ROWS ||
+    return asked->measure != MEASURE_MEAN || asked->view_count < FILLED_LEAST_ROWS ||
            object->view_count > FILLED_MOST_COLUMNS;
 }
 
-void pairing_free(pairing *self)
+void hausdorff_free(hausdorff_table *self)
 {
     buffer_free(&self->memory);
 }
@@ -91,7 +92,7 @@ typedef struct {
     size_t step;
 } line;
 
-static line line_at(const pairing *self, side along, uint32_t index)
+static line line_at(const hausdorff_table *self, side along, uint32_t index)
 {
     const size_t stride = self->bounds.stride;
     return (line){along, index, self->measured.count[!along],
@@ -107,7 +108,7 @@ static view_pair pair_at(const line *in, uint32_t position)
 
 /* A measured entry's bound is its distance. It is thus never below the least measured distance of
  * its row or column, and never looks open again. */
-static void record(pairing *self, view_pair pair, uint32_t distance)
+static void record(hausdorff_table *self, view_pair pair, uint32_t distance)
 {
     self->distances++;
     self->bounds.entries[pair.place[ROW] * self->bounds.stride + pair.place[COLUMN]] = distance;
@@ -117,28 +118,28 @@ static void record(pairing *self, view_pair pair, uint32_t distance)
     }
 }
 
-static uint32_t measure_pair(pairing *self, view_pair pair)
+static uint32_t measure_pair(hausdorff_table *self, view_pair pair)
 {
     uint32_t distance = 0;
-    probes_distances(&distance, &self->asker->views, &self->asker->distance,
+    probes_distances(&distance, &self->asked->views, &self->asked->distance,
                      stored_view(self, pair.place[COLUMN]), pair.place[ROW], 1);
     record(self, pair, distance);
     return distance;
 }
 
 /* The views that a line's entries stand for. */
-static const features *across(const pairing *self, const line *in)
+static const features *across(const hausdorff_table *self, const line *in)
 {
-    return in->along == ROW ? self->object : &self->asker->own;
+    return in->along == ROW ? self->object : &self->asked->own;
 }
 
 /* Measures the line's view x against the pivots p of the other side. For each view y there and each
  * descriptor, d(x, y) >= |d(x, p) - d(y, p)|, and d(y, p) is stored. Taking the best pivot for each
  * descriptor by itself is tighter than taking one for their weighted sum. */
-static void apply_pivots(pairing *self, const line *in)
+static void apply_pivots(hausdorff_table *self, const line *in)
 {
     const features *const other = across(self, in);
-    const metric *const distance = &self->asker->distance;
+    const metric *const distance = &self->asked->distance;
     uint32_t raised[MAX_VIEWS], totals[MAX_PIVOTS] = {0};
     memset(raised, 0, in->length * sizeof *raised);
     for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++) {
@@ -146,7 +147,7 @@ static void apply_pivots(pairing *self, const line *in)
         for (uint32_t pivot = 0; pivot < other->pivot_count; pivot++) {
             const view_pair pair = pair_at(in, pivot);
             const uint8_t *const stored = features_view(self->object, pair.place[COLUMN]);
-            probes_measure(&measured[pivot], &self->asker->views, one->id,
+            probes_measure(&measured[pivot], &self->asked->views, one->id,
                            stored + self->object->layout->offset[one->id], pair.place[ROW], 1);
             totals[pivot] += one->factor * measured[pivot];
         }
@@ -159,9 +160,9 @@ static void apply_pivots(pairing *self, const line *in)
     self->pivoted[in->along][in->index] = true;
 }
 
-static bool pivots_pay(const pairing *self, const line *in, uint32_t open)
+static bool pivots_pay(const hausdorff_table *self, const line *in, uint32_t open)
 {
-    return self->asker->use_pivots && !self->pivoted[in->along][in->index] &&
+    return self->asked->use_pivots && !self->pivoted[in->along][in->index] &&
            open > across(self, in)->pivot_count + PIVOT_BOUND_COST;
 }
 
@@ -181,7 +182,7 @@ static uint32_t count_open(uint32_t *lowest, const line *in, uint32_t ceiling)
 
 /* The least distance in a line, if it is above `enough` and at most `limit`. Otherwise some value
  * on the same side of that range. */
-static uint32_t nearest(pairing *self, line in, uint32_t enough, uint32_t limit)
+static uint32_t nearest(hausdorff_table *self, line in, uint32_t enough, uint32_t limit)
 {
     const uint32_t *const least = &self->measured.of[in.along][in.index];
     for (uint32_t round = 0; round<ENTRIES_BEST_FIRST && * least> enough; round++) {
@@ -203,7 +204,7 @@ static uint32_t nearest(pairing *self, line in, uint32_t enough, uint32_t limit)
 }
 
 /* Finds the line that is likeliest to hold the greatest minimum, and keeps it from coming again. */
-static line take_highest_line(pairing *self, side last)
+static line take_highest_line(hausdorff_table *self, side last)
 {
     const line_minima *const floors = &self->bounds.minima;
     side highest_side = ROW;
@@ -221,9 +222,9 @@ static line take_highest_line(pairing *self, side last)
 }
 
 /* A line is done with as soon as it has a distance below the greatest minimum so far. */
-static uint32_t greatest_minimum(pairing *self, side last, uint32_t limit)
+static uint32_t greatest_minimum(hausdorff_table *self, side last, uint32_t limit)
 {
-    uint32_t greatest = measure_apply(self->asker->kind, &self->bounds.minima);
+    uint32_t greatest = measure_apply(self->asked->measure, &self->bounds.minima);
     for (uint32_t round = 0; round < LINES_BEST_FIRST && greatest <= limit; round++) {
         const uint32_t least = nearest(self, take_highest_line(self, last), greatest, limit);
         greatest = MAX(greatest, least);
@@ -239,7 +240,7 @@ static uint32_t greatest_minimum(pairing *self, side last, uint32_t limit)
 }
 
 /* The sum starts from the rows' bounds and gives up once it can no longer stay within the limit. */
-static uint32_t mean_minimum(pairing *self, uint32_t limit)
+static uint32_t mean_minimum(hausdorff_table *self, uint32_t limit)
 {
     const uint32_t rows = self->measured.count[ROW];
     const uint32_t *const floors = self->bounds.minima.of[ROW];
@@ -255,30 +256,30 @@ static uint32_t mean_minimum(pairing *self, uint32_t limit)
     return sum > allowed ? DISTANCE_NONE : (uint32_t)(sum / MAX(rows, 1));
 }
 
-uint32_t pairing_distance(pairing *self, uint32_t limit)
+uint32_t hausdorff_distance(hausdorff_table *self, uint32_t limit)
 {
-    const measure kind = self->asker->kind;
+    const set_measure measure = self->asked->measure;
     if (!self->bounds.entries)
-        return measure_apply(kind, &self->measured);
-    if (kind == MEASURE_MEAN)
+        return measure_apply(measure, &self->measured);
+    if (measure == MEASURE_MEAN)
         return mean_minimum(self, limit);
-    return greatest_minimum(self, kind == MEASURE_HAUSDORFF ? COLUMN : ROW, limit);
+    return greatest_minimum(self, measure == MEASURE_HAUSDORFF ? COLUMN : ROW, limit);
 }
 
-static uint32_t column_minimum(pairing *self, uint32_t place, uint32_t limit)
+static uint32_t column_minimum(hausdorff_table *self, uint32_t place, uint32_t limit)
 {
     if (self->bounds.minima.of[COLUMN][place] > limit)
         return DISTANCE_NONE;
     return nearest(self, line_at(self, COLUMN, place), 0, limit);
 }
 
-uint32_t pairing_view_distance(pairing *self, uint32_t place, uint32_t limit)
+uint32_t hausdorff_view_distance(hausdorff_table *self, uint32_t place, uint32_t limit)
 {
     return self->bounds.entries ? column_minimum(self, place, limit)
                                 : self->measured.of[COLUMN][place];
 }
 
-view_pair pairing_closest(pairing *self)
+view_pair hausdorff_closest(hausdorff_table *self)
 {
     const uint32_t end = self->measured.count[COLUMN];
     const uint32_t *const floors = self->bounds.minima.of[COLUMN];
@@ -300,7 +301,7 @@ view_pair pairing_closest(pairing *self)
             if (in.bounds[row * in.step] > least)
                 continue;
             const uint32_t numbers = features_number(self->object, column) << 16 |
-                                     features_number(&self->asker->own, row);
+                                     features_number(&self->asked->own, row);
             if (numbers < lowest_numbers && measure_pair(self, pair_at(&in, row)) == least) {
                 lowest_numbers = numbers;
                 closest = pair_at(&in, row);
@@ -310,17 +311,17 @@ view_pair pairing_closest(pairing *self)
     return closest;
 }
 
-view_pair pairing_closest_to(pairing *self, const query *asker, const features *object,
-                             uint32_t place)
+view_pair hausdorff_closest_to(hausdorff_table *self, const query *asked, const features *object,
+                               uint32_t place)
 {
     uint32_t distances[MAX_VIEWS] = {0};
     const view_list stored = {object->layout, features_view(object, place), 1};
-    probes_distances(distances, &asker->views, &asker->distance, stored, 0, asker->view_count);
-    self->distances += asker->view_count;
+    probes_distances(distances, &asked->views, &asked->distance, stored, 0, asked->view_count);
+    self->distances += asked->view_count;
     view_pair closest = {{0, place}};
     uint64_t least = UINT64_MAX;
-    for (uint32_t row = 0; row < asker->view_count; row++) {
-        const uint64_t key = (uint64_t)distances[row] << 32 | features_number(&asker->own, row);
+    for (uint32_t row = 0; row < asked->view_count; row++) {
+        const uint64_t key = (uint64_t)distances[row] << 32 | features_number(&asked->own, row);
         if (key < least) {
             least = key;
             closest.place[ROW] = row;

@@ -12,33 +12,33 @@
 
 /* Starts zeroed, and is reused from one object to the next. */
 typedef struct {
-    const query *asker;
+    const query *asked;
     const features *object;
     bound_table bounds;
     line_minima measured;
     uint32_t *pivoted[2]; /* whether each line has had its pivots measured */
     uint64_t distances;   /* full view distances computed, over all objects */
     buffer memory;
-} pairing;
+} hausdorff_table;
 
 /* `sketches` are the object's fine ones, from its block. */
-status pairing_begin(pairing *self, const query *asker, const features *object,
-                     const view_sketches *sketches);
+status hausdorff_begin(hausdorff_table *self, const query *asked, const features *object,
+                       const view_sketches *sketches);
 
 /* The same, but computes every distance at once and uses no bound. */
-status pairing_scan(pairing *self, const query *asker, const features *object);
+status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object);
 
 /* Whether pairing_begin is the quicker of the two ways to the query's measure. */
-bool pairing_bounds_pay(const query *asker, const features *object);
+bool hausdorff_bounds_pay(const query *asked, const features *object);
 
-void pairing_free(pairing *self);
+void hausdorff_free(hausdorff_table *self);
 
 /* Each of these returns the exact value if it is at most `limit`, or else some value above. */
 
 /* The query's measure. */
-uint32_t pairing_distance(pairing *self, uint32_t limit);
+uint32_t hausdorff_distance(hausdorff_table *self, uint32_t limit);
 /* The distance from one stored view to the nearest view of the query. */
-uint32_t pairing_view_distance(pairing *self, uint32_t place, uint32_t limit);
+uint32_t hausdorff_view_distance(hausdorff_table *self, uint32_t place, uint32_t limit);
 
 typedef struct {
     uint32_t place[2]; /* of the query's view and of the stored one */
@@ -46,11 +46,11 @@ typedef struct {
 
 /* The closest pair. Ties go to the lower view numbers, the stored one first. Not after
  * pairing_scan. */
-view_pair pairing_closest(pairing *self);
+view_pair hausdorff_closest(hausdorff_table *self);
 
 /* The closest pair with the stored view at `place`. It begins no table, so its cost does not grow
  * with the object's views. */
-view_pair pairing_closest_to(pairing *self, const query *asker, const features *object,
-                             uint32_t place);
+view_pair hausdorff_closest_to(hausdorff_table *self, const query *asked, const features *object,
+                               uint32_t place);
 
 #endif

@@ -52,7 +52,7 @@ typedef enum {
     MEASURE_DIRECTED,
     MEASURE_MEAN,   /* rounded down */
     MEASURE_BY_VIEW /* the least, which bounds the distance of each stored view */
-} measure;
+} set_measure;
 
 /* A table of view distances has a row for each view of the query, a column for each stored view. */
 typedef enum { ROW, COLUMN } side;
@@ -64,7 +64,7 @@ typedef struct {
 } line_minima;
 
 /* No measure falls when a minimum grows, so bounds on the minima give a bound on the distance. */
-static inline uint32_t measure_apply(measure kind, const line_minima *minima)
+static inline uint32_t measure_apply(set_measure measure, const line_minima *minima)
 {
     uint64_t sum = 0;
     uint32_t least = DISTANCE_NONE, greatest = 0;
@@ -73,11 +73,12 @@ static inline uint32_t measure_apply(measure kind, const line_minima *minima)
         least = MIN(least, minima->of[ROW][row]);
         greatest = MAX(greatest, minima->of[ROW][row]);
     }
-    for (uint32_t column = 0; kind == MEASURE_HAUSDORFF && column < minima->count[COLUMN]; column++)
+    for (uint32_t column = 0; measure == MEASURE_HAUSDORFF && column < minima->count[COLUMN];
+         column++)
         greatest = MAX(greatest, minima->of[COLUMN][column]);
-    if (kind == MEASURE_MEAN)
+    if (measure == MEASURE_MEAN)
         return (uint32_t)(sum / MAX(minima->count[ROW], 1));
-    return kind == MEASURE_BY_VIEW ? least : greatest;
+    return measure == MEASURE_BY_VIEW ? least : greatest;
 }
 
 #endif

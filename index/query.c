@@ -12,7 +12,7 @@ enum { PREFETCH_MAX = 2048 };
     for ((one) = (self)->distance.terms + (self)->distance.view_terms;                             \
          (one) < (self)->distance.terms + (self)->distance.count; (one)++)
 
-static status sketch_query(query *self, const layout *stored, sketch_tier tier)
+static status sketch_query(query *self, const feature_layout *stored, sketch_tier tier)
 {
     query_sketches *const out = &self->sketches[tier];
     out->view_count = self->view_count;
@@ -25,7 +25,7 @@ static status sketch_query(query *self, const layout *stored, sketch_tier tier)
     out->words = malloc((size_t)out->word_count * out->view_count * sizeof *out->words);
     if (!out->words)
         return FAIL_MEMORY();
-    const layout *const own = self->own.layout;
+    const feature_layout *const own = self->own.layout;
     for (uint32_t place = 0; place < out->view_count; place++) {
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
         view_sketch(sketch, features_view(&self->own, place), own, self->distance.members, tier);
@@ -38,7 +38,7 @@ static status sketch_query(query *self, const layout *stored, sketch_tier tier)
     return STATUS_OK;
 }
 
-status query_prepare(query *self, const layout *stored)
+status query_prepare(query *self, const feature_layout *stored)
 {
     self->view_count = self->own_pivots_only ? self->own.pivot_count : self->own.view_count;
     self->views = self->shape = (probes){0};
@@ -63,7 +63,7 @@ void query_free(query *self)
 
 span query_block_bytes(const query *self, const block *from)
 {
-    const bool views = query_has_view_sketches(self), leads = self->kind == MEASURE_HAUSDORFF;
+    const bool views = query_has_view_sketches(self), leads = self->measure == MEASURE_HAUSDORFF;
     const summary_part first = !views ? SUMMARY_SHAPE : leads ? SUMMARY_LEAD : SUMMARY_CENTRE;
     const uint8_t *const start = block_summaries(from, first, 0).data;
     word_columns end = block_summaries(from, first, 0);
@@ -81,11 +81,11 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
     const query_sketches *const coarse = &self->sketches[COARSE];
     if (!query_has_view_sketches(self)) {
         memset(out, 0, from->count * sizeof *out);
-    } else if (self->kind == MEASURE_HAUSDORFF) {
+    } else if (self->measure == MEASURE_HAUSDORFF) {
         bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0), ahead);
     } else {
         bound_kernels()->balls(out, coarse, block_summaries(from, SUMMARY_CENTRE, 0),
-                               block_summaries(from, SUMMARY_RADII, 0), self->kind, ahead);
+                               block_summaries(from, SUMMARY_RADII, 0), self->measure, ahead);
     }
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {
@@ -124,7 +124,7 @@ status query_bound_object(uint32_t *out, const query *self, block_slot object, s
         TRY(block_views(&views, from, object.slot, tier));
         const uint32_t count =
             self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
-        *out += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->kind,
+        *out += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->measure,
                                        limit - *out);
     }
     return STATUS_OK;
@@ -132,15 +132,15 @@ status query_bound_object(uint32_t *out, const query *self, block_slot object, s
 
 span query_object_bytes(const query *self, block_slot object, sketch_tier tier)
 {
-    const layout *const shape = object.from->layout;
+    const feature_layout *const layout = object.from->layout;
     view_sketches views;
     span bytes = {0};
     if (query_has_shape(self))
-        bytes = (span){block_shape_sketch(object.from, object.slot), shape->shape_sketch_size};
+        bytes = (span){block_shape_sketch(object.from, object.slot), layout->shape_sketch_size};
     else if (query_has_view_sketches(self) &&
              block_views(&views, object.from, object.slot, tier) == STATUS_OK)
         bytes = (span){views.sketches.data,
-                       views.sketches.count * shape->view_words[tier] * WORD_BYTES};
+                       views.sketches.count * layout->view_words[tier] * WORD_BYTES};
     return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
 }
 

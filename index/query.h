@@ -10,7 +10,7 @@ typedef struct {
     /* Set by the caller. */
     features own;
     metric distance;
-    measure kind;
+    set_measure measure;
     bool own_pivots_only, stored_pivots_only;
     bool use_sketches, use_pivots;
     bool scan; /* compute every distance; the bounds then only serve to find the closest pair */
@@ -22,7 +22,7 @@ typedef struct {
 } query;
 
 /* `stored` is the collection's layout. Both it and the query's own have the metric's members. */
-status query_prepare(query *self, const layout *stored);
+status query_prepare(query *self, const feature_layout *stored);
 void query_free(query *self);
 
 static inline bool query_has_shape(const query *self)

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t view, place; /* the stored view's number and place, when views are ranked */
     const char *name, *label;
     uint64_t id;
-    const layout *layout;
+    const feature_layout *layout;
     view_sketches sketches;
 } hit;
 

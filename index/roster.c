@@ -79,10 +79,10 @@ static status enrol_all(roster *self)
         return FAIL_MEMORY();
     for (size_t index = 0; index < self->objects->block_count; index++) {
         block *const from = &self->blocks[index];
-        TRY(block_read(from, stored[index].layout, stored[index].bytes, stored[index].gaps));
+        TRY(block_read(from, stored[index].layout, stored[index].bytes, stored[index].tombstones));
         self->object_count += block_population(from);
         for (uint32_t slot = 0; slot < from->count; slot++)
-            if (!block_has_gap(from, slot))
+            if (!block_has_tombstone(from, slot))
                 TRY(enrol(self, (block_slot){from, slot}));
     }
     return STATUS_OK;
@@ -91,15 +91,15 @@ static status enrol_all(roster *self)
 static status rank_one(void *context, size_t index, uint32_t worker)
 {
     const roster *const self = context;
-    watch guard = {self->work, worker, index, self->search_count, 0};
+    cancellation cancel = {self->work, worker, index, self->search_count, 0};
     const entry *const entries = (const entry *)self->entries.data;
     const size_t total = self->entries.size / sizeof(entry);
     wave_entries known = {.objects = self->objects};
     const collection in_memory = {
         .context = &known, .locate = locate, .blame = blame, .admit = admit};
-    pairing table = {0};
+    hausdorff_table table = {0};
     comparer exact = {
-        .run = self->searches[index], .objects = &in_memory, .table = &table, .guard = &guard};
+        .run = self->searches[index], .objects = &in_memory, .table = &table, .cancel = &cancel};
     status result = STATUS_OK;
     for (size_t first = 0; result == STATUS_OK && first < total; first += WAVE) {
         const size_t size = MIN(total - first, WAVE);
@@ -112,7 +112,7 @@ static status rank_one(void *context, size_t index, uint32_t worker)
     search_counts_add(&exact.run->counts,
                       &(search_counts){self->object_count, exact.compared, exact.compared,
                                        exact.shapes + table.distances});
-    pairing_free(&table);
+    hausdorff_free(&table);
     return result;
 }
 

@@ -20,10 +20,10 @@ enum {
 
 typedef struct {
     search *const *searches;
-    size_t search_count, group_size, stripe_count, task_count;
+    size_t search_count, group_size, range_count, task_count;
     const collection *objects;
     search_work *work;
-    stripe_memory *memories; /* one for each thread */
+    stages_memory *memories; /* one for each thread */
 } schedule;
 
 static size_t divide_up(size_t total, size_t part)
@@ -31,44 +31,44 @@ static size_t divide_up(size_t total, size_t part)
     return (total + part - 1) / part;
 }
 
-static bool has_summaries(const query *asker)
+static bool has_summaries(const query *asked)
 {
-    bool all = asker->use_sketches && !asker->scan;
-    for (uint32_t index = asker->distance.view_terms; index < asker->distance.count; index++)
-        all &= descriptors[asker->distance.terms[index].id]->shape->summary_words > 0;
+    bool all = asked->use_sketches && !asked->scan;
+    for (uint32_t index = asked->distance.view_terms; index < asked->distance.count; index++)
+        all &= descriptors[asked->distance.terms[index].id]->shape->summary_words > 0;
     return all;
 }
 
 /* Returns the number of threads to use. */
 static uint32_t divide(schedule *plan)
 {
-    const query *const asker = &plan->searches[0]->asker;
+    const query *const asked = &plan->searches[0]->asked;
     const size_t blocks = plan->objects->block_count;
-    const size_t worth = has_summaries(asker) ? THREAD_BLOCKS : THREAD_BLOCKS_UNPRUNED;
+    const size_t worth = has_summaries(asked) ? THREAD_BLOCKS : THREAD_BLOCKS_UNPRUNED;
     const size_t useful = MAX(plan->search_count * blocks / worth, plan->search_count / MAX_GROUP);
     const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
     plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
     const size_t groups = divide_up(plan->search_count, plan->group_size);
-    const size_t needed = divide_up(blocks, asker->scan ? SCAN_BLOCKS : TASK_BLOCKS);
-    plan->stripe_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
-    plan->task_count = groups * plan->stripe_count;
+    const size_t needed = divide_up(blocks, asked->scan ? SCAN_BLOCKS : TASK_BLOCKS);
+    plan->range_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
+    plan->task_count = groups * plan->range_count;
     return (uint32_t)threads;
 }
 
 static status run_task(void *context, size_t task, uint32_t worker)
 {
     const schedule *const plan = context;
-    watch guard = {plan->work, worker, task, plan->task_count, 0};
-    TRY(watch_check(&guard));
-    const size_t first_search = task / plan->stripe_count * plan->group_size;
-    const size_t index = task % plan->stripe_count;
-    const size_t first_block = plan->objects->block_count * index / plan->stripe_count;
-    collection stripe = *plan->objects;
-    stripe.blocks += first_block;
-    stripe.block_count = stripe.block_count * (index + 1) / plan->stripe_count - first_block;
-    return stripe_search(plan->searches + first_search,
-                         MIN(plan->group_size, plan->search_count - first_search), &stripe,
-                         &plan->memories[worker], &guard);
+    cancellation cancel = {plan->work, worker, task, plan->task_count, 0};
+    TRY(cancellation_check(&cancel));
+    const size_t first_search = task / plan->range_count * plan->group_size;
+    const size_t index = task % plan->range_count;
+    const size_t first_block = plan->objects->block_count * index / plan->range_count;
+    collection range = *plan->objects;
+    range.blocks += first_block;
+    range.block_count = range.block_count * (index + 1) / plan->range_count - first_block;
+    return stages_search(plan->searches + first_search,
+                         MIN(plan->group_size, plan->search_count - first_search), &range,
+                         &plan->memories[worker], &cancel);
 }
 
 status search_run(search *const *searches, size_t count, const collection *objects,
@@ -83,7 +83,7 @@ status search_run(search *const *searches, size_t count, const collection *objec
         return FAIL_MEMORY();
     const status result = parallel_for(plan.task_count, threads, run_task, &plan);
     for (uint32_t worker = 0; worker < threads; worker++)
-        stripe_memory_free(&plan.memories[worker]);
+        stages_memory_free(&plan.memories[worker]);
     free(plan.memories);
     return result;
 }

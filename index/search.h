@@ -13,8 +13,8 @@
 
 typedef struct {
     uint64_t key;
-    span bytes, gaps;
-    const layout *layout;
+    span bytes, tombstones;
+    const feature_layout *layout;
 } stored_block;
 
 /* Where the objects are. The functions are called from several threads at once, and what they
@@ -46,7 +46,7 @@ static inline void search_counts_add(search_counts *total, const search_counts *
 }
 
 typedef struct {
-    query asker;
+    query asked;
     ranking found;
     uint64_t excluded; /* an id to leave out, or 0 */
     /* Tells of objects whose distance is not needed, which may then be left out. May be NULL. */

@@ -67,22 +67,22 @@ static status compare_best(pass *self, uint64_t count)
  */
 static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
 {
-    const query *const asker = &self->run->asker;
+    const query *const asked = &self->run->asked;
     const uint32_t radius = ranking_radius(&self->run->found), total = *count;
     *count = 0;
     for (uint32_t first = 0; first < total; first += BURST) {
         const uint32_t size = MIN(total - first, BURST);
-        TRY(watch_check(self->exact.guard));
+        TRY(cancellation_check(self->exact.cancel));
         span bytes[BURST];
         for (uint32_t index = 0; index < size; index++)
-            bytes[index] = query_object_bytes(asker, slot_at(self, addresses[first + index]), tier);
+            bytes[index] = query_object_bytes(asked, slot_at(self, addresses[first + index]), tier);
         prefetch_pages(bytes, size);
         for (uint32_t index = 0, fetched = 0; index < size; index++) {
             while (fetched < MIN(index + LOOKAHEAD, size))
                 prefetch(bytes[fetched++]);
             const uint32_t address = addresses[first + index];
             uint32_t bound;
-            TRY(query_bound_object(&bound, asker, slot_at(self, address), tier, radius));
+            TRY(query_bound_object(&bound, asked, slot_at(self, address), tier, radius));
             if (tier == FINE && bound <= radius)
                 TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
             addresses[*count] = address;
@@ -109,7 +109,7 @@ static status sketch(pass *self, uint32_t *addresses, uint32_t count)
     if (self->run->skips)
         count = drop_skipped(self, addresses, count);
     self->sketched += count;
-    if (query_has_view_sketches(&self->run->asker) &&
+    if (query_has_view_sketches(&self->run->asked) &&
         ranking_radius(&self->run->found) < DISTANCE_NONE - 1)
         TRY(sift(self, addresses, &count, COARSE));
     TRY(sift(self, addresses, &count, FINE));
@@ -190,7 +190,7 @@ static status scan(pass *self)
             candidate wave[WAVE];
             size_t size = 0;
             for (; size < WAVE && slot < from->count; slot++)
-                if (!block_has_gap(from, slot))
+                if (!block_has_tombstone(from, slot))
                     wave[size++] = (candidate){{from, slot}, 0};
             TRY(compare_wave(&self->exact, wave, size));
         }
@@ -200,7 +200,7 @@ static status scan(pass *self)
 }
 
 /* Stage 1 for one block and query. */
-static void bound_block(uint32_t *out, const query *asker, const block *from, span ahead,
+static void bound_block(uint32_t *out, const query *asked, const block *from, span ahead,
                         const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
@@ -209,12 +209,12 @@ static void bound_block(uint32_t *out, const query *asker, const block *from, sp
     while (mask && first < from->count && (block_signature(from, first) & mask) != value)
         first++;
     if (first < from->count)
-        query_bound_block(out, asker, from, ahead);
+        query_bound_block(out, asked, from, ahead);
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;
-    for (size_t at = 0; at < from->gaps.size; at++)
-        for (uint32_t bits = from->gaps.data[at]; bits; bits &= bits - 1)
+    for (size_t at = 0; at < from->tombstones.size; at++)
+        for (uint32_t bits = from->tombstones.data[at]; bits; bits &= bits - 1)
             out[8 * at + (size_t)__builtin_ctz(bits)] = DISTANCE_NONE;
 }
 
@@ -225,12 +225,12 @@ static void bound_blocks(uint32_t *out, search *const *group, size_t count, cons
     const size_t size = MIN(over->objects->block_count - first, BURST);
     span bytes[BURST + BLOCKS_AHEAD] = {0};
     for (size_t index = 0; index < size; index++)
-        bytes[index] = query_block_bytes(&group[0]->asker, &over->blocks[first + index]);
+        bytes[index] = query_block_bytes(&group[0]->asked, &over->blocks[first + index]);
     prefetch_pages(bytes, size);
     for (size_t index = 0; index < size; index++)
         for (size_t member = 0; member < count; member++)
             bound_block(out + member * over->positions + over->starts[first + index],
-                        &group[member]->asker, &over->blocks[first + index],
+                        &group[member]->asked, &over->blocks[first + index],
                         member ? (span){0} : bytes[index + BLOCKS_AHEAD], over->objects);
 }
 
@@ -249,7 +249,7 @@ static status gather_extents(buffer *out, block *blocks, size_t count)
     return STATUS_OK;
 }
 
-static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memory)
+static status read_blocks(pass *out, uint64_t *object_count, stages_memory *memory)
 {
     const size_t count = out->objects->block_count;
     const stored_block *const stored = out->objects->blocks;
@@ -265,7 +265,7 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
             for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
                 __builtin_prefetch(stored[next].bytes.data);
         TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes,
-                       stored[index].gaps));
+                       stored[index].tombstones));
         starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
         *object_count += block_population(&blocks[index]);
         prefetch((span){blocks[index].extents, block_extents_size(&blocks[index])});
@@ -276,27 +276,27 @@ static status read_blocks(pass *out, uint64_t *object_count, stripe_memory *memo
     return gather_extents(&memory->extents, blocks, count);
 }
 
-status stripe_search(search *const *group, size_t count, const collection *objects,
-                     stripe_memory *memory, watch *guard)
+status stages_search(search *const *group, size_t count, const collection *objects,
+                     stages_memory *memory, cancellation *cancel)
 {
     pass start = {.objects = objects, .candidates = &memory->candidates};
     uint64_t object_count = 0;
     TRY(read_blocks(&start, &object_count, memory));
-    const bool scanning = group[0]->asker.scan;
+    const bool scanning = group[0]->asked.scan;
     memory->bounds.size = 0;
     uint32_t *const bounds = (uint32_t *)buffer_extend(
         &memory->bounds, scanning ? 0 : count * start.positions * sizeof *bounds);
     if (!bounds)
         return FAIL_MEMORY();
     for (size_t first = 0; !scanning && first < objects->block_count; first += BURST) {
-        TRY(watch_check(guard));
+        TRY(cancellation_check(cancel));
         bound_blocks(bounds, group, count, &start, first);
     }
     for (size_t member = 0; member < count; member++) {
         pass self = start;
         self.run = group[member];
         self.exact = (comparer){
-            .run = self.run, .objects = objects, .table = &memory->table, .guard = guard};
+            .run = self.run, .objects = objects, .table = &memory->table, .cancel = cancel};
         self.bounds = scanning ? NULL : bounds + member * start.positions;
         memory->table.distances = 0;
         TRY(scanning ? scan(&self) : search_in_bands(&self));
@@ -307,12 +307,12 @@ status stripe_search(search *const *group, size_t count, const collection *objec
     return STATUS_OK;
 }
 
-void stripe_memory_free(stripe_memory *memory)
+void stages_memory_free(stages_memory *memory)
 {
     buffer_free(&memory->blocks);
     buffer_free(&memory->starts);
     buffer_free(&memory->extents);
     buffer_free(&memory->bounds);
     buffer_free(&memory->candidates);
-    pairing_free(&memory->table);
+    hausdorff_free(&memory->table);
 }

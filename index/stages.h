@@ -8,13 +8,13 @@
 /* Starts zeroed, and is reused from one stripe to the next. */
 typedef struct {
     buffer blocks, starts, extents, bounds, candidates;
-    pairing table;
-} stripe_memory;
+    hausdorff_table table;
+} stages_memory;
 
-void stripe_memory_free(stripe_memory *memory);
+void stages_memory_free(stages_memory *memory);
 
 /* `objects` holds the stripe's blocks alone. */
-status stripe_search(search *const *group, size_t count, const collection *objects,
-                     stripe_memory *memory, watch *guard);
+status stages_search(search *const *group, size_t count, const collection *objects,
+                     stages_memory *memory, cancellation *cancel);
 
 #endif

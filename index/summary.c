@@ -13,7 +13,7 @@ enum {
 };
 
 /* Weights are rounded down to 15 bits, which keeps the bound below the distance. */
-void weigh_sketches(query_sketches *out, const metric *distance, const layout *stored,
+void weigh_sketches(query_sketches *out, const metric *distance, const feature_layout *stored,
                     sketch_tier tier)
 {
     uint32_t greatest = 0;
@@ -34,7 +34,7 @@ void weigh_sketches(query_sketches *out, const metric *distance, const layout *s
     out->slack = (uint32_t)MIN(slack, UINT32_MAX);
 }
 
-void weigh_radii(query_sketches *out, const metric *distance, const layout *stored)
+void weigh_radii(query_sketches *out, const metric *distance, const feature_layout *stored)
 {
     metric joint;
     metric_initial(&joint, stored->views);
@@ -151,7 +151,8 @@ static void find_centre(survey *self)
     }
 }
 
-static void measure_radii(uint8_t *out, survey *self, const metric *joint, const layout *shape)
+static void measure_radii(uint8_t *out, survey *self, const metric *joint,
+                          const feature_layout *layout)
 {
     uint64_t radii[1 + DESCRIPTOR_MAX] = {0}, totals[MAX_VIEWS];
     memset(totals, 0, self->views.count * sizeof *totals);
@@ -160,7 +161,7 @@ static void measure_radii(uint8_t *out, survey *self, const metric *joint, const
     for (uint32_t index = 0; index < joint->count; index++) {
         const term *const one = &joint->terms[index];
         const sketch_form *const form = descriptors[one->id]->view->sketch_forms[COARSE];
-        const uint32_t first = shape->view_word[COARSE][one->id];
+        const uint32_t first = layout->view_word[COARSE][one->id];
         ruler->word_count = form->words;
         ruler->words = self->point + first;
         for (uint32_t word = 0; word < form->words; word++) {
@@ -180,20 +181,20 @@ static void measure_radii(uint8_t *out, survey *self, const metric *joint, const
 
 void summarise_views(uint8_t *out, word_columns coarse, const features *object)
 {
-    const layout *const shape = object->layout;
+    const feature_layout *const layout = object->layout;
     metric joint;
-    metric_initial(&joint, shape->views);
-    survey self = {.views = coarse, .size = (size_t)shape->view_words[COARSE] * WORD_BYTES};
+    metric_initial(&joint, layout->views);
+    survey self = {.views = coarse, .size = (size_t)layout->view_words[COARSE] * WORD_BYTES};
     self.ruler = (query_sketches){.view_count = 1, .words = self.point};
-    weigh_sketches(&self.ruler, &joint, shape, COARSE);
+    weigh_sketches(&self.ruler, &joint, layout, COARSE);
     self.ruler.slack = 0;
-    FOR_EACH_DESCRIPTOR (id, shape->views) {
+    FOR_EACH_DESCRIPTOR (id, layout->views) {
         const sketch_form *const form = descriptors[id]->view->sketch_forms[COARSE];
-        memcpy(self.point + shape->view_word[COARSE][id], form->typical,
+        memcpy(self.point + layout->view_word[COARSE][id], form->typical,
                (size_t)form->words * WORD_BYTES);
     }
     copy_view(out + SUMMARY_LEAD * self.size, &self, farthest(&self, object->pivot_count));
     find_centre(&self);
     memcpy(out + SUMMARY_CENTRE * self.size, self.point, self.size);
-    measure_radii(out + SUMMARY_RADII * self.size, &self, &joint, shape);
+    measure_radii(out + SUMMARY_RADII * self.size, &self, &joint, layout);
 }

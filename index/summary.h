@@ -15,19 +15,19 @@
 /* The parts of a summary, in their order. Each radius is a word. */
 typedef enum { SUMMARY_LEAD, SUMMARY_CENTRE, SUMMARY_RADII, SUMMARY_SHAPE } summary_part;
 
-static inline uint32_t summary_first_word(const layout *shape, summary_part part)
+static inline uint32_t summary_first_word(const feature_layout *layout, summary_part part)
 {
     if (part < SUMMARY_SHAPE)
-        return part * shape->view_words[COARSE];
-    return SUMMARY_RADII * shape->view_words[COARSE] + 1 + shape->view_members;
+        return part * layout->view_words[COARSE];
+    return SUMMARY_RADII * layout->view_words[COARSE] + 1 + layout->view_members;
 }
 
 /* Writes the parts before SUMMARY_SHAPE. `coarse` has the sketches of the object's views. */
 void summarise_views(uint8_t *out, word_columns coarse, const features *object);
 
 /* Sets the weights of a metric's words, and of the radii. `out` starts zeroed. */
-void weigh_sketches(query_sketches *out, const metric *distance, const layout *stored,
+void weigh_sketches(query_sketches *out, const metric *distance, const feature_layout *stored,
                     sketch_tier tier);
-void weigh_radii(query_sketches *out, const metric *distance, const layout *stored);
+void weigh_radii(query_sketches *out, const metric *distance, const feature_layout *stored);
 
 #endif

@@ -16,12 +16,12 @@ typedef struct {
     atomic_size_t done;
 } picture_job;
 
-status describe_view(uint8_t *stored, const layout *shape, image *view)
+status describe_view(uint8_t *stored, const feature_layout *layout, image *view)
 {
     uint8_t *places[DESCRIPTOR_MAX];
-    FOR_EACH_DESCRIPTOR (id, shape->views)
-        places[id] = stored + shape->offset[id];
-    const status result = descriptors_extract_view(places, shape->views, view);
+    FOR_EACH_DESCRIPTOR (id, layout->views)
+        places[id] = stored + layout->offset[id];
+    const status result = descriptors_extract_view(places, layout->views, view);
     image_free(view);
     return result;
 }
@@ -67,7 +67,7 @@ static status identify_file(pvdb_content_id *id, buffer *file, const pvdb_input 
 static status process_picture(picture_job *job, size_t index, buffer *file)
 {
     const pvdb_input *const input = &job->request->inputs[index];
-    const recipe *const how = job->request->how;
+    const stored_settings *const how = job->request->how;
     TRY(input->pixels ? identify_pixels(&job->ids[index], file, input->pixels, how->keep_sources)
                       : identify_file(&job->ids[index], file, input));
     if (job->request->identify_only)
@@ -129,7 +129,7 @@ static status check_request(const describe_request *request)
                     request->count, PVDB_MAX_VIEWS);
     for (size_t index = 0; index < request->count; index++)
         TRY(input_blame(input_check(&request->inputs[index]), &request->inputs[index], index));
-    return recipe_check_current(request->how);
+    return settings_check_current(request->how);
 }
 
 static status describe_by_kind(pvdb_description **out, picture_job *job)
@@ -161,8 +161,8 @@ status describe(pvdb_description **out, const describe_request *request)
     return description_deliver(out, result);
 }
 
-static status describe_by(pvdb_description **out, const recipe *how, const pvdb_input *inputs,
-                          size_t count, const pvdb_work *work)
+static status describe_by(pvdb_description **out, const stored_settings *how,
+                          const pvdb_input *inputs, size_t count, const pvdb_work *work)
 {
     return describe(out,
                     &(describe_request){how, inputs, count, work ? *work : (pvdb_work){0}, false});
@@ -174,7 +174,7 @@ pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *in
     pvdb_txn *txn;
     *out = NULL;
     TRY(pvdb_read_begin(&txn, db));
-    const recipe how = txn->schema.recipe;
+    const stored_settings how = txn->schema.settings;
     pvdb_txn_end(txn);
     return describe_by(out, &how, inputs, count, work);
 }
@@ -182,8 +182,8 @@ pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *in
 pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *settings,
                                const pvdb_input *inputs, size_t count, const pvdb_work *work)
 {
-    recipe how;
+    stored_settings how;
     *out = NULL;
-    TRY(recipe_from_settings(&how, settings));
+    TRY(settings_from_public(&how, settings));
     return describe_by(out, &how, inputs, count, work);
 }

@@ -66,18 +66,18 @@ static status describe_render(mesh_job *job, uint32_t index)
         return FAIL_MEMORY();
     image view;
     const raster pixels = {render->pixels, render->width, render->height, render->channels, 0};
-    TRY(image_view_of_raster(&view, &pixels, self->recipe.frame));
+    TRY(image_view_of_raster(&view, &pixels, self->settings.frame));
     return describe_view(stored, &self->layout, &view);
 }
 
 static status describe_shape(mesh_job *job)
 {
-    const layout *const shape = &job->out->layout;
-    uint8_t *const stored = buffer_extend(&job->out->shape_bytes, shape->shape_size);
+    const feature_layout *const layout = &job->out->layout;
+    uint8_t *const stored = buffer_extend(&job->out->shape_bytes, layout->shape_size);
     if (!stored)
         return FAIL_MEMORY();
-    FOR_EACH_DESCRIPTOR (id, shape->shapes)
-        TRY(descriptors[id]->shape->extract(stored + shape->offset[id], job->subject));
+    FOR_EACH_DESCRIPTOR (id, layout->shapes)
+        TRY(descriptors[id]->shape->extract(stored + layout->offset[id], job->subject));
     return model_render_views(job->renders, job->subject);
 }
 
@@ -88,7 +88,7 @@ static status run(mesh_job *job, bool identify_only)
     const uint32_t views = identify_only ? 0 : MODEL_VIEW_COUNT;
     const uint32_t sources = views + (job->input->triangles ? 1 : 2);
     TRY(read_mesh(job));
-    if (self->recipe.keep_sources)
+    if (self->settings.keep_sources)
         TRY(description_hold_sources(self, sources));
     if (!identify_only) {
         TRY(model_create(&job->subject, &job->shape));

@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-status description_start(pvdb_description **out, const recipe *how, pvdb_kind kind)
+status description_start(pvdb_description **out, const stored_settings *how, pvdb_kind kind)
 {
     pvdb_description *const self = *out = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY();
-    self->recipe = *how;
-    recipe_layout(&self->layout, how, kind);
+    self->settings = *how;
+    settings_layout(&self->layout, how, kind);
     self->features.layout = &self->layout;
     return STATUS_OK;
 }
@@ -50,7 +50,7 @@ static status picture_of_view(image *out, const void *context, uint32_t number)
     if (!from->pictures && !own)
         return FAIL(STATUS_INCOMPATIBLE, "selection by css needs the views' sources");
     return image_view_of_file(out, from->pictures ? from->pictures[number] : buffer_span(own),
-                              from->description->recipe.frame);
+                              from->description->settings.frame);
 }
 
 status description_select(pvdb_description *self, span views, const span *pictures)
@@ -58,7 +58,7 @@ status description_select(pvdb_description *self, span views, const span *pictur
     const view_list list = {&self->layout, views.data,
                             (uint32_t)(views.size / self->layout.view_size)};
     const picture_source source = {self, pictures};
-    const selection how = {self->recipe.select, self->recipe.pivots, picture_of_view, &source};
+    const selection how = {self->settings.select, self->settings.pivots, picture_of_view, &source};
     pivot_set pivots;
     TRY(select_pivots(&pivots, list, &how));
     TRY(features_write_views(&self->view_bytes, list, &pivots));

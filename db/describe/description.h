@@ -6,8 +6,8 @@
 #include "db/storage/txn.h"
 
 struct pvdb_description {
-    recipe recipe;
-    layout layout;
+    stored_settings settings;
+    feature_layout layout;
     manifest manifest;
     features features; /* has no views if the inputs were only identified */
     char *origin;      /* the name of the stored object that it was loaded from, or NULL */
@@ -18,7 +18,7 @@ struct pvdb_description {
 
 /* Descriptions are built in steps: start, fill the buffers, then seal or select. Whoever starts one
  * passes it through description_deliver, whatever happened in between. */
-status description_start(pvdb_description **out, const recipe *how, pvdb_kind kind);
+status description_start(pvdb_description **out, const stored_settings *how, pvdb_kind kind);
 status description_hold_sources(pvdb_description *self, uint32_t count);
 
 /* Points the manifest and the features at their buffers. */
@@ -40,7 +40,7 @@ static inline const buffer *description_source(const pvdb_description *self, uin
 size_t description_size(const pvdb_description *self);
 
 typedef struct {
-    const recipe *how;
+    const stored_settings *how;
     const pvdb_input *inputs;
     size_t count;
     pvdb_work work;

@@ -7,7 +7,7 @@ status features_fetch(features *out, const pvdb_txn *txn, uint64_t id, pvdb_kind
 {
     span bytes;
     *out = (features){.layout = schema_layout(&txn->schema, kind)};
-    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(settings_check_current(&txn->schema.settings));
     TRY(table_require(&bytes, txn, TABLE_VIEWS, id_key(&id)));
     TRY(features_read_views(out, bytes));
     if (kind != PVDB_KIND_MESH)
@@ -29,7 +29,7 @@ static status copy_object(pvdb_description *self, const pvdb_txn *txn, const rec
 
 status description_fetch(pvdb_description **out, const pvdb_txn *txn, const record *object)
 {
-    TRY(description_start(out, &txn->schema.recipe, object->manifest.kind));
+    TRY(description_start(out, &txn->schema.settings, object->manifest.kind));
     return description_deliver(out, catalogue_blame(copy_object(*out, txn, object), object->name));
 }
 
@@ -64,6 +64,6 @@ pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, co
     *out = NULL;
     TRY(txn_check_readable(txn));
     TRY(catalogue_find(&object, txn, name));
-    TRY(description_start(out, &txn->schema.recipe, PVDB_KIND_PHOTO));
+    TRY(description_start(out, &txn->schema.settings, PVDB_KIND_PHOTO));
     return description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name));
 }

@@ -17,7 +17,7 @@ pvdb_status pvdb_description_encode(pvdb_bytes *out, const pvdb_description *des
     with_sources = with_sources && description->sources;
     buffer_put(&bytes, magic, sizeof magic);
     buffer_put_u16(&bytes, FORMAT_VERSION);
-    recipe_write(&bytes, &description->recipe);
+    settings_write(&bytes, &description->settings);
     buffer_put_text(&bytes, description->origin);
     buffer_put_u8(&bytes, with_sources);
     buffer_put_sized(&bytes, buffer_span(&description->manifest_bytes));
@@ -33,17 +33,17 @@ pvdb_status pvdb_description_encode(pvdb_bytes *out, const pvdb_description *des
     return STATUS_OK;
 }
 
-static status rebuild_views(buffer *out, const layout *shape, span bytes)
+static status rebuild_views(buffer *out, const feature_layout *layout, span bytes)
 {
-    features given = {.layout = shape};
+    features given = {.layout = layout};
     TRY(features_read_views(&given, bytes));
     pivot_set pivots = {.count = given.pivot_count};
     memcpy(pivots.numbers, given.numbers, pivots.count * sizeof *pivots.numbers);
     buffer views = {0};
-    status result = features_list_views(&views, &given, shape);
+    status result = features_list_views(&views, &given, layout);
     if (result == STATUS_OK)
         result =
-            features_write_views(out, (view_list){shape, views.data, given.view_count}, &pivots);
+            features_write_views(out, (view_list){layout, views.data, given.view_count}, &pivots);
     buffer_free(&views);
     return result;
 }
@@ -71,9 +71,9 @@ static status decode(pvdb_description **out, reader *in)
         return FAIL(STATUS_DAMAGED, "these bytes are not one");
     if (reader_u16(in) != FORMAT_VERSION)
         return FAIL(STATUS_INCOMPATIBLE, "it comes from another version of pivotdb");
-    recipe how;
-    TRY(recipe_read(&how, in));
-    TRY(recipe_check_current(&how));
+    stored_settings how;
+    TRY(settings_read(&how, in));
+    TRY(settings_check_current(&how));
     const char *const origin = reader_text(in);
     const bool with_sources = reader_u8(in);
     const span listed = reader_sized(in), views = reader_sized(in), shape = reader_sized(in);

@@ -22,6 +22,6 @@ pvdb_file_type input_type(const char **format, const char *name, span head);
 status describe_mesh(pvdb_description *self, const describe_request *request, buffer *file);
 
 /* Extracts the view descriptors of one picture, and frees it. */
-status describe_view(uint8_t *stored, const layout *shape, image *view);
+status describe_view(uint8_t *stored, const feature_layout *layout, image *view);
 
 #endif

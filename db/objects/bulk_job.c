@@ -17,7 +17,7 @@ status bulk_store_begin(bulk_store *out, pvdb *db, const pvdb_addition *addition
         return FAIL(STATUS_INVALID, "%s: the database was opened for reading", db->shared->path);
     pvdb_txn *txn;
     TRY(pvdb_read_begin(&txn, db));
-    const status result = recipe_check_current(&txn->schema.recipe);
+    const status result = settings_check_current(&txn->schema.settings);
     pvdb_txn_end(txn);
     return result;
 }
@@ -35,14 +35,14 @@ static const char *message_of(const char *text)
 }
 
 /* Sets `taken` if the name is taken, and the recipe either way. No snapshot outlives the look. */
-static status look_up(bool *taken, recipe *how, pvdb *db, const char *name)
+static status look_up(bool *taken, stored_settings *how, pvdb *db, const char *name)
 {
     pvdb_txn *txn;
     uint64_t id;
     TRY(pvdb_read_begin(&txn, db));
     const status result = catalogue_find_id(&id, txn, name);
     *taken = id != 0;
-    *how = txn->schema.recipe;
+    *how = txn->schema.settings;
     pvdb_txn_end(txn);
     return result;
 }
@@ -65,7 +65,7 @@ static status needs_features(bool *needed, pvdb *db, const pvdb_addition *additi
 static status describe_addition(pvdb_description **out, pvdb *db, const pvdb_addition *addition,
                                 const pvdb_work *work)
 {
-    recipe how;
+    stored_settings how;
     describe_request request = {&how, addition->inputs, addition->input_count, *work, false};
     TRY(look_up(&request.identify_only, &how, db, addition->name));
     TRY(describe(out, &request));
@@ -126,7 +126,7 @@ static status store_job(bulk_store *store, bulk_job *job, pvdb_txn *txn, change 
         pvdb_description_free(job->description);
         change_free(plan);
         TRY(describe(&job->description,
-                     &(describe_request){&txn->schema.recipe,
+                     &(describe_request){&txn->schema.settings,
                                          addition->inputs,
                                          addition->input_count,
                                          {.threads = store->options.work.threads},

@@ -19,7 +19,7 @@ static status retain_sources(pvdb_txn *txn, const change *plan)
 
 static status remove_features(pvdb_txn *txn, const record *object)
 {
-    TRY(blocks_remove(txn, object->block, object->id));
+    TRY(block_table_remove(txn, object->block, object->id));
     TRY(table_delete(txn, TABLE_VIEWS, id_key(&object->id)));
     return table_delete(txn, TABLE_SHAPES, id_key(&object->id));
 }
@@ -38,7 +38,7 @@ status change_store_features(pvdb_txn *txn, record *object, const pvdb_descripti
     status result =
         block_row_write(&row, own, object->id, attributes_signature(&object->attributes));
     if (result == STATUS_OK)
-        result = blocks_insert(&object->block, txn, content->manifest.kind, buffer_span(&row));
+        result = block_table_insert(&object->block, txn, content->manifest.kind, buffer_span(&row));
     buffer_free(&row);
     return result;
 }
@@ -62,7 +62,7 @@ static status update(pvdb_txn *txn, const change *plan)
 {
     const uint64_t signature = attributes_signature(&plan->after.attributes);
     if (signature != attributes_signature(&plan->before.attributes))
-        TRY(blocks_sign(txn, plan->after.block, plan->after.id, signature));
+        TRY(block_table_sign(txn, plan->after.block, plan->after.id, signature));
     return catalogue_put(txn, &plan->after, &plan->before);
 }
 

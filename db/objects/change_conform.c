@@ -14,7 +14,7 @@ typedef struct {
 
 static status note_picture(merge *self, const manifest_entry *entry, const buffer *own)
 {
-    if (self->out->recipe.select != SELECT_CSS)
+    if (self->out->settings.select != SELECT_CSS)
         return STATUS_OK;
     span picture = own ? buffer_span(own) : (span){0};
     if (!own)
@@ -40,7 +40,7 @@ static status take_stored(merge *self, const record *object)
 static status take_given(merge *self, const change *plan)
 {
     const pvdb_description *const given = plan->given;
-    const layout *const target = &self->out->layout;
+    const feature_layout *const target = &self->out->layout;
     TRY(features_list_views(&self->given, &given->features, target));
     reader in = {.rest = given->manifest.entries};
     for (uint32_t index = 0; index < given->manifest.source_count; index++) {
@@ -78,7 +78,8 @@ static status run(merge *self, const change *plan)
 
 status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan)
 {
-    const recipe *const stored = &txn->schema.recipe, *const given = &plan->given->recipe;
+    const stored_settings *const stored = &txn->schema.settings, *const given =
+                                                                     &plan->given->settings;
     *out = NULL;
     if (plan->what != PVDB_APPENDED && given->members == stored->members &&
         given->select == stored->select && given->pivots == stored->pivots)

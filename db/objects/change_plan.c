@@ -94,8 +94,9 @@ static status plan_views(change *plan, pvdb_add_mode mode)
 static status check_given(const change *plan, const pvdb_txn *txn)
 {
     const pvdb_description *const given = plan->given;
-    const layout *const stored = schema_layout(&txn->schema, given->manifest.kind);
-    TRY(recipe_check_serves(&given->recipe, &txn->schema.recipe, stored->views | stored->shapes));
+    const feature_layout *const stored = schema_layout(&txn->schema, given->manifest.kind);
+    TRY(settings_check_serves(&given->settings, &txn->schema.settings,
+                              stored->views | stored->shapes));
     reader in = {.rest = given->manifest.entries};
     for (uint32_t index = 0; index < given->manifest.source_count; index++) {
         const manifest_entry entry = manifest_next(&in);
@@ -110,7 +111,7 @@ status change_plan(change *out, const pvdb_txn *txn, const char *name,
     *out = (change){.what = PVDB_UNCHANGED, .given = given};
     if ((uint32_t)options->mode > PVDB_ADD_APPEND)
         return FAIL(STATUS_INVALID, "unknown mode of adding");
-    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(settings_check_current(&txn->schema.settings));
     TRY(find_before(out, txn, name));
     TRY(catalogue_blame(attributes_update(&out->after.attributes, &out->tags, &options->attributes),
                         name));

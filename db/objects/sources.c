@@ -5,14 +5,14 @@
 
 status sources_get(span *out, const pvdb_txn *txn, const manifest_entry *entry)
 {
-    if (!txn->schema.recipe.keep_sources)
+    if (!txn->schema.settings.keep_sources)
         return FAIL(STATUS_NOT_FOUND, "%s keeps no sources", txn->shared->path);
     return table_require(out, txn, TABLE_SOURCES, content_key(&entry->id));
 }
 
 status sources_check(const pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes)
 {
-    if (!txn->schema.recipe.keep_sources)
+    if (!txn->schema.settings.keep_sources)
         return STATUS_OK;
     span stored;
     TRY(table_get(&stored, txn, TABLE_SOURCES, content_key(&entry->id)));
@@ -37,7 +37,7 @@ static status count_references(uint64_t *count, const pvdb_txn *txn, span key)
 
 status sources_retain(pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes)
 {
-    if (!txn->schema.recipe.keep_sources)
+    if (!txn->schema.settings.keep_sources)
         return STATUS_OK;
     const span key = content_key(&entry->id);
     uint64_t count;
@@ -52,7 +52,7 @@ status sources_retain(pvdb_txn *txn, const manifest_entry *entry, const buffer *
 
 status sources_claim(pvdb_txn *txn, const manifest_entry *entry, const buffer *bytes)
 {
-    if (!txn->schema.recipe.keep_sources)
+    if (!txn->schema.settings.keep_sources)
         return STATUS_OK;
     const span key = content_key(&entry->id);
     span stored;
@@ -79,7 +79,7 @@ static status release(pvdb_txn *txn, span key)
 status sources_release_all(pvdb_txn *txn, const manifest *from)
 {
     reader in = {.rest = from->entries};
-    for (uint32_t index = 0; txn->schema.recipe.keep_sources && index < from->source_count;
+    for (uint32_t index = 0; txn->schema.settings.keep_sources && index < from->source_count;
          index++) {
         const manifest_entry entry = manifest_next(&in);
         TRY(release(txn, content_key(&entry.id)));

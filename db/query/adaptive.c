@@ -32,7 +32,7 @@ static double purity_of(ranking *found)
 
 static status reweigh(request *self, request *trials, const pvdb_query_options *options)
 {
-    const metric *const distance = &self->run.asker.distance;
+    const metric *const distance = &self->run.asked.distance;
     const double power = options->adaptive_power > 0 ? options->adaptive_power : DEFAULT_POWER;
     double purities[MAX_TERMS], purest = 0;
     for (uint32_t index = 0; index < distance->count; index++) {
@@ -57,7 +57,7 @@ static status reweigh(request *self, request *trials, const pvdb_query_options *
 
 status request_adapt(request *self, pvdb_txn *txn, const pvdb_query_options *options)
 {
-    const metric *const distance = &self->run.asker.distance;
+    const metric *const distance = &self->run.asked.distance;
     request *const trials = calloc(distance->count, sizeof *trials);
     if (!trials)
         return FAIL_MEMORY();

@@ -217,7 +217,7 @@ static status link_kind(self_join *self, pvdb_kind kind, uint64_t *done)
 /* A default radius comes with the descriptors that it was measured for, if the database has them.
  */
 static void set_default(pvdb_query_options *out, double radius, const char *weights,
-                        const recipe *stored)
+                        const stored_settings *stored)
 {
     part_values parsed;
     bool available = weights_parse(&parsed, weights) == STATUS_OK;
@@ -242,7 +242,7 @@ static status settle_options(self_join *self, const pvdb_query_options *given)
         self->options[kind] = *given;
         if (!given->has_radius)
             set_default(&self->options[kind], by_shape ? PVDB_MESH_RADIUS : PVDB_PHOTO_RADIUS,
-                        by_shape ? "depth" : "csd,scd,cld,ehd", &self->txn->schema.recipe);
+                        by_shape ? "depth" : "csd,scd,cld,ehd", &self->txn->schema.settings);
     }
     return STATUS_OK;
 }
@@ -250,7 +250,7 @@ static status settle_options(self_join *self, const pvdb_query_options *given)
 static status find_groups(pvdb_duplicates **out, self_join *self, const pvdb_query_options *options)
 {
     TRY(txn_check_readable(self->txn));
-    TRY(recipe_check_current(&self->txn->schema.recipe));
+    TRY(settings_check_current(&self->txn->schema.settings));
     TRY(settle_options(self, options));
     TRY(list_members(self, options));
     TRY(link_twins(self));

@@ -26,19 +26,19 @@ static bool is_mirrored(double first, double other)
 typedef struct {
     request asked;
     pvdb_description *description;
-    pairing table;
+    hausdorff_table table;
 } yardstick;
 
 static status measure_member(pvdb_duplicate *out, yardstick *first, const self_join *join,
                              const join_member *member)
 {
-    const query *const asker = &first->asked.run.asker;
+    const query *const asker = &first->asked.run.asked;
     features object;
     TRY(features_fetch(&object, join->txn, member->id, member->kind));
     uint64_t steps = query_shape_distance(asker, &object, DISTANCE_NONE);
     if (asker->distance.view_terms) {
-        TRY(pairing_scan(&first->table, asker, &object));
-        steps += pairing_distance(&first->table, DISTANCE_NONE - 1);
+        TRY(hausdorff_scan(&first->table, asker, &object));
+        steps += hausdorff_distance(&first->table, DISTANCE_NONE - 1);
     }
     out->distance = (double)steps * asker->distance.step;
     const manifest *const original = &first->description->manifest;
@@ -130,7 +130,7 @@ static status measure_groups(owned_duplicates *self, const uint32_t *indices, co
         yardstick first = {0};
         const status result = measure_group(self->members + at, indices + at,
                                             self->groups[index].count, &first, join);
-        pairing_free(&first.table);
+        hausdorff_free(&first.table);
         request_free(&first.asked);
         pvdb_description_free(first.description);
         TRY(result);

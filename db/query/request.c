@@ -34,12 +34,12 @@ status request_check_options(const pvdb_query_options *options)
 
 static status check_descriptor(const request *self, const pvdb_txn *txn, uint32_t id, bool by_view)
 {
-    const recipe *const stored = &txn->schema.recipe;
+    const stored_settings *const stored = &txn->schema.settings;
     const char *const name = descriptors[id]->name;
     if (!(stored->members >> id & 1)) {
         pvdb_settings settings;
-        char names[RECIPE_NAMES_SIZE];
-        recipe_to_settings(&settings, names, stored);
+        char names[SETTINGS_NAMES_SIZE];
+        settings_to_public(&settings, names, stored);
         return FAIL(STATUS_INCOMPATIBLE,
                     "the database has no descriptor %s; add it with `pivotdb reindex DB "
                     "--descriptors %s,%s`",
@@ -54,7 +54,7 @@ static status check_descriptor(const request *self, const pvdb_txn *txn, uint32_
         return FAIL(STATUS_INVALID,
                     "%s describes whole meshes, so it cannot rank photographed objects or views",
                     name);
-    return recipe_check_serves(&self->description->recipe, stored, 1U << id);
+    return settings_check_serves(&self->description->settings, stored, 1U << id);
 }
 
 status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
@@ -72,45 +72,46 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
     else
         weights_equal(&out->weights,
                       by_shape ? txn->schema.meshes.shapes : txn->schema.meshes.views);
-    metric_init(&out->run.asker.distance, &out->weights, &txn->schema.scales);
-    FOR_EACH_DESCRIPTOR (id, out->run.asker.distance.members)
+    metric_init(&out->run.asked.distance, &out->weights, &txn->schema.scales);
+    FOR_EACH_DESCRIPTOR (id, out->run.asked.distance.members)
         TRY(check_descriptor(out, txn, id, options->by_view));
     if (description->origin)
         TRY(catalogue_find_id(&out->run.excluded, txn, description->origin));
     return STATUS_OK;
 }
 
-static measure choose_measure(const pvdb_query_options *options, bool whole_object)
+static set_measure choose_measure(const pvdb_query_options *options, bool whole_object)
 {
     if (options->by_view)
         return MEASURE_BY_VIEW;
     if (options->measure == PVDB_MEASURE_DEFAULT)
         return whole_object ? MEASURE_HAUSDORFF : MEASURE_MEAN;
-    return (measure)(options->measure - PVDB_MEASURE_HAUSDORFF);
+    return (set_measure)(options->measure - PVDB_MEASURE_HAUSDORFF);
 }
 
 status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_options *options)
 {
     const pvdb_description *const description = self->description;
     const bool whole_object = description->origin || description->manifest.kind == PVDB_KIND_MESH;
-    query *const asker = &self->run.asker;
-    asker->own = description->features;
-    asker->kind = choose_measure(options, whole_object);
-    asker->stored_pivots_only = options->pivots_only;
-    asker->own_pivots_only = options->pivots_only && whole_object;
-    asker->scan = options->pruning & PVDB_SCAN;
-    asker->use_sketches = !(options->pruning & PVDB_NO_SKETCHES);
-    asker->use_pivots = !(options->pruning & PVDB_NO_PIVOTS);
-    metric_init(&asker->distance, &self->weights, &txn->schema.scales);
+    query *const prepared = &self->run.asked;
+    prepared->own = description->features;
+    prepared->measure = choose_measure(options, whole_object);
+    prepared->stored_pivots_only = options->pivots_only;
+    prepared->own_pivots_only = options->pivots_only && whole_object;
+    prepared->scan = options->pruning & PVDB_SCAN;
+    prepared->use_sketches = !(options->pruning & PVDB_NO_SKETCHES);
+    prepared->use_pivots = !(options->pruning & PVDB_NO_PIVOTS);
+    metric_init(&prepared->distance, &self->weights, &txn->schema.scales);
     const uint64_t all = options->has_radius ? UINT64_MAX : DEFAULT_K;
-    ranking_init(&self->run.found, options->k ? options->k : all,
-                 metric_limit(&asker->distance, options->has_radius ? options->radius : INFINITY));
-    return query_prepare(asker, &txn->schema.meshes);
+    ranking_init(
+        &self->run.found, options->k ? options->k : all,
+        metric_limit(&prepared->distance, options->has_radius ? options->radius : INFINITY));
+    return query_prepare(prepared, &txn->schema.meshes);
 }
 
 void request_free(request *self)
 {
-    query_free(&self->run.asker);
+    query_free(&self->run.asked);
     ranking_free(&self->run.found);
 }
 
@@ -179,7 +180,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     for (request *one = requests; one < requests + count; one++) {
         if (one->kind == kind) {
             TRY(request_prepare(one, txn, options));
-            one->run.asker.scan |= whole;
+            one->run.asked.scan |= whole;
             searches[taken++] = &one->run;
         }
     }
@@ -188,7 +189,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     tables from = {txn, options};
     collection objects = {.context = &from, .locate = locate, .blame = blame, .admit = admit};
     sign_filter(&objects, options);
-    TRY(blocks_list(&objects, txn, kind));
+    TRY(block_table_list(&objects, txn, kind));
     const pvdb_work *const work = &options->work;
     /* LMDB lets threads share a snapshot, but not a write transaction. */
     return (whole ? roster_run : search_run)(

@@ -48,7 +48,7 @@ status request_adapt(request *self, pvdb_txn *txn, const pvdb_query_options *opt
  * same kind in the same way. Starts zeroed; the caller frees `lists`. */
 typedef struct {
     pvdb_kind kind;
-    measure how;
+    set_measure how;
     part_values weights;
     buffer lists; /* of neighbour_list, by id */
 } neighbourhoods;

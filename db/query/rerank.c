@@ -24,7 +24,7 @@ static const neighbour_list *find_list(const neighbourhoods *known, uint64_t id)
 
 static bool lists_serve(const neighbourhoods *known, const request *asked)
 {
-    bool same = known->kind == asked->kind && known->how == asked->run.asker.kind;
+    bool same = known->kind == asked->kind && known->how == asked->run.asked.measure;
     for (size_t id = 0; id < DESCRIPTOR_MAX; id++)
         for (size_t part = 0; part < DESCRIPTOR_MAX_PARTS; part++)
             same &= known->weights.of[id][part] == asked->weights.of[id][part];
@@ -161,8 +161,8 @@ status request_run_reranked(request *requests, size_t count, neighbourhoods *kno
         const request *const asked = &requests[first];
         if (!lists_serve(known, asked)) {
             known->lists.size = 0;
-            *known =
-                (neighbourhoods){asked->kind, asked->run.asker.kind, asked->weights, known->lists};
+            *known = (neighbourhoods){asked->kind, asked->run.asked.measure, asked->weights,
+                                      known->lists};
         }
         while (end < count && lists_serve(known, &requests[end]))
             end++;

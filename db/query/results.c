@@ -23,18 +23,19 @@ static pvdb_kind kind_of(const hit *found)
     return found->layout->shapes ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
 }
 
-static void measure_terms(double *out, const query *asker, const features *object, view_pair pair)
+static void measure_terms(double *out, const query *prepared, const features *object,
+                          view_pair pair)
 {
-    for (uint32_t index = 0; index < asker->distance.count; index++) {
-        const term *const one = &asker->distance.terms[index];
+    for (uint32_t index = 0; index < prepared->distance.count; index++) {
+        const term *const one = &prepared->distance.terms[index];
         const descriptor *const row = descriptors[one->id];
         const uint32_t offset = object->layout->offset[one->id];
         uint32_t steps;
         if (row->view)
-            probes_measure(&steps, &asker->views, one->id,
+            probes_measure(&steps, &prepared->views, one->id,
                            features_view(object, pair.place[COLUMN]) + offset, pair.place[ROW], 1);
         else
-            steps = row->shape->distance(asker->shape.of[one->id], object->shape + offset,
+            steps = row->shape->distance(prepared->shape.of[one->id], object->shape + offset,
                                          one->part, DISTANCE_NONE);
         out[index] = steps * row->unit;
     }
@@ -42,9 +43,9 @@ static void measure_terms(double *out, const query *asker, const features *objec
 
 typedef struct {
     const pvdb_txn *txn;
-    const query *asker;
-    const query *of_views; /* the asker, or one with view descriptors if that has none */
-    pairing table;
+    const query *prepared;
+    const query *of_views; /* the prepared, or one with view descriptors if that has none */
+    hausdorff_table table;
 } explainer;
 
 static status explain(pvdb_match *out, double *distances, explainer *self, const hit *found)
@@ -54,17 +55,17 @@ static status explain(pvdb_match *out, double *distances, explainer *self, const
     TRY(features_fetch(&object, self->txn, found->id, out->kind));
     TRY(catalogue_get(&stored, self->txn, found->id));
     view_pair pair = {{0, 0}};
-    if (self->asker->kind == MEASURE_BY_VIEW) {
-        pair = pairing_closest_to(&self->table, self->asker, &object, found->place);
+    if (self->prepared->measure == MEASURE_BY_VIEW) {
+        pair = hausdorff_closest_to(&self->table, self->prepared, &object, found->place);
     } else if (self->of_views->distance.view_terms) {
-        TRY(pairing_begin(&self->table, self->of_views, &object, &found->sketches));
-        pair = pairing_closest(&self->table);
+        TRY(hausdorff_begin(&self->table, self->of_views, &object, &found->sketches));
+        pair = hausdorff_closest(&self->table);
     }
     out->view = features_number(&object, pair.place[COLUMN]);
-    out->query_view = features_number(&self->asker->own, pair.place[ROW]);
+    out->query_view = features_number(&self->prepared->own, pair.place[ROW]);
     out->view_name = manifest_at(&stored.manifest, out->view).name;
     out->descriptor_distances = distances;
-    measure_terms(distances, self->asker, &object, pair);
+    measure_terms(distances, self->prepared, &object, pair);
     return STATUS_OK;
 }
 
@@ -73,7 +74,7 @@ static status ask_by_views(query *out, const request *asked, const schema *store
 {
     part_values weights;
     const descriptor_set common = stored->meshes.views & asked->description->layout.views;
-    *out = (query){.own = asked->run.asker.own, .use_sketches = true, .use_pivots = true};
+    *out = (query){.own = asked->run.asked.own, .use_sketches = true, .use_pivots = true};
     if (!common)
         return STATUS_OK;
     weights_equal(&weights, common);
@@ -83,21 +84,21 @@ static status ask_by_views(query *out, const request *asked, const schema *store
 
 static status explain_all(owned_results *out, request *asked, const pvdb_txn *txn, answer found)
 {
-    const query *const asker = &asked->run.asker;
-    out->distances = malloc((found.count * asker->distance.count + 1) * sizeof *out->distances);
+    const query *const prepared = &asked->run.asked;
+    out->distances = malloc((found.count * prepared->distance.count + 1) * sizeof *out->distances);
     if (!out->distances)
         return FAIL_MEMORY();
     query by_views = {0};
-    explainer self = {txn, asker, asker->distance.view_terms ? asker : &by_views, {0}};
+    explainer self = {txn, prepared, prepared->distance.view_terms ? prepared : &by_views, {0}};
     status result =
-        self.of_views == asker ? STATUS_OK : ask_by_views(&by_views, asked, &txn->schema);
+        self.of_views == prepared ? STATUS_OK : ask_by_views(&by_views, asked, &txn->schema);
     for (size_t index = 0; result == STATUS_OK && index < found.count; index++)
         result = catalogue_blame(explain(&out->matches[index],
-                                         out->distances + index * asker->distance.count, &self,
+                                         out->distances + index * prepared->distance.count, &self,
                                          &found.hits[index]),
                                  found.hits[index].name);
     asked->run.counts.distances += self.table.distances;
-    pairing_free(&self.table);
+    hausdorff_free(&self.table);
     query_free(&by_views);
     return result;
 }
@@ -128,18 +129,18 @@ static status own_texts(owned_results *out)
 static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answer found,
                    bool brief)
 {
-    const query *const asker = &asked->run.asker;
-    for (uint32_t index = 0; index < asker->distance.count; index++) {
-        term_name(out->term_names[index], &asker->distance.terms[index]);
+    const query *const prepared = &asked->run.asked;
+    for (uint32_t index = 0; index < prepared->distance.count; index++) {
+        term_name(out->term_names[index], &prepared->distance.terms[index]);
         out->descriptors[index] = out->term_names[index];
-        out->weights[index] = asker->distance.terms[index].weight;
+        out->weights[index] = prepared->distance.terms[index].weight;
     }
     for (size_t index = 0; index < found.count; index++) {
         const hit *const one = &found.hits[index];
         out->matches[index] = (pvdb_match){.name = one->name,
                                            .label = *one->label ? one->label : NULL,
                                            .kind = kind_of(one),
-                                           .distance = one->distance * asker->distance.step,
+                                           .distance = one->distance * prepared->distance.step,
                                            .view = one->view};
     }
     if (!brief)
@@ -148,12 +149,12 @@ static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answ
     out->results = (pvdb_results){
         .matches = out->matches,
         .count = found.count,
-        .measure = asker->kind == MEASURE_BY_VIEW
+        .measure = prepared->measure == MEASURE_BY_VIEW
                        ? PVDB_MEASURE_DEFAULT
-                       : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + asker->kind),
+                       : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + prepared->measure),
         .descriptors = out->descriptors,
         .weights = out->weights,
-        .descriptor_count = asker->distance.count,
+        .descriptor_count = prepared->distance.count,
         .stats = {counts->objects, counts->sketched, counts->compared, counts->distances, 0}};
     return own_texts(out);
 }

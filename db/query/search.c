@@ -79,7 +79,7 @@ static status run_rounds(pvdb_results **out, pvdb_txn *txn, const pvdb_descripti
                          size_t count, pvdb_query_options options)
 {
     TRY(txn_check_readable(txn));
-    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(settings_check_current(&txn->schema.settings));
     TRY(request_check_options(&options));
     outer_progress progress = {options.work, 0, count};
     if (count > 1)

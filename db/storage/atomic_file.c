@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool name_aside(char out[PATH_MAX], const char *target)
+static bool name_temporary(char out[PATH_MAX], const char *target)
 {
     return snprintf(out, PATH_MAX, "%s.pivotdb-tmp", target) < PATH_MAX;
 }
@@ -26,14 +26,14 @@ static int sweep(const char *path, bool wait)
     return error;
 }
 
-void aside_sweep(const char *target)
+void atomic_file_sweep(const char *target)
 {
     char path[PATH_MAX];
-    if (name_aside(path, target))
+    if (name_temporary(path, target))
         sweep(path, false);
 }
 
-static status creation_status(int error, const aside *self)
+static status creation_status(int error, const atomic_file *self)
 {
     if (error == EEXIST)
         return FAIL(STATUS_EXISTS, "%s: the file exists already", self->target);
@@ -43,7 +43,7 @@ static status creation_status(int error, const aside *self)
 }
 
 /* Until it is locked, a new file looks like a leftover, and may be swept. */
-static int create_locked(aside *self, const char *path, mode_t mode)
+static int create_locked(atomic_file *self, const char *path, mode_t mode)
 {
     for (;; close_locked(&self->file)) {
         struct stat taken;
@@ -58,19 +58,19 @@ static int create_locked(aside *self, const char *path, mode_t mode)
     }
 }
 
-status aside_begin(aside *out, const char *target, mode_t mode, bool replacing)
+status atomic_file_begin(atomic_file *out, const char *target, mode_t mode, bool replacing)
 {
     char path[PATH_MAX];
-    *out = (aside){.target = target, .replacing = replacing, .file = -1};
+    *out = (atomic_file){.target = target, .replacing = replacing, .file = -1};
     if (!target || !*target)
         return FAIL(STATUS_INVALID, "the path of the new file is empty");
-    TRY(creation_status(name_aside(path, target) ? create_locked(out, path, mode) : ENAMETOOLONG,
-                        out));
+    TRY(creation_status(
+        name_temporary(path, target) ? create_locked(out, path, mode) : ENAMETOOLONG, out));
     memcpy(out->path, path, sizeof path);
     return creation_status(lock_byte(out->file, BYTE_PRESENCE, F_WRLCK, false), out);
 }
 
-static int give_name(const aside *self)
+static int give_name(const atomic_file *self)
 {
     const unsigned flags = self->replacing ? 0 : RENAME_NOREPLACE;
     if (renameat2(AT_FDCWD, self->path, AT_FDCWD, self->target, flags) == 0)
@@ -93,7 +93,7 @@ static int sync_folder(const char *path)
     return error;
 }
 
-status aside_publish(aside *self)
+status atomic_file_publish(atomic_file *self)
 {
     TRY(creation_status(fsync(self->file) == 0 ? give_name(self) : errno, self));
     *self->path = '\0';
@@ -104,7 +104,7 @@ status aside_publish(aside *self)
     return creation_status(error, self);
 }
 
-void aside_end(aside *self)
+void atomic_file_end(atomic_file *self)
 {
     if (*self->path)
         unlink(self->path);

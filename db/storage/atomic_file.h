@@ -14,17 +14,17 @@ typedef struct {
     bool replacing;
     int file;
     char path[PATH_MAX]; /* empty unless it is ours to delete */
-} aside;
+} atomic_file;
 
 /* Unless `replacing`, this and publishing fail with STATUS_EXISTS if the name is taken. Waits for
  * another builder of the same name. aside_end follows, whatever this returns. */
-status aside_begin(aside *out, const char *target, mode_t mode, bool replacing);
+status atomic_file_begin(atomic_file *out, const char *target, mode_t mode, bool replacing);
 
 /* Makes the file and its new name durable. Those who open it wait until aside_end. */
-status aside_publish(aside *self);
-void aside_end(aside *self);
+status atomic_file_publish(atomic_file *self);
+void atomic_file_end(atomic_file *self);
 
 /* Deletes what a killed builder of this name has left. */
-void aside_sweep(const char *target);
+void atomic_file_sweep(const char *target);
 
 #endif

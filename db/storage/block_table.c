@@ -6,32 +6,32 @@
 /* A full block fills 32 of LMDB's pages, after their header. */
 enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE, ROOMY = BLOCK_SIZE / 8 };
 
-static const layout *layout_of(const pvdb_txn *txn, uint64_t key)
+static const feature_layout *layout_of(const pvdb_txn *txn, uint64_t key)
 {
     return schema_layout(&txn->schema, block_key_kind(key));
 }
 
-status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes)
+status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes)
 {
-    span gaps;
-    TRY(table_get(&gaps, txn, TABLE_GAPS, id_key(&key)));
-    return block_read(out, layout_of(txn, key), bytes, gaps);
+    span tombstones;
+    TRY(table_get(&tombstones, txn, TABLE_TOMBSTONES, id_key(&key)));
+    return block_read(out, layout_of(txn, key), bytes, tombstones);
 }
 
 /* Whether the open block can hold this many more bytes of rows. */
 static bool has_room_for(const pvdb_txn *txn, size_t size)
 {
-    const layout *const shape = layout_of(txn, txn->open.key);
+    const feature_layout *const layout = layout_of(txn, txn->open.key);
     const span rows = buffer_span(&txn->open.rows);
-    return block_overhead(shape) + rows.size + size <= BLOCK_SIZE &&
-           block_row_count(rows, shape) < BLOCK_MAX_OBJECTS;
+    return block_overhead(layout) + rows.size + size <= BLOCK_SIZE &&
+           block_row_count(rows, layout) < BLOCK_MAX_OBJECTS;
 }
 
 static status write_open_block(pvdb_txn *txn, buffer *packed)
 {
     const open_block *const open = &txn->open;
     const span key = id_key(&open->key);
-    TRY(table_delete(txn, TABLE_GAPS, key));
+    TRY(table_delete(txn, TABLE_TOMBSTONES, key));
     if (open->rows.size == 0) {
         TRY(table_delete(txn, TABLE_BLOCKS, key));
     } else {
@@ -39,11 +39,11 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
         TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
     }
     if (open->rows.size > 0 && has_room_for(txn, ROOMY))
-        return table_put(txn, TABLE_ROOM, key, (span){0});
-    return table_delete(txn, TABLE_ROOM, key);
+        return table_put(txn, TABLE_FREE_BLOCKS, key, (span){0});
+    return table_delete(txn, TABLE_FREE_BLOCKS, key);
 }
 
-status blocks_flush(pvdb_txn *txn)
+status block_table_flush(pvdb_txn *txn)
 {
     if (!txn->open.changed)
         return STATUS_OK;
@@ -58,7 +58,7 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
 {
     if (txn->open.key == key)
         return STATUS_OK;
-    TRY(blocks_flush(txn));
+    TRY(block_table_flush(txn));
     txn->open.key = key;
     txn->open.rows.size = 0;
     if (fresh)
@@ -66,7 +66,7 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
     span bytes;
     block stored;
     TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
-    TRY(blocks_read(&stored, txn, key, bytes));
+    TRY(block_table_read(&stored, txn, key, bytes));
     return block_unpack(&txn->open.rows, &stored);
 }
 
@@ -88,10 +88,10 @@ static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
 {
     if (open_block_takes(txn, kind, row))
         return STATUS_OK;
-    TRY(blocks_flush(txn));
+    TRY(block_table_flush(txn));
     const uint64_t first = kind == PVDB_KIND_MESH ? BLOCK_OF_MESHES : 0;
     uint64_t roomy = 0;
-    TRY(table_walk(txn, TABLE_ROOM, id_key(&first), take_key, &roomy));
+    TRY(table_walk(txn, TABLE_FREE_BLOCKS, id_key(&first), take_key, &roomy));
     if (roomy && block_key_kind(roomy) == kind)
         TRY(turn_to(txn, roomy, false));
     if (open_block_takes(txn, kind, row))
@@ -99,7 +99,7 @@ static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
     return turn_to(txn, first | ++txn->totals.last_block, true);
 }
 
-status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row)
+status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row)
 {
     TRY(make_room(txn, kind, row));
     *key = txn->open.key;
@@ -134,31 +134,32 @@ static status remove_row(pvdb_txn *txn, uint64_t key, uint64_t id)
 }
 
 /* A block that would be three quarters gaps is closed up, which bounds the space that they hold. */
-status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
+status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
 {
     if (txn->open.key == key)
         return remove_row(txn, key, id);
     span bytes;
     block stored;
     TRY(table_peek(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
-    TRY(blocks_read(&stored, txn, key, bytes));
+    TRY(block_table_read(&stored, txn, key, bytes));
     uint32_t slot = 0;
-    while (slot < stored.count && (block_id(&stored, slot) != id || block_has_gap(&stored, slot)))
+    while (slot < stored.count &&
+           (block_id(&stored, slot) != id || block_has_tombstone(&stored, slot)))
         slot++;
     const size_t left = block_population(&stored) - 1;
     if (slot == stored.count || left <= stored.count / 4)
         return remove_row(txn, key, id);
-    uint8_t gaps[BLOCK_MAX_OBJECTS / 8] = {0};
-    if (stored.gaps.size)
-        memcpy(gaps, stored.gaps.data, stored.gaps.size);
-    gaps[slot / 8] |= (uint8_t)(1U << slot % 8);
-    TRY(table_put(txn, TABLE_GAPS, id_key(&key), (span){gaps, (stored.count + 7) / 8}));
+    uint8_t tombstones[BLOCK_MAX_OBJECTS / 8] = {0};
+    if (stored.tombstones.size)
+        memcpy(tombstones, stored.tombstones.data, stored.tombstones.size);
+    tombstones[slot / 8] |= (uint8_t)(1U << slot % 8);
+    TRY(table_put(txn, TABLE_TOMBSTONES, id_key(&key), (span){tombstones, (stored.count + 7) / 8}));
     if (bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
         return STATUS_OK;
-    return table_put(txn, TABLE_ROOM, id_key(&key), (span){0});
+    return table_put(txn, TABLE_FREE_BLOCKS, id_key(&key), (span){0});
 }
 
-status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature)
+status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature)
 {
     uint8_t *row;
     size_t size;
@@ -184,15 +185,15 @@ typedef struct {
     stored_block *next, *end;
 } gap_merge;
 
-static status attach_gaps(void *context, span key, span value)
+static status attach_tombstones(void *context, span key, span value)
 {
     gap_merge *const self = context;
-    TRY(table_verify(self->txn, TABLE_GAPS, key, value));
+    TRY(table_verify(self->txn, TABLE_TOMBSTONES, key, value));
     while (self->next < self->end && !span_equal(id_key(&self->next->key), key))
         self->next++;
     if (self->next == self->end)
-        return table_damaged(self->txn, TABLE_GAPS);
-    self->next->gaps = value;
+        return table_damaged(self->txn, TABLE_TOMBSTONES);
+    self->next->tombstones = value;
     return STATUS_OK;
 }
 
@@ -203,12 +204,12 @@ static status list_blocks(pvdb_txn *txn)
         return STATUS_OK;
     stored_block *const all = (stored_block *)txn->block_list.data;
     gap_merge merge = {txn, all, all + txn->block_list.size / sizeof *all};
-    return table_walk(txn, TABLE_GAPS, (span){0}, attach_gaps, &merge);
+    return table_walk(txn, TABLE_TOMBSTONES, (span){0}, attach_tombstones, &merge);
 }
 
-status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
+status block_table_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
 {
-    TRY(blocks_flush(txn));
+    TRY(block_table_flush(txn));
     if (txn->block_list.size == 0) {
         const status result = list_blocks(txn);
         if (result != STATUS_OK) {

@@ -19,15 +19,15 @@ static inline pvdb_kind block_key_kind(uint64_t key)
 }
 
 /* Reads a block's record, with its gaps. */
-status blocks_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
+status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
 
 /* Stores a row from block_row_write, and gives the key of the block that it went to. */
-status blocks_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
-status blocks_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
-status blocks_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature);
-status blocks_flush(pvdb_txn *txn);
+status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
+status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
+status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature);
+status block_table_flush(pvdb_txn *txn);
 
 /* Sets the collection's blocks to those of one kind, or of PVDB_KIND_ANY. */
-status blocks_list(collection *out, pvdb_txn *txn, pvdb_kind kind);
+status block_table_list(collection *out, pvdb_txn *txn, pvdb_kind kind);
 
 #endif

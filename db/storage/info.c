@@ -10,7 +10,7 @@ typedef struct {
     pvdb_info info;
     pvdb_descriptor_info descriptors[DESCRIPTOR_MAX];
     part_values scales, means;
-    char names[RECIPE_NAMES_SIZE];
+    char names[SETTINGS_NAMES_SIZE];
 } owned_info;
 
 static status measure_space(pvdb_info *out, const pvdb_txn *txn)
@@ -34,7 +34,7 @@ static status measure_space(pvdb_info *out, const pvdb_txn *txn)
 static status fingerprint(uint64_t *out, const schema *stored)
 {
     schema relevant = *stored;
-    relevant.recipe.keep_sources = false;
+    relevant.settings.keep_sources = false;
     relevant.means = (part_values){0};
     buffer bytes = {0};
     schema_write(&bytes, &relevant);
@@ -53,13 +53,17 @@ static status fill(owned_info *out, const pvdb_txn *txn)
                         .photo_objects = txn->totals.photos,
                         .mesh_objects = txn->totals.meshes,
                         .views = txn->totals.views};
-    recipe_to_settings(&info->settings, out->names, &stored->recipe);
+    settings_to_public(&info->settings, out->names, &stored->settings);
     out->scales = stored->scales;
     out->means = stored->means;
-    FOR_EACH_DESCRIPTOR (id, stored->recipe.members)
-        out->descriptors[info->descriptor_count++] = (pvdb_descriptor_info){
-            descriptors[id]->name,  stored->recipe.versions[id], descriptors[id]->shape != NULL,
-            descriptors[id]->parts, out->scales.of[id],          out->means.of[id]};
+    FOR_EACH_DESCRIPTOR (id, stored->settings.members)
+        out->descriptors[info->descriptor_count++] =
+            (pvdb_descriptor_info){descriptors[id]->name,
+                                   stored->settings.versions[id],
+                                   descriptors[id]->shape != NULL,
+                                   descriptors[id]->parts,
+                                   out->scales.of[id],
+                                   out->means.of[id]};
     TRY(fingerprint(&info->fingerprint, stored));
     return measure_space(info, txn);
 }

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-static status build(const aside *file, const schema *first, database_filler *fill, void *context)
+static status build(const atomic_file *file, const schema *first, database_filler *fill,
+                    void *context)
 {
     environment fresh;
     status result = environment_open_private(&fresh, file->path, file->target, true);
@@ -22,21 +23,21 @@ static status build(const aside *file, const schema *first, database_filler *fil
 /* Since a database is whole when it gets its name, an empty file can be reported as damaged. */
 status database_create(const char *path, const schema *first, database_filler *fill, void *context)
 {
-    aside file;
-    status result = aside_begin(&file, path, 0666, false);
+    atomic_file file;
+    status result = atomic_file_begin(&file, path, 0666, false);
     if (result == STATUS_OK)
         result = build(&file, first, fill, context);
     if (result == STATUS_OK)
-        result = aside_publish(&file);
-    aside_end(&file);
+        result = atomic_file_publish(&file);
+    atomic_file_end(&file);
     return result;
 }
 
 static status create(const char *path, const pvdb_settings *settings)
 {
-    recipe chosen;
+    stored_settings chosen;
     schema first;
-    TRY(recipe_from_settings(&chosen, settings));
+    TRY(settings_from_public(&chosen, settings));
     schema_init(&first, &chosen);
     return database_create(path, &first, NULL, NULL);
 }
@@ -54,7 +55,7 @@ static status attach(pvdb *db, const char *path, pvdb_open_mode mode, const pvdb
     TRY(result);
     if (db->writable) {
         TRY(locks_check_writable(&db->shared->locks, path));
-        aside_sweep(db->shared->path);
+        atomic_file_sweep(db->shared->path);
     }
     /* A first snapshot finds out whether the settings can be read. */
     pvdb_txn *txn;

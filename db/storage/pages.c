@@ -50,11 +50,11 @@ typedef struct {
     bool exact; /* the snapshot is of the commit that `pages` describes */
     uint64_t free_past_end;
     uint8_t *seen; /* a bit for each page */
-} census;
+} pixel_counts;
 
 /* LMDB tells the last page of the newest commit only. A snapshot is of an earlier one if a writer
  * is in the last step of its commit, or was killed there; the pages then cannot be added up. */
-static status begin_newest(census *self)
+static status begin_newest(pixel_counts *self)
 {
     enum { ATTEMPTS = 8 };
     for (uint32_t attempt = 1;; attempt++) {
@@ -71,7 +71,7 @@ static status free_list_damaged(void)
     return FAIL(STATUS_DAMAGED, "LMDB's list of free pages is damaged");
 }
 
-static status count_free(census *self, MDB_val list)
+static status count_free(pixel_counts *self, MDB_val list)
 {
     reader in = {.rest = {list.mv_data, list.mv_size}};
     uint64_t above = self->pages.total;
@@ -86,7 +86,7 @@ static status count_free(census *self, MDB_val list)
     return in.failed ? free_list_damaged() : STATUS_OK;
 }
 
-static status walk_free_list(census *self)
+static status walk_free_list(pixel_counts *self)
 {
     MDB_cursor *cursor;
     MDB_val key, list;
@@ -102,7 +102,7 @@ static status walk_free_list(census *self)
     return result == STATUS_OK && code != MDB_NOTFOUND ? free_list_damaged() : result;
 }
 
-static status take_census(census *self)
+static status count_pixels(pixel_counts *self)
 {
     TRY(begin_newest(self));
     const status result = walk_free_list(self);
@@ -114,8 +114,8 @@ static status take_census(census *self)
 
 status pages_check_end(environment *shared)
 {
-    census self = {.shared = shared};
-    TRY(take_census(&self));
+    pixel_counts self = {.shared = shared};
+    TRY(count_pixels(&self));
     if (self.exact && self.pages.in_file + self.free_past_end < self.pages.total)
         return FAIL(STATUS_DAMAGED, "pages past the end of the file are in use");
     return STATUS_OK;
@@ -125,8 +125,8 @@ status pages_check_end(environment *shared)
 status pages_check_all(environment *shared)
 {
     enum { PAGES_PER_PULSE = 1 << 18 };
-    census self = {.shared = shared};
-    TRY(take_census(&self));
+    pixel_counts self = {.shared = shared};
+    TRY(count_pixels(&self));
     const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (nowhere < 0)
         return FAIL_ERRNO(errno, "/dev/null");

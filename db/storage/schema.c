@@ -3,19 +3,19 @@
 
 #include <math.h>
 
-void schema_init(schema *out, const recipe *from)
+void schema_init(schema *out, const stored_settings *from)
 {
-    out->recipe = *from;
+    out->settings = *from;
     out->means = (part_values){0};
     scales_initial(&out->scales);
-    recipe_layout(&out->photos, from, PVDB_KIND_PHOTO);
-    recipe_layout(&out->meshes, from, PVDB_KIND_MESH);
+    settings_layout(&out->photos, from, PVDB_KIND_PHOTO);
+    settings_layout(&out->meshes, from, PVDB_KIND_MESH);
 }
 
 void schema_write(buffer *out, const schema *from)
 {
-    recipe_write(out, &from->recipe);
-    FOR_EACH_DESCRIPTOR (id, from->recipe.members) {
+    settings_write(out, &from->settings);
+    FOR_EACH_DESCRIPTOR (id, from->settings.members) {
         for (uint32_t part = 0; part < descriptors[id]->parts; part++) {
             buffer_put_f64(out, from->scales.of[id][part]);
             buffer_put_f64(out, from->means.of[id][part]);
@@ -31,8 +31,8 @@ bool schema_accepts(double scale, double mean)
 status schema_read(schema *out, span record)
 {
     reader in = {.rest = record};
-    recipe stored;
-    TRY(recipe_read(&stored, &in));
+    stored_settings stored;
+    TRY(settings_read(&stored, &in));
     schema_init(out, &stored);
     FOR_EACH_DESCRIPTOR (id, stored.members) {
         for (uint32_t part = 0; part < descriptors[id]->parts; part++) {

@@ -6,18 +6,18 @@
 #include "index/metric.h"
 
 typedef struct {
-    recipe recipe;
+    stored_settings settings;
     part_values scales, means;
-    layout photos, meshes; /* derived from the recipe */
+    feature_layout photos, meshes; /* derived from the recipe */
 } schema;
 
 /* With the initial scales. */
-void schema_init(schema *out, const recipe *from);
+void schema_init(schema *out, const stored_settings *from);
 void schema_write(buffer *out, const schema *from);
 status schema_read(schema *out, span record);
 bool schema_accepts(double scale, double mean);
 
-static inline const layout *schema_layout(const schema *from, pvdb_kind kind)
+static inline const feature_layout *schema_layout(const schema *from, pvdb_kind kind)
 {
     return kind == PVDB_KIND_MESH ? &from->meshes : &from->photos;
 }

@@ -17,7 +17,7 @@ static status add_members(descriptor_set *members, const char *list)
 }
 
 /* `usual` supplies the descriptors of views, or of shapes, if the settings name none. */
-static status complete(recipe *out, const pvdb_settings *settings, descriptor_set usual)
+static status complete(stored_settings *out, const pvdb_settings *settings, descriptor_set usual)
 {
     if ((uint32_t)settings->frame > PVDB_FRAME_NONE || (uint32_t)settings->select > PVDB_SELECT_CSS)
         return FAIL(STATUS_INVALID, "unknown framing or selection method");
@@ -27,11 +27,11 @@ static status complete(recipe *out, const pvdb_settings *settings, descriptor_se
     if (settings->select == PVDB_SELECT_CSS && settings->no_sources)
         return FAIL(STATUS_INVALID,
                     "selection by css traces the pictures, so it needs the sources to be kept");
-    *out = (recipe){.frame = (framing)settings->frame,
-                    .select = (select_method)settings->select,
-                    .pivots = settings->pivots ? settings->pivots : DEFAULT_PIVOTS,
-                    .keep_sources = !settings->no_sources,
-                    .picture_version = PICTURE_VERSION};
+    *out = (stored_settings){.frame = (framing)settings->frame,
+                             .select = (select_method)settings->select,
+                             .pivots = settings->pivots ? settings->pivots : DEFAULT_PIVOTS,
+                             .keep_sources = !settings->no_sources,
+                             .picture_version = PICTURE_VERSION};
     TRY(add_members(&out->members, settings->descriptors ? settings->descriptors : ""));
     if (!descriptors_of_views(out->members))
         out->members |= descriptors_of_views(usual);
@@ -42,7 +42,7 @@ static status complete(recipe *out, const pvdb_settings *settings, descriptor_se
     return STATUS_OK;
 }
 
-status recipe_from_settings(recipe *out, const pvdb_settings *settings)
+status settings_from_public(stored_settings *out, const pvdb_settings *settings)
 {
     static const pvdb_settings defaults;
     descriptor_set usual = 0;
@@ -50,23 +50,25 @@ status recipe_from_settings(recipe *out, const pvdb_settings *settings)
     return complete(out, settings ? settings : &defaults, usual);
 }
 
-status recipe_revise(recipe *out, const recipe *before, const pvdb_settings *settings)
+status settings_revise(stored_settings *out, const stored_settings *before,
+                       const pvdb_settings *settings)
 {
     pvdb_settings chosen;
-    char names[RECIPE_NAMES_SIZE];
-    recipe_to_settings(&chosen, names, before);
+    char names[SETTINGS_NAMES_SIZE];
+    settings_to_public(&chosen, names, before);
     if (settings)
         chosen = *settings;
     chosen.no_sources = !before->keep_sources;
     return complete(out, &chosen, before->members);
 }
 
-void recipe_to_settings(pvdb_settings *out, char names[RECIPE_NAMES_SIZE], const recipe *from)
+void settings_to_public(pvdb_settings *out, char names[SETTINGS_NAMES_SIZE],
+                        const stored_settings *from)
 {
     names[0] = '\0';
     FOR_EACH_DESCRIPTOR (id, from->members) {
         const size_t used = strlen(names);
-        snprintf(names + used, RECIPE_NAMES_SIZE - used, "%s%s", used ? "," : "",
+        snprintf(names + used, SETTINGS_NAMES_SIZE - used, "%s%s", used ? "," : "",
                  descriptors[id]->name);
     }
     *out = (pvdb_settings){.descriptors = names,
@@ -76,7 +78,7 @@ void recipe_to_settings(pvdb_settings *out, char names[RECIPE_NAMES_SIZE], const
                            .no_sources = !from->keep_sources};
 }
 
-void recipe_write(buffer *out, const recipe *from)
+void settings_write(buffer *out, const stored_settings *from)
 {
     buffer_put_u8(out, (uint8_t)from->frame);
     buffer_put_u8(out, (uint8_t)from->select);
@@ -90,9 +92,9 @@ void recipe_write(buffer *out, const recipe *from)
     }
 }
 
-status recipe_read(recipe *out, reader *in)
+status settings_read(stored_settings *out, reader *in)
 {
-    *out = (recipe){0};
+    *out = (stored_settings){0};
     out->frame = (framing)reader_u8(in);
     out->select = (select_method)reader_u8(in);
     out->pivots = reader_u8(in);
@@ -115,7 +117,7 @@ status recipe_read(recipe *out, reader *in)
     return STATUS_OK;
 }
 
-status recipe_check_current(const recipe *stored)
+status settings_check_current(const stored_settings *stored)
 {
     static const char remedy[] = "`pivotdb reindex` describes the objects again";
     if (stored->picture_version != PICTURE_VERSION)
@@ -130,7 +132,8 @@ status recipe_check_current(const recipe *stored)
     return STATUS_OK;
 }
 
-status recipe_check_serves(const recipe *given, const recipe *stored, descriptor_set needed)
+status settings_check_serves(const stored_settings *given, const stored_settings *stored,
+                             descriptor_set needed)
 {
     FOR_EACH_DESCRIPTOR (id, needed & ~given->members)
         return FAIL(STATUS_INCOMPATIBLE,
@@ -143,7 +146,7 @@ status recipe_check_serves(const recipe *given, const recipe *stored, descriptor
     return STATUS_OK;
 }
 
-void recipe_layout(layout *out, const recipe *from, pvdb_kind kind)
+void settings_layout(feature_layout *out, const stored_settings *from, pvdb_kind kind)
 {
     layout_init(out, kind == PVDB_KIND_MESH ? from->members : descriptors_of_views(from->members));
 }

@@ -16,27 +16,30 @@ typedef struct {
     bool keep_sources;
     uint32_t picture_version;
     uint32_t versions[DESCRIPTOR_MAX]; /* of each member's extractor */
-} recipe;
+} stored_settings;
 
 /* `settings` may be NULL. */
-status recipe_from_settings(recipe *out, const pvdb_settings *settings);
+status settings_from_public(stored_settings *out, const pvdb_settings *settings);
 
 /* The recipe that follows `before`, with this build's versions; see pvdb_reindex. */
-status recipe_revise(recipe *out, const recipe *before, const pvdb_settings *settings);
+status settings_revise(stored_settings *out, const stored_settings *before,
+                       const pvdb_settings *settings);
 
 /* `names` holds the text that the settings point to. */
-enum { RECIPE_NAMES_SIZE = DESCRIPTOR_MAX * 16 };
-void recipe_to_settings(pvdb_settings *out, char names[RECIPE_NAMES_SIZE], const recipe *from);
+enum { SETTINGS_NAMES_SIZE = DESCRIPTOR_MAX * 16 };
+void settings_to_public(pvdb_settings *out, char names[SETTINGS_NAMES_SIZE],
+                        const stored_settings *from);
 
-void recipe_write(buffer *out, const recipe *from);
-status recipe_read(recipe *out, reader *in);
+void settings_write(buffer *out, const stored_settings *from);
+status settings_read(stored_settings *out, reader *in);
 
 /* Fails unless this build's extractors are the recipe's, so that their values may be compared. */
-status recipe_check_current(const recipe *stored);
+status settings_check_current(const stored_settings *stored);
 
 /* Fails unless something described by `given` has the `needed` descriptors as `stored` has them. */
-status recipe_check_serves(const recipe *given, const recipe *stored, descriptor_set needed);
+status settings_check_serves(const stored_settings *given, const stored_settings *stored,
+                             descriptor_set needed);
 
-void recipe_layout(layout *out, const recipe *from, pvdb_kind kind);
+void settings_layout(feature_layout *out, const stored_settings *from, pvdb_kind kind);
 
 #endif

@@ -102,7 +102,7 @@ status txn_write_schema(pvdb_txn *txn)
 /* Totals that have not changed are not written, so that a commit of nothing touches no disk. */
 static status commit(pvdb_txn *txn)
 {
-    TRY(blocks_flush(txn));
+    TRY(block_table_flush(txn));
     const span now = {(const uint8_t *)&txn->totals, sizeof txn->totals};
     span before;
     if (table_get(&before, txn, TABLE_META, totals_key) != STATUS_OK || !span_equal(before, now))

@@ -82,7 +82,7 @@ static status unpack_block(scratch *own, const pvdb_txn *txn, const record *obje
         return STATUS_OK;
     own->block = own->rows.size = 0;
     TRY(table_require(&bytes, txn, TABLE_BLOCKS, id_key(&object->block)));
-    TRY(blocks_read(&stored, txn, object->block, bytes));
+    TRY(block_table_read(&stored, txn, object->block, bytes));
     TRY(block_unpack(&own->rows, &stored));
     own->block = object->block;
     return STATUS_OK;
@@ -118,7 +118,7 @@ static status check_object(scratch *own, const audit *all, const record *object)
 {
     const pvdb_txn *const txn = all->txn;
     child_pulse(all->threads);
-    if (txn->schema.recipe.keep_sources)
+    if (txn->schema.settings.keep_sources)
         TRY(check_sources(all, &object->manifest));
     TRY(all->state.so_far.outdated
             ? within(check_outdated_features(txn, object), "its descriptors are")
@@ -160,7 +160,7 @@ static void count_object(audit *all, const record *object)
     all->found.views += listed->view_count;
     all->found.last_id = object->id;
     reader in = {.rest = listed->entries};
-    while (all->txn->schema.recipe.keep_sources && in.rest.size) {
+    while (all->txn->schema.settings.keep_sources && in.rest.size) {
         const manifest_entry entry = manifest_next(&in);
         all->references += reference_hash(content_key(&entry.id));
     }

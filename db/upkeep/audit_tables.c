@@ -76,14 +76,14 @@ static status tally_block(void *context, span key, span value)
     self->all->found.last_block = MAX(self->all->found.last_block, number & ~BLOCK_OF_MESHES);
     if (self->all->state.so_far.outdated)
         return STATUS_OK;
-    const layout *const shape = schema_layout(&txn->schema, block_key_kind(number));
+    const feature_layout *const layout = schema_layout(&txn->schema, block_key_kind(number));
     block stored;
     self->unpacked.size = self->packed.size = 0;
-    TRY(blocks_read(&stored, txn, number, value));
+    TRY(block_table_read(&stored, txn, number, value));
     self->rows += block_population(&stored);
-    stored.gaps = (span){0};
+    stored.tombstones = (span){0};
     TRY(block_unpack(&self->unpacked, &stored));
-    TRY(block_pack(&self->packed, buffer_span(&self->unpacked), shape));
+    TRY(block_pack(&self->packed, buffer_span(&self->unpacked), layout));
     return span_equal(buffer_span(&self->packed), value) ? STATUS_OK
                                                          : table_damaged(txn, TABLE_BLOCKS);
 }
@@ -95,14 +95,14 @@ static status tally_note(tally *self, table which, span key, span value)
     return table_peek(&listed, self->all->txn, TABLE_BLOCKS, key);
 }
 
-static status tally_room(void *context, span key, span value)
+static status tally_free_blocks(void *context, span key, span value)
 {
-    return tally_note(context, TABLE_ROOM, key, value);
+    return tally_note(context, TABLE_FREE_BLOCKS, key, value);
 }
 
-static status tally_gaps(void *context, span key, span value)
+static status tally_tombstones(void *context, span key, span value)
 {
-    return tally_note(context, TABLE_GAPS, key, value);
+    return tally_note(context, TABLE_TOMBSTONES, key, value);
 }
 
 static status tally_references(void *context, span key, span value)
@@ -161,8 +161,8 @@ status audit_totals(audit *self)
     buffer_free(&counted.unpacked);
     buffer_free(&counted.packed);
     TRY(result);
-    TRY(table_walk(self->txn, TABLE_ROOM, (span){0}, tally_room, &counted));
-    TRY(table_walk(self->txn, TABLE_GAPS, (span){0}, tally_gaps, &counted));
+    TRY(table_walk(self->txn, TABLE_FREE_BLOCKS, (span){0}, tally_free_blocks, &counted));
+    TRY(table_walk(self->txn, TABLE_TOMBSTONES, (span){0}, tally_tombstones, &counted));
     TRY(table_walk(self->txn, TABLE_REFERENCES, (span){0}, tally_references, &counted));
     TRY(compare_counts(self, &counted));
     return compare_totals(self);

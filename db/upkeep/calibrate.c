@@ -86,14 +86,14 @@ static const uint8_t *sampled_view(const features *object, uint32_t index)
 
 static status prepare_views(probes *out, const features *object)
 {
-    const layout *const shape = object->layout;
+    const feature_layout *const layout = object->layout;
     buffer views = {0};
     for (uint32_t index = 0; index < sampled_views(object); index++)
-        buffer_put(&views, sampled_view(object, index), shape->view_size);
+        buffer_put(&views, sampled_view(object, index), layout->view_size);
     status result = buffer_status(&views);
     if (result == STATUS_OK)
-        result = probes_prepare(out, (view_list){shape, views.data, sampled_views(object)},
-                                shape->views);
+        result = probes_prepare(out, (view_list){layout, views.data, sampled_views(object)},
+                                layout->views);
     buffer_free(&views);
     return result;
 }
@@ -175,7 +175,7 @@ static status calibrate(survey *self, pvdb_txn *txn)
     TRY(run_survey(self, txn, false));
     TRY(run_survey(self, txn, true));
     bool any = false;
-    FOR_EACH_DESCRIPTOR (id, txn->schema.recipe.members)
+    FOR_EACH_DESCRIPTOR (id, txn->schema.settings.members)
         for (uint32_t part = 0; part < descriptors[id]->parts; part++)
             any |= apply_moments(&txn->schema, id, part, &self->of[id][part]);
     if (!any)
@@ -187,7 +187,7 @@ static status calibrate(survey *self, pvdb_txn *txn)
 pvdb_status pvdb_calibrate(pvdb_txn *txn, const pvdb_work *work)
 {
     TRY(txn_check_writable(txn));
-    TRY(recipe_check_current(&txn->schema.recipe));
+    TRY(settings_check_current(&txn->schema.settings));
     survey *const self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY();
@@ -203,14 +203,14 @@ static status set_scales(schema *to, const pvdb_descriptor_info *given)
     if (!given->name || !given->scales)
         return FAIL(STATUS_INVALID, "a descriptor's name or scales are missing");
     TRY(descriptor_find(&id, given->name, strlen(given->name)));
-    if (!(to->recipe.members >> id & 1))
+    if (!(to->settings.members >> id & 1))
         return FAIL(STATUS_INCOMPATIBLE, "the database has no descriptor %s", given->name);
-    if (given->version != to->recipe.versions[id] || given->scale_count != descriptors[id]->parts)
+    if (given->version != to->settings.versions[id] || given->scale_count != descriptors[id]->parts)
         return FAIL(STATUS_INCOMPATIBLE,
                     "%u scales were given for version %u of %s, and the database has %u for "
                     "version %u",
                     given->scale_count, given->version, given->name, descriptors[id]->parts,
-                    to->recipe.versions[id]);
+                    to->settings.versions[id]);
     for (uint32_t part = 0; part < given->scale_count; part++) {
         const double scale = to->scales.of[id][part] = given->scales[part];
         const double mean = to->means.of[id][part] = given->means ? given->means[part] : 0;

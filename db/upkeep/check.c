@@ -61,7 +61,7 @@ static status run_passes(audit *self, pvdb *db)
     pvdb_txn *txn;
     TRY(txn_begin(&txn, db, TXN_SALVAGE));
     self->txn = txn;
-    self->state.so_far.outdated = recipe_check_current(&txn->schema.recipe) != STATUS_OK;
+    self->state.so_far.outdated = settings_check_current(&txn->schema.settings) != STATUS_OK;
     status result = audit_trees(self);
     if (result == STATUS_OK)
         result = audit_objects(self);

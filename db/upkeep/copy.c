@@ -31,7 +31,7 @@ static status verify_tables(environment *copied)
 }
 
 /* Damage must not pass for a backup, nor grow by being copied over the only original. */
-static status verify(const aside *copy, const char *original)
+static status verify(const atomic_file *copy, const char *original)
 {
     environment copied;
     status result = environment_open_private(&copied, copy->path, original, false);
@@ -41,7 +41,7 @@ static status verify(const aside *copy, const char *original)
     return result;
 }
 
-static status copy_into(aside *copy, environment *shared)
+static status copy_into(atomic_file *copy, environment *shared)
 {
     const int code = environment_copy(shared, copy->file);
     if (code > 0 && code != ENOMEM)
@@ -49,7 +49,7 @@ static status copy_into(aside *copy, environment *shared)
                           copy->replacing ? copy->path : copy->target);
     TRY(lmdb_status(code, shared));
     TRY(verify(copy, shared->path));
-    return aside_publish(copy);
+    return atomic_file_publish(copy);
 }
 
 pvdb_status pvdb_backup(pvdb *db, const char *path)
@@ -58,12 +58,12 @@ pvdb_status pvdb_backup(pvdb *db, const char *path)
     struct stat facts;
     TRY(environment_check_process(shared));
     TRY(environment_check_file(&facts, shared, false));
-    aside copy;
+    atomic_file copy;
     /* The copy of a private database is private. */
-    status result = aside_begin(&copy, path, (facts.st_mode & 0666) | 0600, false);
+    status result = atomic_file_begin(&copy, path, (facts.st_mode & 0666) | 0600, false);
     if (result == STATUS_OK)
         result = copy_into(&copy, shared);
-    aside_end(&copy);
+    atomic_file_end(&copy);
     return result;
 }
 
@@ -79,7 +79,7 @@ static bool copy_access_list(int to, int from)
            (errno == ENODATA && (fremovexattr(to, name) == 0 || errno == ENODATA));
 }
 
-static status replace(aside *copy, environment *shared)
+static status replace(atomic_file *copy, environment *shared)
 {
     struct stat facts;
     TRY(environment_check_file(&facts, shared, true));
@@ -100,15 +100,15 @@ pvdb_status pvdb_compact(const char *path)
 {
     environment *shared;
     TRY(registry_acquire(&shared, path ? path : ""));
-    aside copy = {.file = -1};
+    atomic_file copy = {.file = -1};
     status result = locks_check_writable(&shared->locks, path);
     if (result == STATUS_OK)
         result = registry_take_alone(shared);
     if (result == STATUS_OK)
-        result = aside_begin(&copy, shared->path, 0600, true);
+        result = atomic_file_begin(&copy, shared->path, 0600, true);
     if (result == STATUS_OK)
         result = replace(&copy, shared);
     registry_release(shared);
-    aside_end(&copy);
+    atomic_file_end(&copy);
     return result;
 }

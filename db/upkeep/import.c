@@ -170,11 +170,11 @@ static status run(importer *self, const char *path)
     if (self->type != FRAME_SCHEMA || in.failed)
         return FAIL(STATUS_DAMAGED, "it does not start with its settings");
     schema exported, first;
-    recipe current;
+    stored_settings current;
     TRY(schema_read(&exported, in.rest));
-    TRY(recipe_revise(&current, &exported.recipe, NULL));
+    TRY(settings_revise(&current, &exported.settings, NULL));
     rebuild_schema(&first, &exported, &current);
-    self->objects.before = exported.recipe;
+    self->objects.before = exported.settings;
     return database_create(path, &first, fill, self);
 }
 

@@ -31,11 +31,11 @@ static job *batch_job(const rebuild *self, size_t index)
     return (job *)self->batch.data + index;
 }
 
-void rebuild_schema(schema *out, const schema *before, const recipe *after)
+void rebuild_schema(schema *out, const schema *before, const stored_settings *after)
 {
     schema_init(out, after);
-    FOR_EACH_DESCRIPTOR (id, before->recipe.members & after->members) {
-        if (before->recipe.versions[id] != after->versions[id])
+    FOR_EACH_DESCRIPTOR (id, before->settings.members & after->members) {
+        if (before->settings.versions[id] != after->versions[id])
             continue;
         memcpy(out->scales.of[id], before->scales.of[id], sizeof out->scales.of[id]);
         memcpy(out->means.of[id], before->means.of[id], sizeof out->means.of[id]);
@@ -69,7 +69,7 @@ static status verify_sources(const pvdb_txn *from, const manifest *listed, uint3
                              uint32_t end)
 {
     reader in = {.rest = listed->entries};
-    for (uint32_t index = 0; from->schema.recipe.keep_sources && index < end; index++) {
+    for (uint32_t index = 0; from->schema.settings.keep_sources && index < end; index++) {
         const manifest_entry entry = manifest_next(&in);
         span bytes;
         const status result = index < first ? STATUS_OK : sources_get(&bytes, from, &entry);
@@ -89,7 +89,7 @@ static status renew_object(const rebuild *self, job *one)
         one->old.views = (span){0};
     if (self->options.drop_damaged)
         TRY(verify_sources(self->from, listed, renders, listed->source_count));
-    return renew(&one->renewed, &one->old, &self->before, &self->to->schema.recipe, self->from);
+    return renew(&one->renewed, &one->old, &self->before, &self->to->schema.settings, self->from);
 }
 
 static status renew_task(void *context, size_t index, uint32_t worker)

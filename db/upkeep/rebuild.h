@@ -8,7 +8,7 @@
 typedef struct {
     pvdb_txn *to;         /* has the new schema, and every source of `from` */
     const pvdb_txn *from; /* a snapshot, which threads can share, to read sources from */
-    recipe before;
+    stored_settings before;
     pvdb_reindex_options options;
     const char *activity;
     uint64_t done, total;
@@ -17,7 +17,7 @@ typedef struct {
 } rebuild;
 
 /* The schema that follows `before` under a new recipe: a scale stays as long as its extractor. */
-void rebuild_schema(schema *out, const schema *before, const recipe *after);
+void rebuild_schema(schema *out, const schema *before, const stored_settings *after);
 
 /* Ids must rise. What the object points to must stay in place until the next flush. */
 status rebuild_add(rebuild *self, const stored_object *old);

@@ -30,9 +30,9 @@ static status refill(rebuild *self, const pvdb_settings *settings)
 {
     pvdb_txn *const to = self->to;
     const totals before = to->totals;
-    recipe after;
-    self->before = self->from->schema.recipe;
-    TRY(recipe_revise(&after, &self->before, settings));
+    stored_settings after;
+    self->before = self->from->schema.settings;
+    TRY(settings_revise(&after, &self->before, settings));
     rebuild_schema(&to->schema, &self->from->schema, &after);
     TRY(txn_write_schema(to));
     for (table which = TABLE_META; which < TABLE_COUNT; which++)

@@ -16,7 +16,7 @@ typedef struct {
 } renewal;
 
 /* Another version may have had another size, and then nothing beside it can be found either. */
-static descriptor_set readable(const recipe *before, descriptor_set neighbours)
+static descriptor_set readable(const stored_settings *before, descriptor_set neighbours)
 {
     FOR_EACH_DESCRIPTOR (id, neighbours)
         if (before->versions[id] != descriptors[id]->version)
@@ -24,7 +24,7 @@ static descriptor_set readable(const recipe *before, descriptor_set neighbours)
     return neighbours;
 }
 
-descriptor_set renew_keeps(const recipe *before, const recipe *after)
+descriptor_set renew_keeps(const stored_settings *before, const stored_settings *after)
 {
     descriptor_set kept = readable(before, descriptors_of_shapes(before->members));
     if (before->frame == after->frame && before->picture_version == after->picture_version)
@@ -35,7 +35,7 @@ descriptor_set renew_keeps(const recipe *before, const recipe *after)
 static status get_source(span *out, const renewal *self, const manifest_entry *entry,
                          descriptor_set wanted)
 {
-    if (!self->out->recipe.keep_sources)
+    if (!self->out->settings.keep_sources)
         return FAIL(wanted & ~self->kept ? STATUS_INCOMPATIBLE : STATUS_DAMAGED,
                     "its values of %s must be computed from its sources, and the database keeps "
                     "none; add the objects to a new database",
@@ -68,7 +68,7 @@ static status load_pictures(renewal *self, descriptor_set wanted)
 
 static status renew_shape(renewal *self, span bytes)
 {
-    const layout *const target = &self->out->layout;
+    const feature_layout *const target = &self->out->layout;
     uint8_t *const stored = buffer_extend(&self->out->shape_bytes, target->shape_size);
     if (!stored)
         return FAIL_MEMORY();
@@ -117,7 +117,7 @@ static status render_again(renewal *self, descriptor_set wanted)
     const mesh *const own = &self->triangles;
     const pvdb_triangles triangles = {own->positions, own->colours, own->triangles,
                                       own->vertex_count, own->triangle_count};
-    recipe how = self->out->recipe;
+    stored_settings how = self->out->settings;
     how.members = self->out->layout.views;
     pvdb_description *fresh;
     TRY(describe(&fresh, &(describe_request){.how = &how,
@@ -131,12 +131,12 @@ static status render_again(renewal *self, descriptor_set wanted)
 
 static status extract_views(renewal *self, descriptor_set missing)
 {
-    layout partial = self->out->layout;
+    feature_layout partial = self->out->layout;
     partial.views = missing;
     for (size_t number = 0; number < self->listed->view_count; number++) {
         image view;
         TRY(image_view_of_file(&view, ((const span *)self->pictures.data)[number],
-                               self->out->recipe.frame));
+                               self->out->settings.frame));
         TRY(describe_view(self->views.data + number * partial.view_size, &partial, &view));
     }
     return STATUS_OK;
@@ -161,7 +161,7 @@ static bool read_old_views(renewal *self, span bytes)
 
 static status renew_views(renewal *self, span bytes, bool same_selection)
 {
-    const layout *const target = &self->out->layout;
+    const feature_layout *const target = &self->out->layout;
     const bool keeping = self->kept & target->views && read_old_views(self, bytes);
     const descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
     if (missing && self->listed->kind == PVDB_KIND_MESH)
@@ -173,7 +173,7 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
         return FAIL_MEMORY();
     if (!missing && same_selection)
         return keep_pivots(self);
-    if (missing || self->out->recipe.select == SELECT_CSS)
+    if (missing || self->out->settings.select == SELECT_CSS)
         TRY(load_pictures(self, missing ? missing : target->views));
     if (missing)
         TRY(extract_views(self, missing));
@@ -181,12 +181,12 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
                               (const span *)self->pictures.data);
 }
 
-status renew(pvdb_description **out, const stored_object *old, const recipe *before,
-             const recipe *after, const pvdb_txn *from)
+status renew(pvdb_description **out, const stored_object *old, const stored_settings *before,
+             const stored_settings *after, const pvdb_txn *from)
 {
     const manifest *const listed = &old->object.manifest;
-    layout source;
-    recipe_layout(&source, before, listed->kind);
+    feature_layout source;
+    settings_layout(&source, before, listed->kind);
     TRY(description_start(out, after, listed->kind));
     renewal self = {.out = *out,
                     .listed = listed,

@@ -11,10 +11,10 @@ typedef struct {
 } stored_object;
 
 /* The descriptors whose values, made by `before`, can be read and are those of `after`. */
-descriptor_set renew_keeps(const recipe *before, const recipe *after);
+descriptor_set renew_keeps(const stored_settings *before, const stored_settings *after);
 
 /* Sources come from `from`. The result holds sources only if they are new: a mesh's renders. */
-status renew(pvdb_description **out, const stored_object *old, const recipe *before,
-             const recipe *after, const pvdb_txn *from);
+status renew(pvdb_description **out, const stored_object *old, const stored_settings *before,
+             const stored_settings *after, const pvdb_txn *from);
 
 #endif

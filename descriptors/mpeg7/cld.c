@@ -52,7 +52,7 @@ static uint8_t quantise_ac(int32_t value)
     return (uint8_t)((132 + (value < 0 ? -compressed : compressed)) / 8);
 }
 
-void cld_encode(uint8_t *stored, const census *counts)
+void cld_encode(uint8_t *stored, const pixel_counts *counts)
 {
     for (size_t channel = 0; channel < CHANNELS; channel++) {
         const bool luma = channel == 0;

@@ -21,7 +21,7 @@ static uint8_t quantise(double share)
     return (uint8_t)MIN(code, UINT8_MAX);
 }
 
-void csd_encode(uint8_t *stored, const census *counts)
+void csd_encode(uint8_t *stored, const pixel_counts *counts)
 {
     for (size_t cell = 0; cell < COLOUR_CELLS; cell++) {
         const uint32_t windows = counts->windows_with[cell];

@@ -38,7 +38,7 @@ static uint32_t sub_image_of(const edge_grid *grid, uint32_t block, uint32_t ext
 }
 
 /* No sub-image has as many as 2^EDGE_TALLY_BITS blocks, so tallies can be added as they are. */
-static void collect_tallies(edge_grid *grid, census *out, uint32_t sub_image_row)
+static void collect_tallies(edge_grid *grid, pixel_counts *out, uint32_t sub_image_row)
 {
     for (uint32_t across = 0, column = 0; across < SUB_IMAGES_ACROSS; across++) {
         const uint32_t sub_image = SUB_IMAGES_ACROSS * sub_image_row + across;
@@ -55,17 +55,17 @@ static void collect_tallies(edge_grid *grid, census *out, uint32_t sub_image_row
     grid->rows_tallied = 0;
 }
 
-void edge_grid_row_added(edge_grid *grid, census *out, uint16_t *grey_sums, uint32_t y)
+void edge_grid_row_added(edge_grid *grid, pixel_counts *out, uint16_t *grey_sums, uint32_t y)
 {
     const uint32_t half_row = y / grid->half, row = half_row / 2;
     if (y % grid->half != grid->half - 1 || row >= grid->rows)
         return;
-    census_kernels()->take_runs(grid->quarters[half_row % 2], 2 * grid->columns, grey_sums,
-                                grid->half);
+    pixel_count_kernels()->take_runs(grid->quarters[half_row % 2], 2 * grid->columns, grey_sums,
+                                     grid->half);
     if (half_row % 2 == 0)
         return;
-    census_kernels()->tally_edges(grid->tallies, grid->quarters[0], grid->quarters[1],
-                                  grid->columns, grid->half * grid->half);
+    pixel_count_kernels()->tally_edges(grid->tallies, grid->quarters[0], grid->quarters[1],
+                                       grid->columns, grid->half * grid->half);
     grid->rows_tallied++;
     const uint32_t sub_image_row = sub_image_of(grid, row, grid->height);
     if (row + 1 == grid->rows || sub_image_of(grid, row + 1, grid->height) != sub_image_row)
@@ -95,7 +95,7 @@ static uint16_t interpolated_grey(const image *view, double x, double y)
 
 /* A picture that enlarges to more than 6 million pixels has blocks too large for its shorter side,
  * and so has none. */
-status edge_grid_add_enlarged(edge_grid *grid, census *out, const image *view)
+status edge_grid_add_enlarged(edge_grid *grid, pixel_counts *out, const image *view)
 {
     if (grid->rows == 0)
         return STATUS_OK;

@@ -19,9 +19,9 @@ void edge_grid_free(edge_grid *grid);
 
 /* For a grid of scale 1. Call it after adding row `y` to the columns' sums, which it clears when it
  * has used them. */
-void edge_grid_row_added(edge_grid *grid, census *out, uint16_t *grey_sums, uint32_t y);
+void edge_grid_row_added(edge_grid *grid, pixel_counts *out, uint16_t *grey_sums, uint32_t y);
 
 /* For any other grid: feeds it the whole of the enlarged picture. */
-status edge_grid_add_enlarged(edge_grid *grid, census *out, const image *view);
+status edge_grid_add_enlarged(edge_grid *grid, pixel_counts *out, const image *view);
 
 #endif

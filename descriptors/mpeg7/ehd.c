@@ -19,7 +19,7 @@ static uint8_t quantise(double share, size_t type)
 }
 
 /* A sub-image of a long thin picture may have no blocks. Its codes are 0. */
-void ehd_encode(uint8_t *stored, const census *counts)
+void ehd_encode(uint8_t *stored, const pixel_counts *counts)
 {
     memset(stored, 0, EHD_SIZE);
     for (size_t part = 0; part < SUB_IMAGES; part++) {

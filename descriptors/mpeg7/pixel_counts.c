@@ -89,7 +89,7 @@ static void collect_columns(pass *state, uint32_t width)
     }
 }
 
-static void average_band(census *out, pass *state, const image *view, uint32_t band)
+static void average_band(pixel_counts *out, pass *state, const image *view, uint32_t band)
 {
     const uint64_t rows = eighth(band + 1, view->height) - eighth(band, view->height);
     for (uint32_t column = 0; column < MINIATURE_SIDE; column++) {
@@ -102,12 +102,13 @@ static void average_band(census *out, pass *state, const image *view, uint32_t b
     memset(state->band_sums, 0, sizeof state->band_sums);
 }
 
-static void pass_run(pass *state, edge_grid *edges, census *out, const image *view)
+static void pass_run(pass *state, edge_grid *edges, pixel_counts *out, const image *view)
 {
     const size_t row_size = (size_t)CHANNELS * view->width;
     const uint8_t *const end = view->pixels + row_size * view->height;
     for (uint32_t y = 0, band = 0; y < view->height; y++) {
-        census_kernels()->tally_row(&state->row, view->pixels + y * row_size, view->width, end);
+        pixel_count_kernels()->tally_row(&state->row, view->pixels + y * row_size, view->width,
+                                         end);
         count_colours(state, view->width);
         if (y % state->step == 0 && y / state->step < state->grid_height)
             sample_row(state, y / state->step);
@@ -128,18 +129,18 @@ static void pass_run(pass *state, edge_grid *edges, census *out, const image *vi
     if (MIN(state->grid_width, state->grid_height) >= WINDOW_SIDE) {
         out->windows =
             (state->grid_width - (WINDOW_SIDE - 1)) * (state->grid_height - (WINDOW_SIDE - 1));
-        census_kernels()->count_windows(out->windows_with, state->grid, state->grid_width,
-                                        state->grid_height);
+        pixel_count_kernels()->count_windows(out->windows_with, state->grid, state->grid_width,
+                                             state->grid_height);
     }
 }
 
-status census_take(census *out, const image *view)
+status pixel_counts_take(pixel_counts *out, const image *view)
 {
     if (view->channels != CHANNELS || MIN(view->width, view->height) < MINIATURE_SIDE ||
         (uint64_t)view->width * view->height > IMAGE_MAX_PIXELS)
         return FAIL(STATUS_INVALID, "a view must be RGB, from 8 x 8 to %d pixels",
                     IMAGE_MAX_PIXELS);
-    *out = (census){0};
+    *out = (pixel_counts){0};
     pass state;
     edge_grid edges;
     TRY(pass_create(&state, view));
@@ -155,10 +156,10 @@ status census_take(census *out, const image *view)
 
 status mpeg7_extract(uint8_t *const stored[], descriptor_set set, const image *view)
 {
-    static void (*const encoders[MPEG7_COUNT])(uint8_t *, const census *) = {
+    static void (*const encoders[MPEG7_COUNT])(uint8_t *, const pixel_counts *) = {
         [CSD] = csd_encode, [SCD] = scd_encode, [CLD] = cld_encode, [EHD] = ehd_encode};
-    census counts;
-    TRY(census_take(&counts, view));
+    pixel_counts counts;
+    TRY(pixel_counts_take(&counts, view));
     FOR_EACH_DESCRIPTOR (id, set)
         encoders[id](stored[id], &counts);
     return STATUS_OK;

@@ -1,6 +1,6 @@
 /* What the descriptors count in a picture, before any of it is quantised. */
-#ifndef PIVOTDB_MPEG7_CENSUS_H
-#define PIVOTDB_MPEG7_CENSUS_H
+#ifndef PIVOTDB_MPEG7_PIXEL_COUNTS_H
+#define PIVOTDB_MPEG7_PIXEL_COUNTS_H
 
 #include "base/simd/simd.h"
 #include "descriptors/image/image.h"
@@ -20,14 +20,14 @@ typedef struct {
     uint32_t pixels, pixels_in[COLOUR_CELLS];     /* by HSV cell: 64 value + 16 saturation + hue */
     uint8_t miniature[CHANNELS][MINIATURE_SIDE][MINIATURE_SIDE]; /* mean Y, Cb and Cr */
     uint32_t blocks[SUB_IMAGES], blocks_with[SUB_IMAGES][EDGE_TYPES];
-} census;
+} pixel_counts;
 
-status census_take(census *out, const image *view);
+status pixel_counts_take(pixel_counts *out, const image *view);
 
-void csd_encode(uint8_t *stored, const census *counts);
-void scd_encode(uint8_t *stored, const census *counts);
-void cld_encode(uint8_t *stored, const census *counts);
-void ehd_encode(uint8_t *stored, const census *counts);
+void csd_encode(uint8_t *stored, const pixel_counts *counts);
+void scd_encode(uint8_t *stored, const pixel_counts *counts);
+void cld_encode(uint8_t *stored, const pixel_counts *counts);
+void ehd_encode(uint8_t *stored, const pixel_counts *counts);
 
 typedef struct {
     uint8_t hmmd, hsv;
@@ -45,7 +45,7 @@ enum { SUMMED_ROWS = 256 };
 /* A tally holds a count for each edge type, this many bits apart. */
 enum { EDGE_TALLY_BITS = 12 };
 
-struct census_kernels {
+struct pixel_count_kernels {
     /* Nothing is read at or after `end`. */
     void (*tally_row)(const row_tallies *out, const uint8_t *rgb, size_t width, const uint8_t *end);
 
@@ -60,6 +60,6 @@ struct census_kernels {
     void (*tally_edges)(uint64_t *tallies, const uint32_t *upper, const uint32_t *lower,
                         size_t blocks, uint32_t area);
 };
-SIMD_DECLARE(census_kernels)
+SIMD_DECLARE(pixel_count_kernels)
 
 #endif

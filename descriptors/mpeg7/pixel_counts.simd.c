@@ -311,7 +311,7 @@ static void tally_edges(uint64_t *tallies, const uint32_t *upper, const uint32_t
     }
 }
 
-const struct census_kernels SIMD_NAME(census_kernels) = {.tally_row = tally_row,
-                                                         .count_windows = count_windows,
-                                                         .take_runs = take_runs,
-                                                         .tally_edges = tally_edges};
+const struct pixel_count_kernels SIMD_NAME(pixel_count_kernels) = {.tally_row = tally_row,
+                                                                   .count_windows = count_windows,
+                                                                   .take_runs = take_runs,
+                                                                   .tally_edges = tally_edges};

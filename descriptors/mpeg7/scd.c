@@ -16,7 +16,7 @@ static const uint8_t widths[SCD_VALUES] = {
     3, 3, 3, 5, 3, 3, 5, 5, 5, 4, 5, 5, 5, 5, 5, 5, 5, 3, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 6, 5};
 
 /* A share becomes 11 bits, and then one of 16 levels that are dense near zero. */
-static void quantise(int16_t levels[restrict COLOUR_CELLS], const census *counts)
+static void quantise(int16_t levels[restrict COLOUR_CELLS], const pixel_counts *counts)
 {
     static const int16_t thresholds[] = {1,   3,   10,  22,  41,  67,  102, 145,
                                          198, 262, 336, 422, 520, 630, 753};
@@ -61,7 +61,7 @@ static int32_t limit_of(size_t k)
     return (1 << (widths[k] - 1)) - 1;
 }
 
-void scd_encode(uint8_t *stored, const census *counts)
+void scd_encode(uint8_t *stored, const pixel_counts *counts)
 {
     int16_t cells[COLOUR_CELLS];
     quantise(cells, counts);

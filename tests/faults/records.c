@@ -62,8 +62,9 @@ static void assert_repaired(pvdb *db)
 
 static void derived_records_are_found_and_repaired(void **state)
 {
-    static const table derived[] = {TABLE_NAMES, TABLE_VIEWS, TABLE_SHAPES,   TABLE_BLOCKS,
-                                    TABLE_ROOM,  TABLE_GAPS,  TABLE_CONTENTS, TABLE_REFERENCES};
+    static const table derived[] = {TABLE_NAMES,    TABLE_VIEWS,       TABLE_SHAPES,
+                                    TABLE_BLOCKS,   TABLE_FREE_BLOCKS, TABLE_TOMBSTONES,
+                                    TABLE_CONTENTS, TABLE_REFERENCES};
     const uint32_t rounds = quick_or_long(3, 150) * COUNT_OF(derived);
     uint64_t random = 1;
     for (uint32_t round = 0; round < rounds; round++) {
@@ -73,7 +74,7 @@ static void derived_records_are_found_and_repaired(void **state)
         const char *const found = store_problems(path);
         const bool named = strncmp(found, "photo-", 6) == 0 || strncmp(found, "mesh-", 5) == 0;
         assert_fails(pvdb_backup(db, scratch_path("never.db")), PVDB_DAMAGED, table_name(which));
-        assert_true(which == TABLE_ROOM ? strstr(found, "'room'") != NULL : named);
+        assert_true(which == TABLE_FREE_BLOCKS ? strstr(found, "'room'") != NULL : named);
         search_harmlessly(db);
         assert_repaired(db);
         pvdb_close(db);
@@ -155,7 +156,7 @@ static uint64_t first_bound(uint64_t place)
     block stored;
     store_record_at(&key, &value, txn, TABLE_BLOCKS, place);
     value.size -= CHECKSUM_SIZE;
-    assert_ok(blocks_read(&stored, txn, load_u64(key.data), buffer_span(&value)));
+    assert_ok(block_table_read(&stored, txn, load_u64(key.data), buffer_span(&value)));
     const uint64_t offset = (uint64_t)(stored.summaries - value.data);
     buffer_free(&key);
     buffer_free(&value);
@@ -192,7 +193,7 @@ static void missing_and_stray_records_are_found(void **state)
     for (table which = TABLE_NAMES; which < TABLE_COUNT; which++) {
         for (uint32_t stray = 0; stray < 2 && which != TABLE_OBJECTS; stray++) {
             /* A block that is not listed as having room costs only space. */
-            if (!stray && (which == TABLE_ROOM || which == TABLE_SOURCES))
+            if (!stray && (which == TABLE_FREE_BLOCKS || which == TABLE_SOURCES))
                 continue;
             pvdb *const db = open_fresh_copy();
             pvdb_txn *const txn = begin_writing(db);

@@ -53,7 +53,7 @@ static status all_colours(void)
             uint8_t rgb[3 * RUN];
             for (uint32_t blue = 0; blue < RUN; blue++)
                 memcpy(rgb + 3 * blue, (uint8_t[]){red, green, blue}, 3);
-            census_kernels()->tally_row(&row, rgb, RUN, rgb + sizeof rgb);
+            pixel_count_kernels()->tally_row(&row, rgb, RUN, rgb + sizeof rgb);
             for (size_t i = 0; i < sizeof out.cells; i += sizeof digest)
                 digest = digest * 31 + load_u64((uint8_t *)out.cells + i);
         }
@@ -179,7 +179,7 @@ static status sketch_bounds(void)
         query.radius_weights[0] = random_below(&seed, 1 << RADIUS_WEIGHT_BITS);
         const word_columns items = {sketches, count}, reaches = {(const uint8_t *)radii, count};
         uint32_t bounds[MOST], band[MOST];
-        for (measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
+        for (set_measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
             digest += bound_kernels()->views(&query, items, count, kind, DISTANCE_NONE);
             bound_kernels()->balls(bounds, &query, items, reaches, kind, (span){0});
             absorb(bounds, count * sizeof *bounds);

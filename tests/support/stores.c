@@ -160,9 +160,9 @@ void store_outdate(pvdb *db, const char *descriptor_name)
     uint32_t id;
     if (descriptor_name) {
         assert_ok(descriptor_find(&id, descriptor_name, strlen(descriptor_name)));
-        txn->schema.recipe.versions[id]++;
+        txn->schema.settings.versions[id]++;
     } else {
-        txn->schema.recipe.picture_version++;
+        txn->schema.settings.picture_version++;
     }
     assert_ok(txn_write_schema(txn));
     assert_ok(pvdb_txn_commit(txn));

@@ -58,7 +58,8 @@ static void every_colour_is_classified_as_defined(void **state)
             memset(&found, 0, sizeof found);
             const row_tallies row = {
                 found.cells, {found.sums[0], found.sums[1], found.sums[2]}, found.sums[3]};
-            census_kernels()->tally_row(&row, (uint8_t *)rgb, RUN, (uint8_t *)rgb + sizeof rgb);
+            pixel_count_kernels()->tally_row(&row, (uint8_t *)rgb, RUN,
+                                             (uint8_t *)rgb + sizeof rgb);
             if (memcmp(&found, &expected, sizeof found) != 0)
                 FAIL_TEST("red %u, green %u at level %s", high >> 8, high % 256,
                           simd_level_name(level));
@@ -71,7 +72,7 @@ typedef struct {
     int width, height;
 } picture;
 
-static void count_colours(census *out, const picture *in)
+static void count_colours(pixel_counts *out, const picture *in)
 {
     int sums[CHANNELS][8][8] = {0}, counts[8][8] = {0};
     for (int y = 0; y < in->height; y++) {
@@ -88,7 +89,7 @@ static void count_colours(census *out, const picture *in)
     }
 }
 
-static void count_windows(census *out, const picture *in)
+static void count_windows(pixel_counts *out, const picture *in)
 {
     int step = 1;
     while (in->width * in->height >= 131072 * step * step)
@@ -141,7 +142,7 @@ static int edge_of(const picture *in, double scale, int left, int top, int side)
     return strengths[best] < 11 ? -1 : best;
 }
 
-static void count_edges(census *out, const picture *in)
+static void count_edges(pixel_counts *out, const picture *in)
 {
     const double scale = fmax(1, 70.0 / MIN(in->width, in->height));
     const int width = (int)(in->width * scale + 0.5), height = (int)(in->height * scale + 0.5);
@@ -176,12 +177,12 @@ static void compare_on_random_picture(int width, int height, uint64_t *seed)
             rgb[c] = jump ? random_next(seed) : rgb[c - back] + random_below(seed, 5) - 2;
         plain.pixels[i] = colour_of(rgb);
     }
-    census expected = {0}, found;
+    pixel_counts expected = {0}, found;
     count_colours(&expected, &plain);
     count_windows(&expected, &plain);
     count_edges(&expected, &plain);
     FOR_EACH_SIMD_LEVEL (level) {
-        assert_ok(census_take(&found, &view));
+        assert_ok(pixel_counts_take(&found, &view));
         if (memcmp(&found, &expected, sizeof found) != 0)
             FAIL_TEST("%d x %d at level %s", width, height, simd_level_name(level));
     }
@@ -209,11 +210,11 @@ static void pictures_of_any_size_are_counted_as_defined(void **state)
 static void other_pictures_are_refused(void **state)
 {
     (void)state;
-    census counts;
+    pixel_counts counts;
     const image views[] = {
         {NULL, 7, 8, 3}, {NULL, 8, 7, 3}, {NULL, 8, 8, 4}, {NULL, 1 << 16, 1 << 16, 3}};
     for (size_t i = 0; i < COUNT_OF(views); i++)
-        assert_fails(census_take(&counts, &views[i]), STATUS_INVALID, "must be RGB");
+        assert_fails(pixel_counts_take(&counts, &views[i]), STATUS_INVALID, "must be RGB");
 }
 
 int main(void)

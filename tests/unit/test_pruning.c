@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     world_plan plan;
     pvdb *db;
-    recipe how;
+    stored_settings how;
     uint64_t random;
     buffer ancestors;                 /* the stored forms of a view, for each family */
     pvdb_description *models[MODELS]; /* whose shapes the meshes take */
@@ -195,7 +195,7 @@ static void run_world(world_plan plan, void (*also)(world *self, pvdb_txn *txn))
     const pvdb_settings settings = {plan.descriptors, PVDB_FRAME_NONE, PVDB_SELECT_KMEANS,
                                     plan.pivots, .no_sources = true};
     self.db = thing_database(name_of(name, worlds), &settings);
-    assert_ok(recipe_from_settings(&self.how, &settings));
+    assert_ok(settings_from_public(&self.how, &settings));
     make_ancestors(&self);
     for (uint32_t index = 0; plan.mesh_percent && index < MODELS; index++)
         self.models[index] = thing_describe_mesh(self.db, index);
@@ -240,7 +240,7 @@ static void assert_first_block_is_full(world *self, pvdb_txn *txn)
 {
     collection stored;
     block first;
-    assert_ok(blocks_list(&stored, txn, PVDB_KIND_PHOTO));
+    assert_ok(block_table_list(&stored, txn, PVDB_KIND_PHOTO));
     assert_ok(block_read(&first, stored.blocks->layout, stored.blocks->bytes, (span){0}));
     assert_int_equal(first.count, BLOCK_MAX_OBJECTS);
 }
@@ -269,7 +269,7 @@ static void ask_on_two_threads(world *self, pvdb_txn *txn)
 {
     enum { BLOCKS_FOR_TWO_THREADS = 256 };
     collection stored;
-    assert_ok(blocks_list(&stored, txn, PVDB_KIND_PHOTO));
+    assert_ok(block_table_list(&stored, txn, PVDB_KIND_PHOTO));
     assert_true(stored.block_count >= BLOCKS_FOR_TWO_THREADS);
     for (uint32_t question = 0; question < 4; question++) {
         pvdb_description *const asked = make_object(self, 1 + question % 3);
@@ -285,7 +285,7 @@ static void ask_on_two_threads(world *self, pvdb_txn *txn)
     }
 }
 
-static void enough_blocks_for_two_stripes(void **state)
+static void enough_blocks_for_two_ranges(void **state)
 {
     run_world((world_plan){"csd,scd,cld,ehd,gradient", 1, 440, 1000, .questions = 0},
               ask_on_two_threads);
@@ -297,6 +297,6 @@ int main(void)
         cmocka_unit_test(each_view_descriptor_alone_and_all_together),
         cmocka_unit_test(shapes_and_views_in_one_distance),
         cmocka_unit_test(blocks_with_the_most_objects), cmocka_unit_test(the_most_views_and_pivots),
-        cmocka_unit_test(enough_blocks_for_two_stripes)};
+        cmocka_unit_test(enough_blocks_for_two_ranges)};
     return cmocka_run_group_tests_name("pruning", tests, NULL, NULL);
 }
