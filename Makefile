@@ -8,16 +8,18 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
 PYTHON ?= /usr/bin/python3
 OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/^\#define PVDB_VERSION "\(.*\)"/\1/p' db/pivotdb.h)
-SONAME := libpivotdb.so.$(firstword $(subst ., ,$(VERSION)))
+# The number rises when a program must be compiled again, as when a public struct grows.
+SONAME := libpivotdb.so.1
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-builtin-rules --no-print-directory
 
 include base/simd/levels.mk
 
 # Debian packages that the library and the command need. Other parts add their own.
-PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg62-turbo-dev libexif-dev libxxhash-dev \
+PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg-dev libexif-dev libxxhash-dev \
 	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libutf8proc-dev libqhull-dev libassimp-dev
 LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lm -pthread
 CLI_LIBS := -ledit -lcsv -lpcre2-8 -lutf8proc
@@ -32,9 +34,20 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -fPIC -fvisibility=hidden -pth
 	$(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
+# C++ is for glue to libraries that have no C interface, in workers and plug-ins only.
+CXX_LANGUAGE := -std=c++17 -I. -ffp-contract=off
+COMPILE_CXX = $(CXX) $(CXX_LANGUAGE) $(filter-out %-prototypes,$(WARNINGS)) $(WERROR) -fPIC \
+	-fvisibility=hidden -pthread $(SANITIZER_FLAGS) $(CPPFLAGS) $(CXXFLAGS) $(FILE_FLAGS) \
+	-MMD -MP -c $< -o $@
+LINK_CXX = $(CXX) $(SANITIZER_FLAGS) $(CXXFLAGS) $(LDFLAGS) -o $@
+
+# Workers and plug-ins. Each is built in $(BUILD), and is installed in libexec/pivotdb and in the
+# Python package. The fragments of descriptors/ add theirs.
+LIBEXEC :=
+
 # The object files of a list of sources. A *.simd.c file has one for each level.
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) $(foreach level,$(SIMD_LEVELS),\
-	$(patsubst %.simd.c,$(BUILD)/obj/%.$(level).o,$(filter %.simd.c,$1)))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(filter-out %.simd.c,$1))) \
+	$(foreach level,$(SIMD_LEVELS),$(patsubst %.simd.c,$(BUILD)/obj/%.$(level).o,$(filter %.simd.c,$1)))
 
 LIB_SOURCES := $(shell find base descriptors index db -name '*.c' -not -path '*/program/*' | sort)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -49,6 +62,10 @@ all: $(BUILD)/pivotdb $(BUILD)/libpivotdb.a $(BUILD)/libpivotdb.so
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE)
+
+$(BUILD)/obj/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(COMPILE_CXX)
 
 # Signed lanes wrap, as the instructions do. Otherwise UBSan takes every vector apart to check it,
 # which makes these files many times slower to compile and to run.
@@ -79,5 +96,9 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/tests.mk .ci/lint.mk
-include $(filter-out tests/tests.mk %/levels.mk,$(wildcard */*.mk */*/*.mk */*/*/*.mk))
+FRAGMENTS := $(filter-out tests/tests.mk %/levels.mk,$(wildcard */*.mk */*/*.mk */*/*/*.mk))
+include $(filter descriptors/%,$(FRAGMENTS))
+LIBEXEC := $(sort $(LIBEXEC) $(WORKER))
+all check: $(LIBEXEC)
+include $(filter-out descriptors/%,$(FRAGMENTS))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

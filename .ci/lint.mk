@@ -1,7 +1,8 @@
 # Linters run on all code. Type checks (warnings as errors, mypy) run on the source alone.
 # LINT_FILES narrows the run to some files.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy
-LINT_FILES ?= setup.py $(shell find base bindings cli db descriptors index tests -name '*.[ch]' -o -name '*.py')
+LINT_FILES ?= setup.py $(shell find base bindings cli db descriptors index tests \
+	-name '*.[ch]' -o -name '*.cpp' -o -name '*.py')
 LINT_PYTHON := $(filter %.py,$(LINT_FILES))
 TIDY_FLAGS := $(LANGUAGE) -DSIMD_LEVEL=portable
 
@@ -12,7 +13,7 @@ lint:
 	@$(MAKE) lint-format lint-python lint-warnings lint-tidy
 
 lint-format:
-	@clang-format --dry-run --Werror $(filter %.c %.h,$(LINT_FILES)) </dev/null
+	@clang-format --dry-run --Werror $(filter %.c %.h %.cpp,$(LINT_FILES)) </dev/null
 
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(filter %.c,$(LINT_FILES)))
 

@@ -8,7 +8,7 @@ PACKAGING := $(BUILD)/packaging
 # A mode of `link` makes a symbolic link. Paths with spaces stay out of this list.
 INSTALLED := \
 	755:$(BUILD)/pivotdb:PREFIX:bin/pivotdb \
-	755:$(BUILD)/pivotdb-worker:PREFIX:libexec/pivotdb/pivotdb-worker \
+	$(foreach file,$(LIBEXEC),755:$(file):PREFIX:libexec/pivotdb/$(notdir $(file))) \
 	644:db/pivotdb.h:PREFIX:include/pivotdb.h \
 	644:$(BUILD)/libpivotdb.a:LIBDIR:libpivotdb.a \
 	644:$(BUILD)/libpivotdb.so:LIBDIR:libpivotdb.so.$(VERSION) \

@@ -60,7 +60,7 @@ def test_the_example_with_pkg_config(installed, source, sample, static):
                 PKG_CONFIG_PATH=lib / "pkgconfig")
     flags = shlex.split(flags.replace("-lpivotdb", "-l:libpivotdb.a") if static else flags)
     run("gcc", "-std=c11", *STRICT, source, "-o", "similar", *flags)
-    assert ("[libpivotdb.so.0]" in run("readelf", "-d", "similar")) != static
+    assert ("[libpivotdb.so.1]" in run("readelf", "-d", "similar")) != static
     program = Path("similar").resolve()
     check_program(program, sample=sample, LD_LIBRARY_PATH=lib)
     assert "absent.png" in run(program, "a.db", "absent.png", status=1, LD_LIBRARY_PATH=lib)
