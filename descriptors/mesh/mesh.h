@@ -7,11 +7,15 @@
 
 enum { MESH_MAX_VERTICES = 150000000, MESH_MAX_TRIANGLES = 50000000 };
 
+/* The axis that points up, as the file states or as is the custom in its format. */
+typedef enum { MESH_UP_UNKNOWN, MESH_UP_Y, MESH_UP_Z } mesh_up;
+
 typedef struct {
     float *positions;    /* x, y and z of each vertex, in the file's units */
     uint8_t *colours;    /* R, G and B of each vertex, or NULL */
     uint32_t *triangles; /* three vertex numbers each, in any winding */
     uint32_t vertex_count, triangle_count;
+    mesh_up up;
 } mesh;
 
 /* The same arrays in the caller's memory, not yet checked. */

@@ -149,7 +149,7 @@ static void a_worker_that_quits_raises_no_signal(void **state)
 {
     static char large[4000000] = "{";
     assert_ok(mesh_set_worker(write_script(
-        "#!/bin/sh\nprintf '\\32\\0\\0\\0\\0\\0\\0\\0pivotdb-worker protocol 1\\0' >&0\n")));
+        "#!/bin/sh\nprintf '\\32\\0\\0\\0\\0\\0\\0\\0pivotdb-worker protocol 2\\0' >&0\n")));
     mesh shape;
     assert_fails(read_mesh_bytes(&shape, "a.gltf", (span){(const uint8_t *)large, sizeof large}),
                  STATUS_SYSTEM, "lost contact");

@@ -67,10 +67,11 @@ static bool three_ds_detect(span head)
 
 /* STL is first: the title of a binary file may hold any of the other signatures. */
 static const mesh_format FORMATS[] = {
-    {"stl", stl_detect, stl_read},  {"off", off_detect, off_read}, {"ply", ply_detect, ply_read},
-    {"obj", obj_detect, obj_read},  {"glb", glb_detect, NULL},     {"gltf", gltf_detect, NULL},
-    {"3mf", three_mf_detect, NULL}, {"fbx", fbx_detect, NULL},     {"dae", collada_detect, NULL},
-    {"3ds", three_ds_detect, NULL}};
+    {"stl", stl_detect, stl_read, MESH_UP_Z},       {"off", off_detect, off_read, MESH_UP_Y},
+    {"ply", ply_detect, ply_read, MESH_UP_UNKNOWN}, {"obj", obj_detect, obj_read, MESH_UP_Y},
+    {"glb", glb_detect, NULL, MESH_UP_Y},           {"gltf", gltf_detect, NULL, MESH_UP_Y},
+    {"3mf", three_mf_detect, NULL, MESH_UP_Z},      {"fbx", fbx_detect, NULL, MESH_UP_Y},
+    {"dae", collada_detect, NULL, MESH_UP_Y},       {"3ds", three_ds_detect, NULL, MESH_UP_Y}};
 
 const mesh_format *format_by_content(span head)
 {

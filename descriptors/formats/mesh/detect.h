@@ -11,6 +11,7 @@ typedef struct {
     const char *extension;
     bool (*detect)(span head);
     status (*read)(soup *out, const mesh_file *file); /* NULL if Assimp reads it */
+    mesh_up up;
 } mesh_format;
 
 /* These return NULL if no format is certain. */

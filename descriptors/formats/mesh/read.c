@@ -3,8 +3,40 @@
 
 #include "descriptors/formats/mesh/detect.h"
 #include "descriptors/formats/mesh/formats.h"
+#include "descriptors/formats/mesh/reference.h"
 #include "descriptors/formats/mesh/scan.h"
-#include "descriptors/formats/worker/pool.h"
+#include "descriptors/formats/worker/locate.h"
+
+/* The largest encoded mesh, and its header. */
+#define REPLY_LIMIT (15 * (size_t)MESH_MAX_VERTICES + 12 * (size_t)MESH_MAX_TRIANGLES + 16)
+
+static const worker_program MESH_WORKER = {
+    MAIN_WORKER, "install pivotdb again, or set PIVOTDB_WORKER to the program's path", REPLY_LIMIT};
+
+status mesh_set_worker(const char *path)
+{
+    return worker_set_path(path);
+}
+
+/* The folders are sent resolved, as a worker does not follow the host's changes of directory. */
+static status read_in_worker(mesh *out, const mesh_file *file, const char *extension)
+{
+    mesh_folders folders;
+    TRY(folders_resolve(&folders, file));
+    buffer options = {0}, reply = {0};
+    buffer_put_text(&options, extension);
+    buffer_put_text(&options, folders.folder);
+    buffer_put_text(&options, folders.root);
+    status result = buffer_status(&options);
+    if (result == STATUS_OK)
+        result = worker_call(&reply, &MESH_WORKER, buffer_span(&options), file->bytes);
+    if (result == STATUS_OK)
+        result = mesh_decode(out, buffer_span(&reply));
+    buffer_free(&options);
+    buffer_free(&reply);
+    return result == STATUS_DAMAGED ? FAIL(STATUS_BAD_INPUT, "reading it gave an invalid mesh")
+                                    : result;
+}
 
 /* The title of a binary STL file may start with what looks like a byte-order mark. */
 static status decode_text(span *bytes, buffer *converted)
@@ -35,7 +67,7 @@ static status read_decoded(mesh *out, const mesh_file *file)
     const mesh_format *format = format_by_content(file->bytes);
     format = format ? format : format_by_extension(extension);
     if (!format || !format->read)
-        return pool_read(out, file, format ? format->extension : extension);
+        return read_in_worker(out, file, format ? format->extension : extension);
 
     soup polygons = {0};
     status result = format->read(&polygons, file);
@@ -43,6 +75,15 @@ static status read_decoded(mesh *out, const mesh_file *file)
         result = soup_to_mesh(out, &polygons);
     soup_free(&polygons);
     return result;
+}
+
+mesh_up mesh_file_up(const mesh_file *file)
+{
+    char extension[EXTENSION_SIZE];
+    extension_of(extension, file->name ? file->name : file->path);
+    const mesh_format *format = format_by_content(file->bytes);
+    format = format ? format : format_by_extension(extension);
+    return format ? format->up : MESH_UP_UNKNOWN;
 }
 
 status mesh_read(mesh *out, const mesh_file *file)
@@ -53,6 +94,8 @@ status mesh_read(mesh *out, const mesh_file *file)
     status result = decode_text(&decoded.bytes, &converted);
     if (result == STATUS_OK)
         result = read_decoded(out, &decoded);
+    if (result == STATUS_OK)
+        out->up = mesh_file_up(&decoded);
     buffer_free(&converted);
     return result;
 }

@@ -19,6 +19,10 @@ bool mesh_recognise(const char *name, span head);
 
 status mesh_read(mesh *out, const mesh_file *file);
 
+/* The `up` that mesh_read gives the file's mesh, without reading that. It is no part of the encoded
+ * triangles, which identify a stored mesh: after mesh_decode, take it from the stored file. */
+mesh_up mesh_file_up(const mesh_file *file);
+
 /* Sets the program that is spawned to run Assimp; NULL restores the default. */
 status mesh_set_worker(const char *path);
 

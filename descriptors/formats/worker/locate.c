@@ -1,8 +1,6 @@
-/* Looks for the worker in PIVOTDB_WORKER, near the file that holds this code, near the running
+/* Looks for a worker where the user has said, near the file that holds this code, near the running
  * program, and where `make install` puts it. Never in PATH or the current folder. */
 #include "descriptors/formats/worker/locate.h"
-
-#include "descriptors/formats/worker/protocol.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -18,13 +16,13 @@
 /* From a build tree or a Python package, from bin or lib, and from lib/<architecture>. */
 static const char *const NEARBY[] = {".", "../libexec/pivotdb", "../../libexec/pivotdb"};
 
-static bool found_in(char out[PATH_MAX], const char *folder, const char *below)
+static bool found_in(char out[PATH_MAX], const char *folder, const char *below, const char *name)
 {
-    return snprintf(out, PATH_MAX, "%s/%s/" WORKER_NAME, folder, below) < PATH_MAX &&
+    return snprintf(out, PATH_MAX, "%s/%s/%s", folder, below, name) < PATH_MAX &&
            access(out, X_OK) == 0;
 }
 
-static bool found_near(char out[PATH_MAX], const char *file)
+static bool found_near(char out[PATH_MAX], const char *file, const char *name)
 {
     char resolved[PATH_MAX];
     if (!realpath(file, resolved))
@@ -34,7 +32,7 @@ static bool found_near(char out[PATH_MAX], const char *file)
     const char *const lib = strstr(folder, "/lib/");
     const size_t count = COUNT_OF(NEARBY) - (lib ? 0 : 1);
     for (size_t i = 0; i < count; i++)
-        if (found_in(out, folder, NEARBY[i]))
+        if (found_in(out, folder, NEARBY[i], name))
             return true;
     return false;
 }
@@ -47,17 +45,20 @@ static const char *library_file(void)
     return dladdr1(NEARBY, &facts, (void **)&library, RTLD_DL_LINKMAP) ? library->l_name : "";
 }
 
-status worker_locate(char out[PATH_MAX])
+status worker_locate(char out[PATH_MAX], const worker_program *program, const char *given)
 {
-    const char *const given = secure_getenv("PIVOTDB_WORKER");
-    if (given && *given)
+    const char *const name = program->name;
+    given = *given ? given : secure_getenv("PIVOTDB_WORKER");
+    if (given && *given && strcmp(name, MAIN_WORKER) == 0)
         return snprintf(out, PATH_MAX, "%s", given) < PATH_MAX
                    ? STATUS_OK
                    : FAIL(STATUS_INVALID, "PIVOTDB_WORKER is too long for a path");
-    if (found_near(out, library_file()) || found_near(out, "/proc/self/exe") ||
-        found_in(out, WORKER_FOLDER, "."))
+    if ((given && found_near(out, given, name)) || found_near(out, library_file(), name) ||
+        found_near(out, "/proc/self/exe", name) || found_in(out, WORKER_FOLDER, ".", name))
         return STATUS_OK;
-    return FAIL(STATUS_SYSTEM, "this format needs the program " WORKER_NAME
-                               ", which is neither beside pivotdb nor in " WORKER_FOLDER
-                               "; set PIVOTDB_WORKER to its path");
+    return FAIL(
+        STATUS_UNSUPPORTED,
+        "this format needs the program %s, which is neither beside pivotdb nor in " WORKER_FOLDER
+        "; %s",
+        name, program->remedy);
 }

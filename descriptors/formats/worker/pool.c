@@ -4,7 +4,6 @@
  * child crash, and needs no exit status, which it would lose by ignoring SIGCHLD. */
 #include "descriptors/formats/worker/pool.h"
 
-#include "descriptors/formats/mesh/reference.h"
 #include "descriptors/formats/worker/locate.h"
 #include "descriptors/formats/worker/protocol.h"
 
@@ -23,16 +22,13 @@
 
 enum { SILENCE_SECONDS = 30 };
 
-/* The largest encoded mesh, and its header. */
-static const size_t REPLY_LIMIT =
-    15 * (size_t)MESH_MAX_VERTICES + 12 * (size_t)MESH_MAX_TRIANGLES + 16;
-
 typedef struct worker {
     LIST_ENTRY(worker) link;
+    const worker_program *program;
     pid_t pid;
     int socket;
     bool busy, greeted;
-    bool outdated; /* another program has been chosen since it started */
+    bool outdated; /* another path has been chosen since it started */
 } worker;
 
 /* Sockets are opened and closed under the lock, so a forked child finds each of them listed. */
@@ -41,7 +37,7 @@ static struct {
     pthread_once_t once;
     int fork_failure;
     LIST_HEAD(, worker) workers;
-    char program[PATH_MAX]; /* empty for the default */
+    char path[PATH_MAX]; /* of the main worker; empty for the default */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .once = PTHREAD_ONCE_INIT};
 
 static void hold(void)
@@ -71,14 +67,14 @@ static void disown_all(void)
     unlock();
 }
 
-static void watch_forks(void)
+static void register_fork_handlers(void)
 {
     pool.fork_failure = pthread_atfork(hold, unlock, disown_all);
 }
 
 static void lock(void)
 {
-    pthread_once(&pool.once, watch_forks);
+    pthread_once(&pool.once, register_fork_handlers);
     hold();
 }
 
@@ -112,13 +108,13 @@ __attribute__((destructor)) static void shut_down(void)
     }
 }
 
-status mesh_set_worker(const char *path)
+status worker_set_path(const char *path)
 {
     char resolved[PATH_MAX] = "";
     if (path && (!realpath(path, resolved) || access(resolved, X_OK) != 0))
-        return FAIL_ERRNO(errno, "cannot use %s as the mesh worker", path);
+        return FAIL_ERRNO(errno, "cannot use %s as the worker", path);
     lock();
-    memcpy(pool.program, resolved, sizeof resolved);
+    memcpy(pool.path, resolved, sizeof resolved);
     retire_all();
     unlock();
     return STATUS_OK;
@@ -151,43 +147,42 @@ static int spawn(pid_t *out, char *program, int socket)
     return failure;
 }
 
-static status start(worker **out)
+static status start(worker **out, const worker_program *program)
 {
-    char located[PATH_MAX];
-    char *const program = *pool.program ? pool.program : located;
-    if (!*pool.program)
-        TRY(worker_locate(located));
+    char path[PATH_MAX];
+    TRY(worker_locate(path, program, pool.path));
     worker *const fresh = pool.fork_failure ? NULL : calloc(1, sizeof *fresh);
     if (!fresh)
         return FAIL_MEMORY();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        const status result = FAIL_ERRNO(errno, "cannot start %s", program);
+        const status result = FAIL_ERRNO(errno, "cannot start %s", path);
         free(fresh);
         return result;
     }
     const struct timeval patience = {.tv_sec = SILENCE_SECONDS};
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    fresh->program = program;
     fresh->socket = ends[0];
     LIST_INSERT_HEAD(&pool.workers, fresh, link);
-    const int failure = spawn(&fresh->pid, program, ends[1]);
+    const int failure = spawn(&fresh->pid, path, ends[1]);
     close(ends[1]);
     if (failure) {
         forget(fresh);
-        return FAIL_ERRNO(failure, "cannot start %s", program);
+        return FAIL_ERRNO(failure, "cannot start %s", path);
     }
     *out = fresh;
     return STATUS_OK;
 }
 
-static status borrow(worker **out)
+static status borrow(worker **out, const worker_program *program)
 {
     *out = NULL;
     lock();
     for (worker *each = LIST_FIRST(&pool.workers), *next; each && !*out; each = next) {
         next = LIST_NEXT(each, link);
-        if (each->busy)
+        if (each->busy || each->program != program)
             continue;
         /* An idle worker is silent, unless it has been killed. */
         if (poll(&(struct pollfd){.fd = each->socket, .events = POLLIN}, 1, 0) == 0)
@@ -195,7 +190,7 @@ static status borrow(worker **out)
         else
             retire(each);
     }
-    const status result = *out ? STATUS_OK : start(out);
+    const status result = *out ? STATUS_OK : start(out, program);
     if (result == STATUS_OK)
         (*out)->busy = true;
     unlock();
@@ -211,58 +206,39 @@ static void give_back(worker *used, bool sound)
     unlock();
 }
 
-static status converse(buffer *reply, worker *partner, span names, span bytes)
+static status converse(buffer *reply, worker *partner, span options, span file)
 {
     const span greeting = {(const uint8_t *)WORKER_GREETING, sizeof WORKER_GREETING};
+    const worker_program *const program = partner->program;
     int failure = 0;
     if (!partner->greeted) {
         failure = message_receive(reply, partner->socket, greeting.size);
         if (failure != ENOMEM && (failure || !span_equal(buffer_span(reply), greeting)))
-            return FAIL(STATUS_SYSTEM, "the mesh worker did not start; check that it is this "
-                                       "version's " WORKER_NAME " and that Assimp is installed");
+            return FAIL(STATUS_SYSTEM,
+                        "%s did not start: it is of another version, or lacks a library; %s",
+                        program->name, program->remedy);
         partner->greeted = true;
     }
-    failure = failure ? failure : message_send(partner->socket, names);
-    failure = failure ? failure : message_send(partner->socket, bytes);
+    failure = failure ? failure : message_send(partner->socket, options);
+    failure = failure ? failure : message_send(partner->socket, file);
     for (reply->size = 0; !failure && reply->size == 0;)
-        failure = message_receive(reply, partner->socket, REPLY_LIMIT);
+        failure = message_receive(reply, partner->socket,
+                                  MAX(program->reply_limit, ERROR_MESSAGE_SIZE) + 1);
     if (failure == ENOMEM)
         return FAIL_MEMORY();
-    return failure ? FAIL_ERRNO(failure, "lost contact with " WORKER_NAME) : STATUS_OK;
+    return failure ? FAIL_ERRNO(failure, "lost contact with %s", program->name) : STATUS_OK;
 }
 
-/* The reply is checked like any other input: the file may have corrupted the process that made it.
- */
-static status open_reply(mesh *out, span reply)
+status worker_call(buffer *reply, const worker_program *program, span options, span file)
 {
-    reader in = {.rest = reply};
-    const status verdict = reader_u8(&in);
-    if (verdict != STATUS_OK)
-        return FAIL(verdict <= STATUS_NO_MEMORY ? verdict : STATUS_BAD_INPUT, "%s",
-                    reader_text(&in));
-    const status result = mesh_decode(out, in.rest);
-    return result == STATUS_DAMAGED ? FAIL(STATUS_BAD_INPUT, "Assimp gave an invalid mesh")
-                                    : result;
-}
-
-status pool_read(mesh *out, const mesh_file *file, const char *extension)
-{
-    mesh_folders
-        folders; /* absolute, as the worker does not follow the host's changes of directory */
-    TRY(folders_resolve(&folders, file));
-    buffer names = {0}, reply = {0};
-    buffer_put_text(&names, extension);
-    buffer_put_text(&names, folders.folder);
-    buffer_put_text(&names, folders.root);
     worker *partner = NULL;
-    status result = names.failed ? FAIL_MEMORY() : borrow(&partner);
-    if (result == STATUS_OK) {
-        result = converse(&reply, partner, buffer_span(&names), file->bytes);
-        give_back(partner, result == STATUS_OK);
-    }
-    if (result == STATUS_OK)
-        result = open_reply(out, buffer_span(&reply));
-    buffer_free(&names);
-    buffer_free(&reply);
-    return result;
+    TRY(borrow(&partner, program));
+    const status result = converse(reply, partner, options, file);
+    give_back(partner, result == STATUS_OK);
+    TRY(result);
+    const status verdict = reply->data[--reply->size];
+    if (verdict == STATUS_OK)
+        return STATUS_OK;
+    return FAIL(verdict <= STATUS_NO_MEMORY ? verdict : STATUS_BAD_INPUT, "%s",
+                reader_text(&(reader){.rest = buffer_span(reply)}));
 }

@@ -1,9 +1,11 @@
-# pivotdb-worker, which keeps Assimp out of the library. The sources beside this file are the
-# library's side of it.
+# The worker programs, which keep large decoding libraries out of the host's process. The sources
+# beside this file are the library's side of them. Each program links WORKER_CORE.
+WORKER_CORE = $(wildcard descriptors/formats/worker/program/*.c) \
+	descriptors/formats/worker/message.c base/bytes.c base/error.c
+
 WORKER := $(BUILD)/pivotdb-worker
-WORKER_SOURCES := $(wildcard descriptors/formats/worker/program/*.c) \
-	base/bytes.c base/error.c descriptors/mesh/mesh.c \
-	$(addprefix descriptors/formats/,mesh/soup.c mesh/polygon.c mesh/reference.c worker/message.c)
+WORKER_SOURCES := $(WORKER_CORE) $(wildcard descriptors/formats/mesh/program/*.c) \
+	descriptors/mesh/mesh.c $(addprefix descriptors/formats/mesh/,soup.c polygon.c reference.c)
 
 all check: $(WORKER)
 

@@ -49,7 +49,7 @@ static uint64_t mapped_now(void)
     char pages[32] = "";
     FILE *const statistics = fopen("/proc/self/statm", "r");
     if (!statistics)
-        return BASE_MEMORY; /* more than Assimp's libraries take */
+        return BASE_MEMORY; /* more than a worker's libraries take */
     const bool known = fgets(pages, sizeof pages, statistics) != NULL;
     fclose(statistics);
     return known ? (uint64_t)strtoull(pages, NULL, 10) * (uint64_t)getpagesize() : BASE_MEMORY;
@@ -70,9 +70,9 @@ void caps_allow_file(size_t size)
     apply();
 }
 
-void caps_allow_elements(uint64_t vertices_and_corners)
+void caps_allow_elements(uint64_t count)
 {
-    caps.elements += vertices_and_corners;
+    caps.elements += count;
     apply();
 }
 

@@ -9,8 +9,9 @@
 
 void caps_begin(void);
 void caps_allow_file(size_t size);
-/* For the scene with all its instances placed, once that is known to be within the limits. */
-void caps_allow_elements(uint64_t vertices_and_corners);
+/* For the vertices, corners or pixels of the result, once their number is known to be within the
+ * limits. Each adds 128 bytes and a microsecond. */
+void caps_allow_elements(uint64_t count);
 
 status caps_memory_failure(void);
 

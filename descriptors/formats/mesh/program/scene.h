@@ -2,7 +2,7 @@
 #ifndef PIVOTDB_WORKER_SCENE_H
 #define PIVOTDB_WORKER_SCENE_H
 
-#include "descriptors/formats/worker/program/files.h"
+#include "descriptors/formats/mesh/program/files.h"
 #include "descriptors/mesh/mesh.h"
 
 /* For a process that exits afterwards. */

@@ -1,5 +1,5 @@
 /* Imports a scene and flattens it: each instance of each part, where its nodes put it. */
-#include "descriptors/formats/worker/program/scene.h"
+#include "descriptors/formats/mesh/program/scene.h"
 
 #include "descriptors/formats/mesh/soup.h"
 #include "descriptors/formats/worker/program/caps.h"

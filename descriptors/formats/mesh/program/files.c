@@ -1,5 +1,5 @@
 /* Assimp's file callbacks, over stdio streams. */
-#include "descriptors/formats/worker/program/files.h"
+#include "descriptors/formats/mesh/program/files.h"
 
 #include "descriptors/formats/worker/program/caps.h"
 
