@@ -36,7 +36,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define PVDB_VERSION "0.1.0"
+#define PVDB_VERSION "0.2.0"
 
 /* Input past a limit is refused with PVDB_LIMIT. */
 enum {
@@ -48,7 +48,9 @@ enum {
     PVDB_MAX_PIVOTS = 64,        /* pivots of one object */
     PVDB_MAX_PIXELS = 1 << 28,   /* pixels in one image */
     PVDB_MAX_FILE = 2000000000,  /* bytes in one file */
-    PVDB_MAX_TRIANGLES = 50000000
+    PVDB_MAX_TRIANGLES = 50000000,
+    PVDB_MAX_VECTORS = 8,      /* named vectors of one database */
+    PVDB_MAX_DIMENSIONS = 4096 /* values in one vector */
 };
 
 /* ---- Errors and long calls ---- */
@@ -107,13 +109,23 @@ typedef enum {
 /* How objects are described. A database keeps the settings that it was created with. */
 typedef struct {
     /* Names joined by commas. A list with no view descriptor gets "csd,scd,cld,ehd" as well, and
-     * one with no shape descriptor gets "depth". */
+     * one with no shape descriptor gets "depth". pvdb_identify needs "keypoints", which a list with
+     * no view descriptor gets too. */
     const char *descriptors;
     pvdb_frame frame;
     pvdb_select select;
     uint32_t pivots; /* for each object; 0 for 5 */
     bool no_sources; /* keep descriptors only, not the files or pixels that they came from */
-    uint64_t reserved[4];
+    /* The caller's own vectors, which every object then has for each of its views, as
+     * "clip:512,points:3:l2": a name, the dimensions, and "cosine" (the default) or "l2". Cosine is
+     * the Euclidean distance of the normalised vectors. NULL for none. */
+    const char *vectors;
+    /* A pretrained SigLIP 2 model that describes every view as well, as the descriptor "model": a
+     * folder with the publisher's files, a name on the Hugging Face hub, or "siglip2" for
+     * "google/siglip2-base-patch16-224". NULL for none. A name must be in the hub's cache already:
+     * see pvdb_model_fetch. */
+    const char *model;
+    uint64_t reserved[2];
 } pvdb_settings;
 
 typedef enum {
@@ -158,6 +170,8 @@ typedef struct {
     uint32_t scale_count; /* 1, or one for each level of a multiresolution descriptor */
     const double *scales; /* what its distance is divided by */
     const double *means;  /* its mean distance as pvdb_calibrate found it; 0 before that */
+    uint32_t dimensions;  /* of a vector; 0 for any other descriptor */
+    const char *metric;   /* of a vector, "cosine" or "l2"; NULL for any other descriptor */
 } pvdb_descriptor_info;
 
 typedef struct {
@@ -169,6 +183,8 @@ typedef struct {
     uint64_t fingerprint;
     uint64_t photo_objects, mesh_objects, views, sources;
     uint64_t file_bytes, used_bytes; /* the difference is free for later changes */
+    uint64_t vector_objects;
+    const char *model_id; /* identifies the model's weights, as 32 hex digits; NULL without one */
 } pvdb_info;
 
 pvdb_status pvdb_info_get(pvdb_info **out, pvdb_txn *txn);
@@ -176,7 +192,14 @@ void pvdb_info_free(pvdb_info *info);
 
 /* ---- Descriptions ---- */
 
-typedef enum { PVDB_KIND_DEFAULT, PVDB_KIND_PHOTO, PVDB_KIND_MESH, PVDB_KIND_ANY } pvdb_kind;
+/* What an object was made from. The first and PVDB_KIND_ANY are for query options. */
+typedef enum {
+    PVDB_KIND_DEFAULT,
+    PVDB_KIND_PHOTO,
+    PVDB_KIND_MESH,
+    PVDB_KIND_ANY,
+    PVDB_KIND_VECTORS /* the caller's vectors alone */
+} pvdb_kind;
 
 typedef struct {
     const uint8_t *data; /* 8 bits a channel, top row first */
@@ -192,30 +215,54 @@ typedef struct {
     uint32_t vertex_count, triangle_count;
 } pvdb_triangles;
 
-/* One picture or one mesh. Set one of the first four members. A file's content tells its format. */
+/* One of the database's named vectors for the views of one object. Values are finite and at most
+ * 1e35 in size, and under cosine no row is all zeroes. */
+typedef struct {
+    const float *values; /* row after row */
+    uint32_t rows;       /* one for each view, or a single one that stands for all views */
+    uint32_t dimensions;
+} pvdb_vectors;
+
+/* One picture, one mesh or one array of vectors. Set one of `path`, `bytes`, `pixels`, `triangles`
+ * and `vectors`. A file's content tells its format; an array may be a NumPy .npy file. */
 typedef struct {
     const char *path;
     pvdb_bytes bytes; /* a file's contents */
     const pvdb_pixels *pixels;
     const pvdb_triangles *triangles;
     /* What the view is called; by default the last part of `path`. For a mesh in `bytes`, its
-     * extension hints at the format. */
+     * extension hints at the format. For an array, which of the database's vectors it is, with or
+     * without ".npy"; any name will do if there is only one. */
     const char *name;
     /* A mesh at `path` may refer only to files below this folder; by default, its own. */
     const char *root;
+    const pvdb_vectors *vectors;
 } pvdb_input;
 
 /* The descriptors and pivots of one object or query. It never changes, and it belongs to no
  * database: it serves any that has the same descriptors and framing. */
 typedef struct pvdb_description pvdb_description;
 
-/* Describes the pictures of one object, or one mesh, as `db` would store them. */
+/* Describes one object as `db` would store it: its pictures or its mesh, if it has any, and an
+ * array for each of the database's vectors. A query may leave arrays out. */
 pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *inputs, size_t count,
                           const pvdb_work *work);
 
 /* The same without a database. */
 pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *settings,
                                const pvdb_input *inputs, size_t count, const pvdb_work *work);
+
+/* What a description will be used for. Each leaves out the work that only the others need. */
+typedef enum {
+    PVDB_PURPOSE_ADD,     /* as pvdb_describe; it also serves the other two */
+    PVDB_PURPOSE_SEARCH,  /* no keypoints, so it cannot be added where the database has them */
+    PVDB_PURPOSE_IDENTIFY /* more keypoints than are stored, to find an object amid clutter */
+} pvdb_purpose;
+
+/* As pvdb_describe, or if `db` is NULL as pvdb_describe_with and `settings`. */
+pvdb_status pvdb_describe_for(pvdb_description **out, pvdb_purpose purpose, pvdb *db,
+                              const pvdb_settings *settings, const pvdb_input *inputs, size_t count,
+                              const pvdb_work *work);
 
 /* The description of a stored object, without its sources. A search with it leaves that name out of
  * the results. */
@@ -236,6 +283,12 @@ pvdb_status pvdb_description_values(int32_t out[PVDB_MAX_VALUES], size_t *count,
                                     const pvdb_description *description, uint32_t view,
                                     const char *name);
 
+/* The vectors with this name as they were given, a row for each view, or those of "model". `name`
+ * may be NULL if there is only one. They are the caller's. */
+pvdb_status pvdb_description_vectors(pvdb_vectors **out, const pvdb_description *description,
+                                     const char *name);
+void pvdb_vectors_free(pvdb_vectors *vectors);
+
 /* A view as a PNG or JPEG file, valid as long as the description. PVDB_NOT_FOUND if it holds no
  * sources. */
 pvdb_status pvdb_description_source(pvdb_bytes *out, const pvdb_description *description,
@@ -246,6 +299,27 @@ pvdb_status pvdb_description_source(pvdb_bytes *out, const pvdb_description *des
 pvdb_status pvdb_description_encode(pvdb_bytes *out, const pvdb_description *description,
                                     bool with_sources);
 pvdb_status pvdb_description_decode(pvdb_description **out, pvdb_bytes encoded);
+
+/* ---- Pretrained models ---- */
+
+/* Makes a model, named as in pvdb_settings, ready for use. A name that is not in the hub's cache is
+ * downloaded there and its checksums are tested; a download that was cut short is resumed. Progress
+ * counts bytes, and is not called if there is nothing to download. This is the only call that uses
+ * the network. It honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE.
+ *
+ * A database loads its model only when a call needs a new vector. That call fails with
+ * PVDB_NOT_FOUND if the model is gone, and with PVDB_INCOMPATIBLE if its weights are others. */
+pvdb_status pvdb_model_fetch(const char *model, const pvdb_work *work);
+
+/* Describes a few words of UTF-8, in any language, as a query for pvdb_search. By default it ranks
+ * photographed objects and meshes together. The description is of PVDB_KIND_VECTORS and has one
+ * view; it can be encoded, but not added. PVDB_INCOMPATIBLE if there is no model. */
+pvdb_status pvdb_describe_text(pvdb_description **out, pvdb *db, const char *text,
+                               const pvdb_work *work);
+
+/* The same without a database. */
+pvdb_status pvdb_describe_text_with(pvdb_description **out, const pvdb_settings *settings,
+                                    const char *text, const pvdb_work *work);
 
 /* ---- Changing objects ---- */
 
@@ -349,7 +423,8 @@ typedef struct {
     pvdb_content_id content; /* equal for objects that were made from the same bytes */
     const pvdb_view *views;
     uint32_t view_count, pivot_count;
-    const pvdb_mesh *mesh; /* NULL for photos */
+    const pvdb_mesh *mesh; /* NULL for any other kind */
+    double dimensions[3];  /* a mesh's length, width and height, largest first; otherwise 0 */
 } pvdb_object;
 
 pvdb_status pvdb_object_get(pvdb_object **out, pvdb_txn *txn, const char *name);
@@ -411,15 +486,15 @@ typedef struct {
     bool by_view; /* rank stored views, each by its distance to the query's nearest view */
     pvdb_measure measure;
     /* As "csd=1,ehd=2". Descriptors left out weigh 0, and the weights are scaled to sum to 1. By
-     * default all shape descriptors weigh the same between meshes, and otherwise all view
-     * descriptors do. */
+     * default the query's vectors weigh the same as each shape descriptor between meshes, and
+     * otherwise as each view descriptor. */
     const char *weights;
 
     const char *label;       /* only objects with this label */
     const char *const *tags; /* only objects with all of these tags */
     size_t tag_count;
     bool labelled_only;
-    pvdb_kind kind; /* by default the query's own */
+    pvdb_kind kind; /* by default the query's own, or any for a query of vectors alone */
 
     pvdb_adaptive adaptive;
     uint32_t adaptive_depth; /* 0 for the default */
@@ -429,7 +504,10 @@ typedef struct {
     bool brief; /* skip the best view and the distance per descriptor */
     uint32_t pruning;
     pvdb_work work;
-    uint64_t reserved[8];
+    /* Only objects for which this is true, as "price < 20 and label in ('cup', 'mug')"; see
+     * docs/filters.md. A mistake in it is PVDB_INVALID, and the message shows the place. */
+    const char *where;
+    uint64_t reserved[7];
 } pvdb_query_options;
 
 typedef struct {
@@ -443,6 +521,8 @@ typedef struct {
     /* For each of the results' descriptors, in its own units: the distance between that pair of
      * views, or between the shapes. NULL if the search was brief. */
     const double *descriptor_distances;
+    const char *metadata; /* JSON, or NULL if it has none */
+    double dimensions[3]; /* as in pvdb_object */
 } pvdb_match;
 
 typedef struct {
@@ -474,6 +554,118 @@ pvdb_status pvdb_search_batch(pvdb_results **out, pvdb_txn *txn,
                               const pvdb_query_options *options);
 
 void pvdb_results_free(pvdb_results *results);
+
+/* As pvdb_object_list, for the objects that pass the options' filters: `where`, `label`, `tags`,
+ * `labelled_only` and `kind`, which is any by default. */
+pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_query_options *options,
+                               bool (*visit)(void *context, const pvdb_object *object),
+                               void *context);
+
+/* ---- Query options by name ---- */
+
+/* One table names the members of pvdb_query_options, for programs that take options from their
+ * users: as words of a command line, keyword arguments or the parameters of a URL. */
+
+/* The calls that take query options, as bits. */
+enum {
+    PVDB_FOR_SEARCH = 1,
+    PVDB_FOR_DUPLICATES = 2,
+    PVDB_FOR_EVALUATE = 4,
+    PVDB_FOR_IDENTIFY = 8,
+    PVDB_FOR_SELECT = 16
+};
+
+typedef enum {
+    PVDB_OPTION_FLAG,   /* as text: "", true, yes, on or 1; false, no, off or 0 */
+    PVDB_OPTION_COUNT,  /* a whole number from 1 */
+    PVDB_OPTION_NUMBER, /* a number that is not negative */
+    PVDB_OPTION_CHOICE, /* one of the words in `value`, which reads "a|b|c" */
+    PVDB_OPTION_TEXT,
+    PVDB_OPTION_LIST /* any number of texts */
+} pvdb_option_type;
+
+typedef struct {
+    const char *name; /* as on the command line, without dashes in front */
+    pvdb_option_type type;
+    uint32_t calls;    /* the PVDB_FOR_* that take it */
+    const char *group; /* its heading in a manual; the rows of a group are adjacent */
+    const char *value; /* what a manual calls its value; NULL for a flag */
+    const char *help;  /* NULL for another spelling of an option, which manuals leave out */
+} pvdb_option;
+
+/* The rows in turn, and NULL after the last. Rows for different calls may share a name. */
+const pvdb_option *pvdb_option_at(size_t index);
+
+/* The row of an option that `call` takes, or PVDB_NOT_FOUND. Here and below, dashes in front of
+ * `name` are ignored and '_' stands for '-'. Messages spell the name as it was given. */
+pvdb_status pvdb_option_find(const pvdb_option **out, uint32_t call, const char *name);
+
+/* Set one option: of any type but a list from text, a flag, count or number from a number, and a
+ * list from all its items. Texts are not copied, so they must last as long as `options`. A wrong
+ * value is PVDB_INVALID, and changes nothing. */
+pvdb_status pvdb_option_set(pvdb_query_options *options, uint32_t call, const char *name,
+                            const char *text);
+pvdb_status pvdb_option_set_number(pvdb_query_options *options, uint32_t call, const char *name,
+                                   double number);
+pvdb_status pvdb_option_set_list(pvdb_query_options *options, uint32_t call, const char *name,
+                                 const char *const *items, size_t count);
+
+/* Refuses, without a database, options that every call would refuse, and also those that the others
+ * leave without effect, such as `adaptive_depth` without `adaptive`. */
+pvdb_status pvdb_options_check(const pvdb_query_options *options);
+
+/* ---- Identifying ---- */
+
+typedef struct {
+    const char *name;
+    const char *label;    /* NULL if it has none */
+    const char *metadata; /* NULL if it has none */
+    pvdb_kind kind;
+    double confidence; /* the probability that the pictures show this object */
+    double score;      /* all the evidence in one number, by which candidates are ranked */
+
+    /* The stored view and the query's picture that agree best. */
+    uint32_t view, query_view;
+    const char *view_name;
+    uint32_t inliers;  /* matched keypoints that one geometric transform explains */
+    double agreement;  /* of the two pictures under that transform, from 0 to 1 */
+    double distance;   /* by the view descriptors, as pvdb_search measures; NAN if not measured */
+    double similarity; /* the cosine by the database's model; NAN without one */
+
+    /* Where the stored view lies in the upright picture: x and y of its top left, top right, bottom
+     * right and bottom left corners, as shares of the picture's width and height. They may lie
+     * outside the picture. Set only if `located`. */
+    bool located;
+    double outline[4][2];
+} pvdb_candidate;
+
+typedef struct {
+    const pvdb_candidate *match;      /* the first candidate, or NULL for "not in the database" */
+    const pvdb_candidate *candidates; /* best first, also without a match; ties go by name */
+    size_t count;
+    uint64_t postings, verified; /* index entries that were read, and views that were verified */
+    double milliseconds;
+} pvdb_identification;
+
+/* Tells which stored object the description's pictures show, all taken together. Of the options it
+ * uses `k` (0 for 5), the filters and `work`; `kind` is any by default. As with pvdb_search, a
+ * stored object's description leaves that name out. Fails with PVDB_INCOMPATIBLE, naming the
+ * remedy, if the database has no keypoints. The answer outlives the transaction. */
+pvdb_status pvdb_identify(pvdb_identification **out, pvdb_txn *txn,
+                          const pvdb_description *pictures, const pvdb_query_options *options);
+
+/* Gives out[i] what pvdb_identify gives for queries[i], on all cores. */
+pvdb_status pvdb_identify_batch(pvdb_identification **out, pvdb_txn *txn,
+                                const pvdb_description *const *queries, size_t count,
+                                const pvdb_query_options *options);
+
+void pvdb_identification_free(pvdb_identification *identification);
+
+/* Merges the answers of shards. Ask each for at least PVDB_RIVALS candidates, sort all by falling
+ * score and then by name, and pass their scores. Sets each one's confidence, and returns whether
+ * the first is a match. */
+enum { PVDB_RIVALS = 8 };
+bool pvdb_confidences(double *out, const double *scores, size_t count);
 
 /* ---- Duplicates ---- */
 
@@ -538,7 +730,12 @@ typedef struct {
  * of the database's but `no_sources`, so start from those of pvdb_info; NULL keeps them. A list
  * with no view descriptor, or no shape descriptor, keeps the database's of that kind. Values and
  * scales of descriptors that stay are kept. Fails with PVDB_INCOMPATIBLE if it needs sources and
- * the database has none. */
+ * the database has none. The caller's vectors always stay as they are.
+ *
+ * With a new `settings->model`, the objects' vectors are computed first and committed as they are
+ * made, while others read and write. Progress then counts views. After PVDB_CANCELLED or a crash,
+ * the same call goes on from there. Naming another copy of the same weights only records its place.
+ * "" removes the model, and NULL keeps it. */
 pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
                          const pvdb_reindex_options *options);
 
