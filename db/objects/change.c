@@ -2,6 +2,7 @@
 #include "db/objects/change.h"
 
 #include "db/objects/catalogue.h"
+#include "db/objects/secondary.h"
 #include "db/objects/sources.h"
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
@@ -55,7 +56,9 @@ static status store(pvdb_txn *txn, change *plan, const pvdb_description *content
     else
         plan->after.id = ++txn->totals.last_id;
     TRY(change_store_features(txn, &plan->after, content));
-    return catalogue_put(txn, &plan->after, before);
+    TRY(catalogue_put(txn, &plan->after, before));
+    const secondary_entry entry = {.object = &plan->after, .given = plan->given};
+    return before ? secondary_replace(txn, before, &entry) : secondary_insert(txn, &entry);
 }
 
 static status update(pvdb_txn *txn, const change *plan)
@@ -63,7 +66,8 @@ static status update(pvdb_txn *txn, const change *plan)
     const uint64_t signature = attributes_signature(&plan->after.attributes);
     if (signature != attributes_signature(&plan->before.attributes))
         TRY(block_table_sign(txn, plan->after.block, plan->after.id, signature));
-    return catalogue_put(txn, &plan->after, &plan->before);
+    TRY(catalogue_put(txn, &plan->after, &plan->before));
+    return secondary_update(txn, &plan->before, &plan->after);
 }
 
 status change_apply(pvdb_txn *txn, change *plan)
@@ -108,6 +112,7 @@ pvdb_status pvdb_object_update(pvdb_txn *txn, const char *name, const pvdb_attri
 
 static status erase(pvdb_txn *txn, const record *object)
 {
+    TRY(secondary_remove(txn, object));
     TRY(sources_release_all(txn, &object->manifest));
     TRY(remove_features(txn, object));
     return catalogue_delete(txn, object);

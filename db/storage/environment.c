@@ -13,29 +13,7 @@
 
 static const size_t GROWTH_LEAST = (size_t)1 << 20, GROWTH_MOST = (size_t)1 << 42;
 
-static const struct {
-    const char *name;
-    unsigned flags;
-} tables[TABLE_COUNT] = {
-    [TABLE_META] = {"meta", 0},
-    [TABLE_NAMES] = {"names", 0},
-    [TABLE_OBJECTS] = {"objects", MDB_INTEGERKEY},
-    [TABLE_VIEWS] = {"views", MDB_INTEGERKEY},
-    [TABLE_SHAPES] = {"shapes", MDB_INTEGERKEY},
-    [TABLE_BLOCKS] = {"blocks", MDB_INTEGERKEY},
-    [TABLE_FREE_BLOCKS] = {"room", MDB_INTEGERKEY},
-    [TABLE_TOMBSTONES] = {"gaps", MDB_INTEGERKEY},
-    [TABLE_CONTENTS] = {"contents", 0},
-    [TABLE_SOURCES] = {"sources", 0},
-    [TABLE_REFERENCES] = {"references", 0},
-};
-
 static char format_key[] = "format";
-
-const char *table_name(table which)
-{
-    return tables[which].name;
-}
 
 int write_failure(int code, int file)
 {
@@ -156,9 +134,12 @@ static status open_tables(environment *self, bool create)
     TRY(environment_begin(&txn, self, create));
     status result = STATUS_OK;
     for (table which = TABLE_META; result == STATUS_OK && which < TABLE_COUNT; which++) {
-        const int code =
-            mdb_dbi_open(txn, tables[which].name, tables[which].flags | (create ? MDB_CREATE : 0),
-                         &self->tables[which]);
+        const int code = mdb_dbi_open(txn, table_name(which),
+                                      (table_has_integer_keys(which) ? MDB_INTEGERKEY : 0) |
+                                          (create ? MDB_CREATE : 0),
+                                      &self->tables[which]);
+        if (code == MDB_NOTFOUND && (int)which >= FORMAT_1_TABLES)
+            continue;
         result = code < 0 ? not_a_database(self->path) : lmdb_status(code, self);
         if (result == STATUS_OK && which == TABLE_META)
             result = create ? write_format(self, txn) : check_format(self, txn);

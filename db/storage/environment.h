@@ -4,30 +4,11 @@
 
 #include "db/pivotdb.h"
 #include "db/storage/locks.h"
+#include "db/storage/tables.h"
 
 #include <lmdb.h>
 #include <stdatomic.h>
 #include <sys/types.h>
-
-/* The format of docs/format.md. */
-enum { FORMAT_VERSION = 1 };
-
-typedef enum {
-    TABLE_META,
-    TABLE_NAMES,
-    TABLE_OBJECTS,
-    TABLE_VIEWS,
-    TABLE_SHAPES,
-    TABLE_BLOCKS,
-    TABLE_FREE_BLOCKS,
-    TABLE_TOMBSTONES,
-    TABLE_CONTENTS,
-    TABLE_SOURCES,
-    TABLE_REFERENCES,
-    TABLE_COUNT
-} table;
-
-const char *table_name(table which);
 
 typedef struct environment {
     MDB_env *lmdb;

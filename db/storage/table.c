@@ -24,7 +24,8 @@ static status strip(span *out, const pvdb_txn *txn, table which, MDB_val value)
 static status look_up(span *out, const pvdb_txn *txn, table which, span key)
 {
     MDB_val wanted = to_lmdb(key), value;
-    const int code = mdb_get(txn->lmdb, txn->shared->tables[which], &wanted, &value);
+    const int code =
+        txn->tables[which] ? mdb_get(txn->lmdb, txn->tables[which], &wanted, &value) : MDB_NOTFOUND;
     *out = (span){0};
     if (code == MDB_NOTFOUND)
         return STATUS_OK;
@@ -61,9 +62,8 @@ static status store(pvdb_txn *txn, table which, span key, span value, unsigned f
     const uint64_t sum = checksum(key, value);
     MDB_val wanted = to_lmdb(key), room = {value.size + CHECKSUM_SIZE, NULL};
     txn->block_list.size = 0;
-    TRY(lmdb_status(
-        mdb_put(txn->lmdb, txn->shared->tables[which], &wanted, &room, MDB_RESERVE | flags),
-        txn->shared));
+    TRY(lmdb_status(mdb_put(txn->lmdb, txn->tables[which], &wanted, &room, MDB_RESERVE | flags),
+                    txn->shared));
     if (value.size)
         memcpy(room.mv_data, value.data, value.size);
     memcpy((uint8_t *)room.mv_data + value.size, &sum, sizeof sum);
@@ -84,14 +84,14 @@ status table_delete(pvdb_txn *txn, table which, span key)
 {
     MDB_val wanted = to_lmdb(key);
     txn->block_list.size = 0;
-    const int code = mdb_del(txn->lmdb, txn->shared->tables[which], &wanted, NULL);
+    const int code = mdb_del(txn->lmdb, txn->tables[which], &wanted, NULL);
     return lmdb_status(code == MDB_NOTFOUND ? MDB_SUCCESS : code, txn->shared);
 }
 
 status table_clear(pvdb_txn *txn, table which)
 {
     txn->block_list.size = 0;
-    return lmdb_status(mdb_drop(txn->lmdb, txn->shared->tables[which], 0), txn->shared);
+    return lmdb_status(mdb_drop(txn->lmdb, txn->tables[which], 0), txn->shared);
 }
 
 /* LMDB does this by itself only at 131,072 pages and values, however large, or when a value is
@@ -113,8 +113,23 @@ status table_spill(pvdb_txn *txn)
 status table_count(uint64_t *out, const pvdb_txn *txn, table which)
 {
     MDB_stat facts;
-    TRY(lmdb_status(mdb_stat(txn->lmdb, txn->shared->tables[which], &facts), txn->shared));
+    *out = 0;
+    if (!txn->tables[which])
+        return STATUS_OK;
+    TRY(lmdb_status(mdb_stat(txn->lmdb, txn->tables[which], &facts), txn->shared));
     *out = facts.ms_entries;
+    return STATUS_OK;
+}
+
+status table_used_bytes(uint64_t *out, const pvdb_txn *txn)
+{
+    *out = 0;
+    for (table which = TABLE_META; which < TABLE_COUNT && txn->tables[which]; which++) {
+        MDB_stat pages;
+        TRY(lmdb_status(mdb_stat(txn->lmdb, txn->tables[which], &pages), txn->shared));
+        *out += (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) *
+                pages.ms_psize;
+    }
     return STATUS_OK;
 }
 
@@ -127,7 +142,9 @@ status table_share(const pvdb_txn *txn, table which)
 status table_walk(const pvdb_txn *txn, table which, span first, table_visitor *visit, void *context)
 {
     MDB_cursor *cursor;
-    TRY(lmdb_status(mdb_cursor_open(txn->lmdb, txn->shared->tables[which], &cursor), txn->shared));
+    if (!txn->tables[which])
+        return STATUS_OK;
+    TRY(lmdb_status(mdb_cursor_open(txn->lmdb, txn->tables[which], &cursor), txn->shared));
     MDB_val key = to_lmdb(first), value;
     status result = STATUS_OK;
     for (MDB_cursor_op move = first.size ? MDB_SET_RANGE : MDB_FIRST; result == STATUS_OK;

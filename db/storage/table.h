@@ -38,6 +38,9 @@ status table_spill(pvdb_txn *txn);
 
 status table_count(uint64_t *out, const pvdb_txn *txn, table which);
 
+/* The size of the pages that all tables use. */
+status table_used_bytes(uint64_t *out, const pvdb_txn *txn);
+
 /* Return TABLE_STOP to end the walk early without failure. */
 enum { TABLE_STOP = -1 };
 typedef status table_visitor(void *context, span key, span value);

@@ -12,9 +12,13 @@ typedef struct {
     bool changed;
 } open_block;
 
+enum { MAX_SECONDARY_INDEXES = 4 };
+
 struct pvdb_txn {
     environment *shared;
     MDB_txn *lmdb;
+    MDB_dbi tables[TABLE_COUNT];
+    uint32_t format; /* of the file as the transaction sees it; a writer has migrated it */
     bool writing;
     status failure; /* of a change that stopped half way, after which there is no commit */
     schema schema;
@@ -23,6 +27,7 @@ struct pvdb_txn {
     open_block open;
     buffer block_list; /* every stored_block, kept from one search to the next */
     buffer same_as;    /* what the last outcome points to */
+    void *secondary[MAX_SECONDARY_INDEXES]; /* the state of each secondary index */
 };
 
 /* TXN_SALVAGE takes damaged totals for zero, where others fail. */
@@ -31,6 +36,9 @@ status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags);
 
 /* Gives a new file its schema. */
 status txn_initialise(environment *fresh, const schema *first);
+
+/* Marks the file as one of the current format, and stores txn->schema in that. */
+status txn_write_format(pvdb_txn *txn);
 
 /* Stores txn->schema. */
 status txn_write_schema(pvdb_txn *txn);

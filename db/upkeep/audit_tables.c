@@ -32,7 +32,9 @@ static status check_tree(audit *self, table which)
     uint64_t expected;
     MDB_cursor *cursor;
     TRY(table_count(&expected, self->txn, which));
-    TRY(lmdb_status(mdb_cursor_open(self->txn->lmdb, shared->tables[which], &cursor), shared));
+    if (!self->txn->tables[which])
+        return STATUS_OK;
+    TRY(lmdb_status(mdb_cursor_open(self->txn->lmdb, self->txn->tables[which], &cursor), shared));
     const bool sound = tree_is_sound(self, cursor, expected);
     mdb_cursor_close(cursor);
     return sound ? STATUS_OK

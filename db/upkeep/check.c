@@ -1,4 +1,5 @@
 /* Checking a database: the caller's side, and the notes that come to it from the child. */
+#include "db/objects/secondary.h"
 #include "db/storage/pages.h"
 #include "db/upkeep/audit.h"
 #include "db/work.h"
@@ -67,6 +68,8 @@ static status run_passes(audit *self, pvdb *db)
         result = audit_objects(self);
     if (result == STATUS_OK && self->state.so_far.problems == 0)
         result = audit_totals(self);
+    if (result == STATUS_OK && self->state.so_far.problems == 0 && txn->format > 1)
+        result = secondary_audit(txn);
     pvdb_txn_end(txn);
     TRY(audit_note(self, NULL, result));
     audit_stage(self, "account of used and free pages");

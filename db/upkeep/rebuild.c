@@ -3,6 +3,7 @@
 
 #include "db/objects/catalogue.h"
 #include "db/objects/change.h"
+#include "db/objects/secondary.h"
 #include "db/objects/sources.h"
 #include "db/storage/table.h"
 #include "db/work.h"
@@ -105,8 +106,9 @@ static status renew_task(void *context, size_t index, uint32_t worker)
     return one->damage ? STATUS_OK : FAIL_MEMORY();
 }
 
-static status store(pvdb_txn *to, const job *one)
+static status store(const rebuild *self, const job *one)
 {
+    pvdb_txn *const to = self->to;
     record object = one->old.object;
     uint64_t taken;
     TRY(catalogue_find_id(&taken, to, object.name));
@@ -121,16 +123,19 @@ static status store(pvdb_txn *to, const job *one)
     }
     to->totals.last_id = object.id;
     TRY(change_store_features(to, &object, one->renewed));
-    return catalogue_put(to, &object, NULL);
+    TRY(catalogue_put(to, &object, NULL));
+    return secondary_insert(
+        to, &(secondary_entry){&object, one->renewed, self->in_place ? self->from : NULL});
 }
 
 static status store_within_bounds(rebuild *self, const job *one)
 {
-    TRY(store(self->to, one));
+    TRY(store(self, one));
     self->unspilled += one->old.object.bytes.size + description_size(one->renewed);
     if (self->unspilled < SPILL_BYTES)
         return STATUS_OK;
     self->unspilled = 0;
+    TRY(secondary_flush(self->to));
     return table_spill(self->to);
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     pvdb_txn *to;         /* has the new schema, and every source of `from` */
     const pvdb_txn *from; /* a snapshot, which threads can share, to read sources from */
+    bool in_place;        /* `from` has the objects too, under the same ids */
     stored_settings before;
     pvdb_reindex_options options;
     const char *activity;

@@ -50,7 +50,7 @@ static status refill(rebuild *self, const pvdb_settings *settings)
 pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
                          const pvdb_reindex_options *options)
 {
-    rebuild self = {.activity = "reindexing"};
+    rebuild self = {.activity = "reindexing", .in_place = true};
     if (options)
         self.options = *options;
     self.options.work.threads = work_threads(&self.options.work);

@@ -117,10 +117,11 @@ status stream_read_head(stream *self)
                               : "empty");
     TRY(peek_all(&head, self, sizeof magic + sizeof(uint32_t)));
     const uint32_t format = load_u32(head.data + sizeof magic);
-    if (format != FORMAT_VERSION)
+    if (format == 0 || format > FORMAT_VERSION)
         return FAIL(STATUS_INCOMPATIBLE,
                     "the export has format %u, and this version of pivotdb reads format %d", format,
                     FORMAT_VERSION);
+    self->format = format;
     advance(self, head.size);
     return STATUS_OK;
 }

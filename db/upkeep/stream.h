@@ -14,6 +14,7 @@ typedef enum {
 /* Starts with only `file` set, and ends with stream_free. */
 typedef struct {
     int file;
+    uint32_t format;   /* of the export that is being read */
     uint64_t checksum; /* of the last frame, which vouches for all before it */
     uint64_t offset;   /* bytes read */
     buffer pending;    /* not yet written, or not yet taken */

@@ -1,0 +1,33 @@
+/* Format 2 reads every record of format 1, so migrating only fills the tables that are new. */
+#include "db/upkeep/migrate.h"
+
+#include "db/objects/catalogue.h"
+#include "db/objects/secondary.h"
+#include "db/storage/table.h"
+
+typedef struct {
+    pvdb_txn *txn;
+    buffer copy; /* of a record, since writing may move it */
+} migration;
+
+static status index_object(void *context, span key, span value)
+{
+    migration *const self = context;
+    TRY(table_verify(self->txn, TABLE_OBJECTS, key, value));
+    self->copy.size = 0;
+    buffer_put(&self->copy, value.data, value.size);
+    TRY(buffer_status(&self->copy));
+    record object;
+    TRY(record_read(&object, load_u64(key.data), buffer_span(&self->copy)));
+    return catalogue_blame(secondary_insert(self->txn, &(secondary_entry){.object = &object}),
+                           object.name);
+}
+
+status migrate(pvdb_txn *txn)
+{
+    TRY(txn_write_format(txn));
+    migration self = {.txn = txn};
+    const status result = table_walk(txn, TABLE_OBJECTS, (span){0}, index_object, &self);
+    buffer_free(&self.copy);
+    return result;
+}
