@@ -139,6 +139,11 @@ typedef enum {
 pvdb_status pvdb_open(pvdb **out, const char *path, pvdb_open_mode mode,
                       const pvdb_settings *settings);
 
+/* The same, but while it waits for a lock it calls `work->progress` now and then, which may cancel.
+ */
+pvdb_status pvdb_open_with(pvdb **out, const char *path, pvdb_open_mode mode,
+                           const pvdb_settings *settings, const pvdb_work *work);
+
 /* The handle's transactions must have ended. Accepts NULL. */
 void pvdb_close(pvdb *db);
 
@@ -155,6 +160,10 @@ pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db);
  * PVDB_NOT_FOUND, PVDB_EXISTS, PVDB_INCOMPATIBLE) leaves it as it was. Any other failure may leave
  * it unable to commit; no change is ever committed in part. */
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db);
+
+/* The same two, but while they wait they call `work->progress` now and then, which may cancel. */
+pvdb_status pvdb_read_begin_with(pvdb_txn **out, pvdb *db, const pvdb_work *work);
+pvdb_status pvdb_write_begin_with(pvdb_txn **out, pvdb *db, const pvdb_work *work);
 
 /* Makes all changes durable, or none. Ends the transaction either way, unless it is another
  * thread's write transaction: that is refused, and stays with its thread. */
@@ -367,6 +376,13 @@ pvdb_status pvdb_object_update(pvdb_txn *txn, const char *name, const pvdb_attri
 
 pvdb_status pvdb_object_remove(pvdb_txn *txn, const char *name);
 
+/* Fails with PVDB_EXISTS if another object has the new name. */
+pvdb_status pvdb_object_rename(pvdb_txn *txn, const char *name, const char *new_name);
+
+/* Removes one view of an object that has others and is no mesh. Later views move up by one, and the
+ * pivots are selected again. */
+pvdb_status pvdb_object_remove_view(pvdb_txn *txn, const char *name, uint32_t view);
+
 typedef struct {
     const char *name;
     const pvdb_input *inputs;
@@ -391,6 +407,115 @@ typedef struct {
  * itself fails or the call is cancelled; what was reported as durable stays. */
 pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count,
                           const pvdb_bulk_options *options);
+
+/* ---- Folders ---- */
+
+/* How files become named objects, by the rules of `pivotdb add` in docs/cli.md. */
+typedef struct {
+    /* Set at most one of these three. With none, the pictures in one folder are one object. */
+    const char *name;  /* all files are one object of this name */
+    const char *group; /* a Perl-compatible pattern; its first capture in a file name is the name */
+    bool each;         /* every picture is an object of its own */
+    /* The files are queries, not objects to store. They keep their order, names may repeat, and a
+     * file that cannot be read is listed too, so that describing it tells why. */
+    bool queries;
+
+    pvdb_add_options add;     /* of every object */
+    bool label_by_folder;     /* label each object with the name of its parent folder */
+    const char *labels;       /* the path of a CSV or Princeton .cla file of labels */
+    const char *metadata_csv; /* the path of a CSV file whose columns become metadata */
+    const char *vectors;      /* as in pvdb_settings; used only without a database */
+    pvdb_work work;           /* progress counts files, and its total is 0 */
+    uint64_t reserved[8];
+} pvdb_collect_options;
+
+typedef enum {
+    /* Files that were passed over. The subject is the path. */
+    PVDB_NOTE_OTHER,       /* neither a picture, a mesh nor an array */
+    PVDB_NOTE_HIDDEN,      /* hidden, or made by the system */
+    PVDB_NOTE_TEXTURE,     /* a mesh's texture or thumbnail */
+    PVDB_NOTE_LINK,        /* a loop, or a second way to a folder */
+    PVDB_NOTE_UNMATCHED,   /* a picture that `group` does not match */
+    PVDB_NOTE_UNSUPPORTED, /* an error: a picture in a format that is not read */
+    PVDB_NOTE_UNREADABLE,  /* an error: a file or folder that cannot be read */
+    /* The subject is an object's name. */
+    PVDB_NOTE_REFUSED,     /* an error: the object is left out */
+    PVDB_NOTE_UNLABELLED,  /* `labels` has no row for it */
+    PVDB_NOTE_NO_METADATA, /* `metadata_csv` has no row for it */
+    /* The subject is a name or a column's title in one of those files. */
+    PVDB_NOTE_UNUSED_LABEL,
+    PVDB_NOTE_UNUSED_METADATA,
+    PVDB_NOTE_UNUSED_COLUMN, /* of `labels` */
+    PVDB_NOTE_TEXT_COLUMN    /* of `metadata_csv`: it holds numbers, and still stays text */
+} pvdb_note_kind;
+
+typedef struct {
+    pvdb_note_kind kind;
+    const char *subject;
+    /* A whole line for an error. Otherwise the cause or what the file is, or NULL. */
+    const char *message;
+} pvdb_note;
+
+typedef struct {
+    const pvdb_addition *additions; /* in the order of their names, numbers counting as numbers */
+    size_t count;
+    const pvdb_note *notes;
+    size_t note_count;
+    size_t errors;    /* among the notes */
+    const char *hint; /* advice if the grouping looks unintended, or NULL */
+} pvdb_collection;
+
+/* Finds the objects in files and folders. `db` is the database that they are meant for, or NULL if
+ * there is none yet. A bad file gives a note, not a failure. With PVDB_ADD_REPLACE, an object that
+ * cannot be read whole is refused. The collection owns all that it points to. */
+pvdb_status pvdb_collect(pvdb_collection **out, pvdb *db, const char *const *paths, size_t count,
+                         const pvdb_collect_options *options);
+void pvdb_collection_free(pvdb_collection *collection);
+
+/* pvdb_add_many for a collection. It also remembers, for pvdb_sync, how each folder was grouped. */
+pvdb_status pvdb_collection_add(pvdb *db, const pvdb_collection *collection,
+                                const pvdb_bulk_options *options);
+
+typedef enum {
+    PVDB_SYNC_ADDED,
+    PVDB_SYNC_CHANGED, /* its views were replaced */
+    PVDB_SYNC_MOVED,   /* it has a new name, and keeps its label, tags and metadata */
+    PVDB_SYNC_UPDATED, /* it has a new label, tags, metadata or names of views */
+    PVDB_SYNC_ADOPTED, /* it had no source, and its name and content match */
+    PVDB_SYNC_REMOVED,
+    PVDB_SYNC_FAILED /* it stays as it was */
+} pvdb_sync_action;
+
+typedef struct {
+    pvdb_sync_action action;
+    const char *name;
+    const char *detail; /* the old name of a moved object, the cause of a failure, or NULL */
+} pvdb_sync_step;
+
+typedef struct {
+    /* With no `name`, `group` or `each`, the grouping is the one remembered for the folder.
+     * `add.mode` is not used. */
+    pvdb_collect_options collect;
+    bool by_folder; /* group pictures by their folders, whatever was remembered */
+    bool dry_run;   /* report the steps, and change nothing */
+    bool force;     /* go ahead even if most of the folder's objects would be removed */
+    uint64_t reserved[4];
+} pvdb_sync_options;
+
+typedef struct {
+    const pvdb_sync_step *steps;
+    size_t count;
+    uint64_t unchanged;
+    const pvdb_collection *found; /* for its notes and its hint */
+} pvdb_sync_report;
+
+/* Makes the objects that came from a folder match it, and touches no others. It reads only files
+ * that are new or changed, and commits as it goes, so a call that was stopped can be repeated. A
+ * bad file is a failed step, not a failed call. Fails with PVDB_LIMIT, and changes nothing, if more
+ * than half of the objects would be removed. */
+pvdb_status pvdb_sync(pvdb_sync_report **out, pvdb *db, const char *folder,
+                      const pvdb_sync_options *options);
+void pvdb_sync_report_free(pvdb_sync_report *report);
 
 /* ---- Reading objects ---- */
 
@@ -436,6 +561,12 @@ void pvdb_object_free(pvdb_object *object);
 pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
                              bool (*visit)(void *context, const pvdb_object *object),
                              void *context);
+
+/* The same from the first object that comes after the name `after`, which need not exist; NULL
+ * starts at the first. A caller that may stall lists a page at a time, each in its own snapshot. */
+pvdb_status pvdb_object_list_after(pvdb_txn *txn, const char *prefix, const char *after,
+                                   bool (*visit)(void *context, const pvdb_object *object),
+                                   void *context);
 
 /* The file that a view was made from (a PNG for raw pixels, a JPEG for a render), or with
  * PVDB_SOURCE_MESH the mesh's file. Valid until the transaction ends or changes. */
@@ -560,6 +691,10 @@ void pvdb_results_free(pvdb_results *results);
 pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_query_options *options,
                                bool (*visit)(void *context, const pvdb_object *object),
                                void *context);
+
+/* PVDB_NOT_FOUND, with a message that lists the fields there are, if the expression names a field
+ * that no object has. A search takes such a field for null, so this explains an empty answer. */
+pvdb_status pvdb_where_check(pvdb_txn *txn, const char *where);
 
 /* ---- Query options by name ---- */
 
@@ -701,6 +836,63 @@ pvdb_status pvdb_duplicates_find(pvdb_duplicates **out, pvdb_txn *txn,
                                  const pvdb_query_options *options);
 void pvdb_duplicates_free(pvdb_duplicates *duplicates);
 
+/* ---- Evaluation ---- */
+
+/* The scores of the Princeton Shape Benchmark, which docs/cli.md defines. */
+enum {
+    PVDB_SCORE_NN,
+    PVDB_SCORE_FIRST_TIER,
+    PVDB_SCORE_SECOND_TIER,
+    PVDB_SCORE_E,
+    PVDB_SCORE_DCG,
+    PVDB_SCORE_AP11,
+    PVDB_SCORE_COUNT
+};
+enum { PVDB_CURVE_STEPS = 20 };
+
+/* Means over `queries` rankings, as fractions of 1. All are 0 if there was none. */
+typedef struct {
+    uint64_t queries;
+    double of[PVDB_SCORE_COUNT];
+    /* Point i is the best precision at a recall of i / PVDB_CURVE_STEPS or more. */
+    double curve[PVDB_CURVE_STEPS + 1];
+} pvdb_scores;
+
+typedef struct {
+    /* The searches to compare; none means one with the defaults. The first one's filters and
+     * `by_view` hold for all. Each labelled object asks for the others with its label, or with
+     * `by_view` each stored view for the other views of its object. */
+    const pvdb_query_options *settings;
+    size_t setting_count;
+    /* Or each input of these asks for the stored object that has its addition's name. */
+    const pvdb_addition *pictures;
+    size_t picture_count;
+    /* Told of what takes no part: with PVDB_NOT_FOUND a picture of no stored object or a row of
+     * `order` for none, and with another status a picture that cannot be described. */
+    void (*skipped)(void *context, const char *subject, pvdb_status status, const char *message);
+    /* Given each object's distances to all, under the first setting. Rows and columns are in the
+     * order of the names, or of the file of labels at the path `order`. */
+    void (*matrix_row)(void *context, const char *name, const float *distances, size_t count);
+    const char *order;
+    pvdb_work work; /* progress counts queries; `work.context` is passed to all callbacks */
+    uint64_t reserved[8];
+} pvdb_evaluate_options;
+
+typedef struct {
+    const char *const *classes; /* the labels or objects that were asked for, in order */
+    size_t class_count, setting_count;
+    const pvdb_scores *overall;  /* of each setting */
+    const pvdb_scores *by_class; /* at [setting * class_count + class] */
+    uint64_t questions;          /* those with no relevant result to find are not scored */
+    bool mixed_kinds;            /* objects of several kinds took part, and were ranked apart */
+} pvdb_evaluation;
+
+/* Ranks the whole collection for every query, and scores the rankings. Fails with PVDB_NOT_FOUND if
+ * there is nothing to score. The evaluation outlives the transaction. */
+pvdb_status pvdb_evaluate(pvdb_evaluation **out, pvdb_txn *txn,
+                          const pvdb_evaluate_options *options);
+void pvdb_evaluation_free(pvdb_evaluation *evaluation);
+
 /* ---- Upkeep ---- */
 
 /* Sets each descriptor's scale to the deviation of its distances in the collection, and notes their
@@ -721,6 +913,9 @@ typedef struct {
     /* Remove the objects that have damage beyond repair, instead of failing at the first that
      * cannot be indexed. */
     bool drop_damaged;
+    /* Without sources, a descriptor that is left out is lost for good. That is PVDB_INCOMPATIBLE
+     * unless this is set. */
+    bool drop_descriptors;
     pvdb_damage_report *dropped; /* called for each of them, before the commit */
     uint64_t reserved[4];
 } pvdb_reindex_options;
@@ -780,7 +975,7 @@ pvdb_status pvdb_import(const char *path, int input, const pvdb_work *work);
 
 /* What a file is meant to be, from its first bytes and its name. `format` may be NULL; it is set to
  * the name of an image format, also of one that pivotdb cannot decode. */
-typedef enum { PVDB_FILE_OTHER, PVDB_FILE_IMAGE, PVDB_FILE_MESH } pvdb_file_type;
+typedef enum { PVDB_FILE_OTHER, PVDB_FILE_IMAGE, PVDB_FILE_MESH, PVDB_FILE_ARRAY } pvdb_file_type;
 pvdb_status pvdb_file_identify(pvdb_file_type *out, const char **format, const char *path);
 
 /* A PNG or JPEG of the picture in `file` that fits in `side` by `side` pixels; the caller's. */

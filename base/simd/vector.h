@@ -182,6 +182,19 @@ ALWAYS_INLINE uint32_t vector_at_most_u32(vu32 lanes, uint32_t limit)
 #endif
 }
 
+/* Bit i is set if byte i is zero. */
+ALWAYS_INLINE uint64_t vector_zero_bytes(vu8 bytes)
+{
+#if defined(SIMD_AVX512)
+    return _mm512_testn_epi8_mask((native)bytes, (native)bytes);
+#elif defined(SIMD_AVX2)
+    return (uint32_t)_mm256_movemask_epi8((native)(bytes == 0));
+#else
+    const vu64 bits = (vu64)(bytes == 0) & 0x8040201008040201;
+    return bits[0] * 0x0101010101010101 >> 56 | bits[1] * 0x0101010101010101 >> 56 << 8;
+#endif
+}
+
 /* Writes first + i for each bit i that is set, and returns how many. `out` has room for a vector.
  */
 ALWAYS_INLINE uint32_t vector_list_bits(uint32_t *out, uint32_t bits, uint32_t first)
