@@ -2,13 +2,15 @@
 PYTHON_HOME := bindings/python
 PYTHON_PACKAGE := $(BUILD)/python/pivotdb
 PYTHON_SOURCES := $(notdir $(wildcard $(PYTHON_HOME)/pivotdb/*.py* $(PYTHON_HOME)/pivotdb/py.typed))
+# The command, and the workers and plugins, which the library looks for beside itself.
+PYTHON_PROGRAMS := $(BUILD)/pivotdb $(LIBEXEC)
 # Asked for only when it is needed, so that the rest builds without Python.
 PYTHON_INCLUDE = -isystem "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 TEST_PACKAGES += python3-dev
 
 .PHONY: python
 
-python: $(addprefix $(PYTHON_PACKAGE)/,$(PYTHON_SOURCES) _native.abi3.so pivotdb-worker)
+python: $(addprefix $(PYTHON_PACKAGE)/,$(PYTHON_SOURCES) _native.abi3.so $(notdir $(PYTHON_PROGRAMS)))
 
 $(BUILD)/obj/$(PYTHON_HOME)/%.o: FILE_FLAGS = $(PYTHON_INCLUDE)
 $(BUILD)/tidy/$(PYTHON_HOME)/%: TIDY_FLAGS += $(PYTHON_INCLUDE)
@@ -19,7 +21,8 @@ $(PYTHON_PACKAGE)/_native.abi3.so: $(call objects,$(wildcard $(PYTHON_HOME)/nati
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,--exclude-libs,ALL $^ $(LIB_LIBS)
 
-$(PYTHON_PACKAGE)/pivotdb-worker: $(BUILD)/pivotdb-worker
+$(foreach file,$(PYTHON_PROGRAMS),$(eval $(PYTHON_PACKAGE)/$(notdir $(file)): $(file)))
+$(addprefix $(PYTHON_PACKAGE)/,$(notdir $(PYTHON_PROGRAMS))):
 	@install -D $< $@
 
 $(addprefix $(PYTHON_PACKAGE)/,$(PYTHON_SOURCES)): $(PYTHON_PACKAGE)/%: $(PYTHON_HOME)/pivotdb/%

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy
 import pytest
 
 import pivotdb
@@ -102,6 +103,38 @@ def test_a_bad_object_fails_alone(empty, photo):
     outcomes = empty.add_many(objects, on_error=failed.__setitem__)
     assert failed == {"absent": outcomes[0], "cut": outcomes[2]}
     assert isinstance(failed["cut"], pivotdb.BadInputError) and outcomes[1].change == "unchanged"
+
+
+def test_a_wrong_value_fails_its_own_object_and_names_it(empty, photo):
+    rows = [("none", None), ("first", photo), ("shape", numpy.zeros((3, 20, 20), "u1")),
+            ("one of two", [photo, None]), ("label", photo, {"label": 3}), (7, photo),
+            ("metadata", photo, {"metadata": {1j}}), ("floats", memoryview(numpy.ones((9, 9)))),
+            ("last", photo)]
+    failed = {}
+    outcomes = empty.add_many(rows, on_error=failed.__setitem__)
+    assert empty.names() == ["first", "last"] and len(failed) == 7
+    for (name, *_), outcome in zip(rows, outcomes, strict=True):
+        if name in failed:
+            assert outcome is failed[name] and isinstance(outcome, pivotdb.BadInputError)
+            assert str(outcome).startswith(f"object {name!r}: ")
+    with pytest.raises(TypeError, match="object 'none'.*NoneType"):
+        empty.add_many({"none": None, "more": photo})
+    assert "more" in empty
+    with pytest.raises(ValueError, match="mode"):
+        empty.add_many(rows, mode="merge", on_error=print)
+
+
+def test_numbers_in_metadata_stay_what_they_are(empty, photo):
+    empty.add("mug", photo, metadata={"id": 2**70, "count": 3, "big": numpy.uint64(2**64 - 1),
+                                      "price": numpy.float32(0.1), "new": numpy.bool_(True),
+                                      "size": numpy.arange(2)})
+    assert repr(empty["mug"].metadata) == repr({"id": 2**70, "count": 3, "big": 2**64 - 1,
+                                                "price": 0.1, "new": True, "size": [0, 1]})
+    with pytest.raises(ValueError):
+        empty.update("mug", metadata=numpy.float32("nan"))
+    del empty["mug"]
+    with pytest.raises(KeyError, match="^[^'\"].*mug"):
+        empty["mug"]
 
 
 def test_a_failure_of_the_database_is_raised_despite_on_error(empty, photo):

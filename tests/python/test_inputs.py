@@ -78,6 +78,24 @@ def test_every_mode_keeps_its_greys(mode):
     assert abs(as_stored(image)[..., 1].astype(int) - ramp).max() <= 1
 
 
+def test_sixteen_bits_in_the_machines_own_order():
+    ramp = numpy.array(Image.linear_gradient("L").resize((40, 30)))
+    image = Image.new("I;16N", (40, 30))
+    deep = Image.fromarray(ramp.astype("u2") * 256 + 128)
+    image.paste(deep.im, (0, 0, 40, 30))
+    assert abs(as_stored(image)[..., 1].astype(int) - ramp).max() <= 1
+
+
+def test_open_files(empty, sample, photo):
+    written = io.BytesIO()
+    written.write(photo.read_bytes())
+    assert fingerprint(written) == fingerprint(written) == fingerprint(photo)
+    with open(photo, "rb") as picture, open(sample / "meshes/mug/mug-1.off", "rb") as mesh:
+        empty.add_many({"photo": [picture], "mesh": mesh})
+    assert empty["photo"].views[0].name == photo.name
+    assert empty["mesh"].mesh.file_name == "mug-1.off"
+
+
 def test_deep_and_transparent_files(image):
     deep = Image.fromarray(numpy.array(image.convert("L"), "u2") * 257)
     for file in as_file(deep), as_file(image, transparency=(255, 255, 255)):
@@ -112,7 +130,7 @@ def test_exif_orientation(image, orientation):
     ([], pivotdb.InvalidError, "."),
     ("absent.png", OSError, "absent.png"),
     (None, TypeError, "not NoneType"),
-    (io.BytesIO(b"a\nb"), TypeError, "not BytesIO"),
+    (io.StringIO("a\nb"), TypeError, "reading bytes"),
     ([[1, 2]], TypeError, "not list"),
 ])
 def test_wrong_pictures(source, error, words):
@@ -137,6 +155,79 @@ def test_meshes(empty):
     red = pivotdb.describe(pivotdb.Mesh(CORNERS, FACES, [[1.0, 0, 0]] * 4)).source()
     colours = numpy.asarray(Image.open(io.BytesIO(red))).mean(axis=(0, 1))
     assert colours[0] > colours[1] + 5
+
+
+def test_meshes_and_scenes_of_trimesh(empty):
+    trimesh = pytest.importorskip("trimesh")
+    red = trimesh.Trimesh(CORNERS, FACES, vertex_colors=[[255, 0, 0, 255]] * 4, process=False)
+    scene = trimesh.Scene([trimesh.creation.box((1, 2, 3))])
+    scene.add_geometry(trimesh.creation.box((1, 2, 3)),
+                       transform=trimesh.transformations.translation_matrix((9, 0, 0)))
+    empty.add_many({"red": red, "plain": trimesh.Trimesh(CORNERS, FACES), "scene": scene})
+    assert (empty.mesh("red").vertices == CORNERS).all() and empty.mesh("plain").colours is None
+    assert empty.mesh("red").colours.tolist() == [[255, 0, 0]] * 4
+    assert empty["scene"].mesh.extent == (10, 2, 3)
+
+
+def frames(pictures, buffer, wrap=lambda frame: frame):
+    """Yields each picture in the same memory, as video capture does."""
+    for picture in pictures:
+        buffer[:] = picture
+        yield wrap(buffer)
+
+
+@pytest.mark.parametrize("wrap", [lambda frame: frame, memoryview, pivotdb.Input,
+                                  lambda frame: frame[:, :]])
+def test_a_generator_may_reuse_its_buffer(empty, views, wrap):
+    pictures = [numpy.array(Image.open(view).convert("RGB")) for view in views[:3]]
+    buffer = numpy.empty_like(pictures[0])
+    empty.add("list", pictures)
+    empty.add("add", frames(pictures, buffer, wrap))
+    empty.add_many({"inner": frames(pictures, buffer, wrap)})
+    empty.add_many(zip("012", frames(pictures, buffer, wrap)))
+    empty.add_many(zip("345", frames(pictures, buffer, lambda frame: [wrap(frame)])))
+    expected = [empty.source("list", view) for view in range(3)]
+    assert len(set(expected)) == 3
+    for name in "add", "inner":
+        assert [empty.source(name, view) for view in range(3)] == expected
+    assert [empty.source(name) for name in "012345"] == expected * 2
+    assert empty.search_batch(frames(pictures, buffer, wrap)) == empty.search_batch(pictures)
+
+
+def test_a_generator_may_reuse_its_bytes_colours_and_attributes(empty, views):
+    def rows():
+        data, tags, colours = bytearray(), [], numpy.zeros((4, 3), "u1")
+        attributes = {"tags": tags, "metadata": tags}
+        for number in range(2):
+            data[:], tags[:], colours[:] = views[number].read_bytes(), [str(number)], number
+            yield f"photo{number}", data, attributes
+            yield f"mesh{number}", pivotdb.Mesh(CORNERS, FACES, colours)
+
+    empty.add_many(rows())
+    for number in range(2):
+        assert empty.source(f"photo{number}") == views[number].read_bytes()
+        assert empty[f"photo{number}"][2:4] == ((str(number),), [str(number)])
+        assert (empty.mesh(f"mesh{number}").colours == number).all()
+
+
+def test_a_generator_that_rewrites_one_file_is_refused(empty, views, tmp_path):
+    def paths():
+        for view in views:
+            (tmp_path / "frame").write_bytes(view.read_bytes())
+            yield tmp_path / "frame"
+
+    with pytest.raises(RuntimeError, match="rewritten"):
+        empty.add_many(zip("abc", paths()))
+    assert len(empty) == 0
+
+
+def test_one_query_is_no_batch(db, image, photo):
+    array = numpy.array(image)
+    for one in array, array[..., 0], memoryview(array), image, photo, io.BytesIO(b"a\nb"):
+        with pytest.raises(TypeError, match="list of queries"):
+            db.search_batch(one)
+    assert db.search_batch(numpy.stack([array] * 2)) == [db.search(array)] * 2
+    assert db.search_batch(numpy.stack([array[..., 0]] * 2)) == [db.search(array[..., 0])] * 2
 
 
 def test_a_plain_mesh_is_pictured_in_greyscale():

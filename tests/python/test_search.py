@@ -69,12 +69,12 @@ def test_a_batch_equals_single_searches(db, sample, photo, views):
 
 @pytest.mark.parametrize("options, error, words", [
     ({"kk": 1}, TypeError, "unknown option 'kk'"),
-    ({"k": 0}, ValueError, "k=0 is out of range"),
-    ({"k": 1 << 70}, ValueError, "out of range"),
+    ({"k": 0}, ValueError, "k takes a whole number from 1"),
+    ({"k": 1 << 70}, ValueError, "k takes"),
     ({"k": 2.5}, TypeError, "k must be an integer"),
     ({"radius": "1"}, TypeError, "radius must be a number"),
     ({"radius": float("nan")}, pivotdb.InvalidError, "radius"),
-    ({"measure": "best"}, ValueError, "one of 'hausdorff', 'directed', 'mean'"),
+    ({"measure": "best"}, ValueError, r"hausdorff\|directed\|mean"),
     ({"weights": {"sift": 1}}, pivotdb.InvalidError, "sift"),
     ({"tags": "old"}, TypeError, "not one string"),
     ({"label": "a\0b"}, ValueError, "null"),

@@ -28,6 +28,12 @@ bool open_mode_read(pvdb_open_mode *out, call *self, PyObject *value)
     return read_choice(out, self, value, &(field){.name = "mode", .words = OPEN_WORDS});
 }
 
+bool add_mode_read(pvdb_add_mode *out, call *self, PyObject *value)
+{
+    return value == Py_None ||
+           read_choice(out, self, value, &(field){.name = "mode", .words = ADD_WORDS});
+}
+
 bool description_read(const pvdb_description **out, PyObject *value)
 {
     *out = PyCapsule_GetPointer(value, DESCRIPTION_CAPSULE);
@@ -154,26 +160,26 @@ bool settings_read(pvdb_settings *out, call *self, PyObject *options)
     return fields_read(out, self, options, settings_fields);
 }
 
-static bool tags_read(const char *const **out, size_t *count, call *self, PyObject *value,
-                      const field *row)
+static bool texts_read(const char *const **out, size_t *count, call *self, PyObject *value,
+                       const field *row)
 {
     PyObject *items;
     if (PyUnicode_Check(value) || PyBytes_Check(value))
         return field_refuse(PyExc_TypeError, row, "a list of strings, not one string");
     if (!items_read(&items, count, self, value))
         return false;
-    const char **const tags = call_allocate(self, *count, sizeof *tags);
-    for (size_t index = 0; tags && index < *count; index++)
-        if (!read_text(&tags[index], self, PyTuple_GetItem(items, (Py_ssize_t)index), row))
+    const char **const texts = call_allocate(self, *count, sizeof *texts);
+    for (size_t index = 0; texts && index < *count; index++)
+        if (!read_text(&texts[index], self, PyTuple_GetItem(items, (Py_ssize_t)index), row))
             return false;
-    *out = tags;
-    return tags != NULL;
+    *out = texts;
+    return texts != NULL;
 }
 
 static bool read_own_tags(void *out, call *self, PyObject *value, const field *row)
 {
     pvdb_attributes *const attributes = out;
-    return tags_read(&attributes->tags, &attributes->tag_count, self, value, row);
+    return texts_read(&attributes->tags, &attributes->tag_count, self, value, row);
 }
 
 static const field attribute_fields[] = {
@@ -188,66 +194,53 @@ bool attributes_read(pvdb_attributes *out, call *self, PyObject *options)
     return fields_read(out, self, options, attribute_fields);
 }
 
-static bool read_attributes(void *out, call *self, PyObject *value, UNUSED const field *row)
+/* Sets one row of the library's table of query options, from a value of the matching type. */
+static bool query_option_read(pvdb_query_options *out, call *self, uint32_t use, const char *name,
+                              PyObject *value)
 {
-    return attributes_read(out, self, value);
+    const pvdb_option *option;
+    if (pvdb_option_find(&option, use, name) != PVDB_OK) {
+        PyErr_SetString(PyExc_TypeError, pvdb_error_message());
+        return false;
+    }
+    if (value == Py_None)
+        return true;
+    const field row = {.name = name};
+    const char *text, *const *items;
+    size_t count;
+    double number;
+    bool flag;
+    switch (option->type) {
+    case PVDB_OPTION_FLAG:
+        return read_flag(&flag, self, value, &row) &&
+               succeeded(pvdb_option_set_number(out, use, name, flag));
+    case PVDB_OPTION_COUNT:
+    case PVDB_OPTION_NUMBER:
+        if (option->type == PVDB_OPTION_COUNT && !PyIndex_Check(value))
+            return field_refuse(PyExc_TypeError, &row, "an integer");
+        return read_number(&number, self, value, &row) &&
+               succeeded(pvdb_option_set_number(out, use, name, number));
+    case PVDB_OPTION_LIST:
+        return texts_read(&items, &count, self, value, &row) &&
+               succeeded(pvdb_option_set_list(out, use, name, items, count));
+    default:
+        return read_text(&text, self, value, &row) &&
+               succeeded(pvdb_option_set(out, use, name, text));
+    }
 }
 
-static const field add_fields[] = {
-    {"mode", read_choice, AT(pvdb_add_options, mode), ADD_WORDS},
-    {"attributes", read_attributes, AT(pvdb_add_options, attributes)},
-    {0},
-};
-
-bool add_options_read(pvdb_add_options *out, call *self, PyObject *options)
+bool query_options_read(pvdb_query_options *out, call *self, uint32_t use, PyObject *options)
 {
-    return fields_read(out, self, options, add_fields);
-}
-
-static bool read_radius(void *out, call *self, PyObject *value, const field *row)
-{
-    pvdb_query_options *const options = out;
-    options->has_radius = true;
-    return read_number(&options->radius, self, value, row);
-}
-
-static bool read_wanted_tags(void *out, call *self, PyObject *value, const field *row)
-{
-    pvdb_query_options *const options = out;
-    return tags_read(&options->tags, &options->tag_count, self, value, row);
-}
-
-static bool read_scan(void *out, call *self, PyObject *value, const field *row)
-{
-    bool scan;
-    const bool done = read_flag(&scan, self, value, row);
-    *(uint32_t *)out = scan ? PVDB_SCAN : 0;
-    return done;
-}
-
-static const field query_fields[] = {
-    {"k", read_count64, AT(pvdb_query_options, k), .least = 1},
-    {"radius", .read = read_radius},
-    {"measure", read_choice, AT(pvdb_query_options, measure), MEASURE_WORDS},
-    {"weights", read_text, AT(pvdb_query_options, weights)},
-    {"pivots_only", read_flag, AT(pvdb_query_options, pivots_only)},
-    {"by_view", read_flag, AT(pvdb_query_options, by_view)},
-    {"kind", read_choice, AT(pvdb_query_options, kind), KIND_WORDS},
-    {"label", read_text, AT(pvdb_query_options, label)},
-    {"tags", .read = read_wanted_tags},
-    {"labelled_only", read_flag, AT(pvdb_query_options, labelled_only)},
-    {"adaptive", read_choice, AT(pvdb_query_options, adaptive), ADAPTIVE_WORDS},
-    {"adaptive_power", read_number, AT(pvdb_query_options, adaptive_power)},
-    {"adaptive_depth", read_count, AT(pvdb_query_options, adaptive_depth), .least = 1},
-    {"rerank", read_flag, AT(pvdb_query_options, rerank)},
-    {"brief", read_flag, AT(pvdb_query_options, brief)},
-    {"scan", read_scan, AT(pvdb_query_options, pruning)},
-    {.rest = work_fields},
-};
-
-bool query_options_read(pvdb_query_options *out, call *self, PyObject *options)
-{
-    const bool done = fields_read(out, self, options, query_fields);
+    if (!PyDict_Check(options))
+        return field_refuse(PyExc_TypeError, &(field){.name = "options"}, "a dict");
+    PyObject *key, *value;
+    for (Py_ssize_t place = 0; PyDict_Next(options, &place, &key, &value);) {
+        const field *const work = field_find(work_fields, key);
+        const char *const name = PyUnicode_AsUTF8AndSize(key, NULL);
+        if (!name || !(work ? value == Py_None || work->read(NULL, self, value, work)
+                            : query_option_read(out, self, use, name, value)))
+            return false;
+    }
     out->work = self->work;
-    return done;
+    return true;
 }

@@ -14,6 +14,7 @@ bool path_read(const char **out, call *self, PyObject *value);
 bool bytes_read(pvdb_bytes *out, call *self, PyObject *value);
 bool view_read(uint32_t *out, call *self, PyObject *value);
 bool open_mode_read(pvdb_open_mode *out, call *self, PyObject *value);
+bool add_mode_read(pvdb_add_mode *out, call *self, PyObject *value);
 bool description_read(const pvdb_description **out, PyObject *value);
 
 /* A copy of a sequence as a tuple, which no other thread can change. */
@@ -24,7 +25,8 @@ bool inputs_read(const pvdb_input **out, size_t *count, call *self, PyObject *va
 bool work_read(call *self, PyObject *options);
 bool settings_read(pvdb_settings *out, call *self, PyObject *options);
 bool attributes_read(pvdb_attributes *out, call *self, PyObject *options);
-bool add_options_read(pvdb_add_options *out, call *self, PyObject *options);
-bool query_options_read(pvdb_query_options *out, call *self, PyObject *options);
+
+/* `use` is one of PVDB_FOR_*. */
+bool query_options_read(pvdb_query_options *out, call *self, uint32_t use, PyObject *options);
 
 #endif

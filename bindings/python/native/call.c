@@ -89,7 +89,7 @@ bool call_leave(call *self)
 bool call_return(call *self, pvdb_status status)
 {
     PyEval_RestoreThread(self->thread);
-    return !self->raised && (status == PVDB_OK || raise_status(status));
+    return !self->raised && succeeded(status);
 }
 
 bool call_suspend(call *self)
@@ -99,11 +99,11 @@ bool call_suspend(call *self)
     return !self->raised;
 }
 
-bool call_resume(call *self, bool succeeded)
+bool call_resume(call *self, bool went_well)
 {
-    self->raised = !succeeded;
+    self->raised = !went_well;
     self->thread = PyEval_SaveThread();
-    return succeeded;
+    return went_well;
 }
 
 bool call_report(call *self, PyObject *report)

@@ -42,9 +42,9 @@ bool call_leave(call *self);
 bool call_return(call *self, pvdb_status status);
 
 /* Around the body of a callback. If `call_suspend` returns false, the body and `call_resume` are
- * skipped. `call_resume` returns `succeeded`. */
+ * skipped. `call_resume` returns `went_well`. */
 bool call_suspend(call *self);
-bool call_resume(call *self, bool succeeded);
+bool call_resume(call *self, bool went_well);
 
 /* Appends to `reports`, taking over the reference. Accepts NULL as a failure. */
 bool call_report(call *self, PyObject *report);

@@ -116,7 +116,7 @@ PyObject *native_search(call *self, PyObject *const *given)
     pvdb_query_options options = {0};
     pvdb_results *results = NULL;
     const bool done = description_read(&query, given[0]) &&
-                      query_options_read(&options, self, given[1]) &&
+                      query_options_read(&options, self, PVDB_FOR_SEARCH, given[1]) &&
                       CALL(self, pvdb_search(&results, self->txn, query, &options));
     PyObject *const answer = done ? results_new(results) : NULL;
     pvdb_results_free(results);
@@ -134,7 +134,7 @@ PyObject *native_search_batch(call *self, PyObject *const *given)
     size_t count;
     pvdb_query_options options = {0};
     if (!items_read(&items, &count, self, given[0]) ||
-        !query_options_read(&options, self, given[1]))
+        !query_options_read(&options, self, PVDB_FOR_SEARCH, given[1]))
         return NULL;
     const pvdb_description **const queries = call_allocate(self, count, sizeof(pvdb_description *));
     pvdb_results **const results =
@@ -157,7 +157,7 @@ PyObject *native_duplicates(call *self, PyObject *const *given)
 {
     pvdb_query_options options = {0};
     pvdb_duplicates *found = NULL;
-    const bool done = query_options_read(&options, self, given[0]) &&
+    const bool done = query_options_read(&options, self, PVDB_FOR_DUPLICATES, given[0]) &&
                       CALL(self, pvdb_duplicates_find(&found, self->txn, &options));
     PyObject *const groups = done ? duplicates_new(found) : NULL;
     pvdb_duplicates_free(found);

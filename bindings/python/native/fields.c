@@ -3,13 +3,12 @@
 
 #include <stdio.h>
 
-static const field *find_row(const field *table, PyObject *key)
+const field *field_find(const field *table, PyObject *key)
 {
     for (const field *row = table; row; row = row->name ? row + 1 : row->rest)
         if (row->name && PyUnicode_Check(key) &&
             PyUnicode_CompareWithASCIIString(key, row->name) == 0)
             return row;
-    PyErr_Format(PyExc_TypeError, "unknown option %R", key);
     return NULL;
 }
 
@@ -20,7 +19,9 @@ bool fields_read(void *out, call *self, PyObject *dict, const field *table)
         return field_refuse(PyExc_TypeError, &(field){.name = "options"}, "a dict");
     PyObject *key, *value;
     for (Py_ssize_t place = 0; PyDict_Next(dict, &place, &key, &value);) {
-        const field *const row = find_row(table, key);
+        const field *const row = field_find(table, key);
+        if (!row)
+            PyErr_Format(PyExc_TypeError, "unknown option %R", key);
         if (!row || (value != Py_None && !row->read((char *)out + row->offset, self, value, row)))
             return false;
     }
@@ -51,33 +52,18 @@ bool read_flag(void *out, UNUSED call *self, PyObject *value, UNUSED const field
     return truth >= 0;
 }
 
-static bool read_up_to(long long *out, PyObject *value, const field *row, long long most)
+bool read_count(void *out, UNUSED call *self, PyObject *value, const field *row)
 {
     if (!PyIndex_Check(value))
         return field_refuse(PyExc_TypeError, row, "an integer");
     int overflow;
-    *out = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (*out >= row->least && *out <= most)
+    const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    *(uint32_t *)out = (uint32_t)number;
+    if (number >= row->least && number <= INT32_MAX)
         return true;
     if (!PyErr_Occurred())
         PyErr_Format(PyExc_ValueError, "%s=%R is out of range", row->name, value);
     return false;
-}
-
-bool read_count(void *out, UNUSED call *self, PyObject *value, const field *row)
-{
-    long long number = 0;
-    const bool done = read_up_to(&number, value, row, INT32_MAX);
-    *(uint32_t *)out = (uint32_t)number;
-    return done;
-}
-
-bool read_count64(void *out, UNUSED call *self, PyObject *value, const field *row)
-{
-    long long number = 0;
-    const bool done = read_up_to(&number, value, row, INT64_MAX);
-    *(uint64_t *)out = (uint64_t)number;
-    return done;
 }
 
 bool read_number(void *out, UNUSED call *self, PyObject *value, const field *row)

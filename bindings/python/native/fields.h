@@ -19,6 +19,9 @@ struct field {
     const field *rest;
 };
 
+/* NULL, with no exception, if the table has no such row. */
+const field *field_find(const field *table, PyObject *key);
+
 bool fields_read(void *out, call *self, PyObject *dict, const field *table);
 
 /* Raises "`name` must be `expected`", and returns false. */
@@ -27,13 +30,12 @@ bool field_refuse(PyObject *class, const field *row, const char *expected);
 /* The buffer of a C-contiguous array. Its data last as long as the call; it needs no release. */
 bool buffer_read(Py_buffer *out, call *self, PyObject *value);
 
-field_reader read_flag;    /* bool */
-field_reader read_count;   /* uint32_t */
-field_reader read_count64; /* uint64_t */
-field_reader read_number;  /* double */
-field_reader read_choice;  /* an enum */
-field_reader read_text;    /* const char *, from str or bytes */
-field_reader read_path;    /* const char *, also from os.PathLike */
-field_reader read_bytes;   /* pvdb_bytes */
+field_reader read_flag;   /* bool */
+field_reader read_count;  /* uint32_t */
+field_reader read_number; /* double */
+field_reader read_choice; /* an enum */
+field_reader read_text;   /* const char *, from str or bytes */
+field_reader read_path;   /* const char *, also from os.PathLike */
+field_reader read_bytes;  /* pvdb_bytes */
 
 #endif

@@ -27,8 +27,8 @@ typedef enum {
     ROW(compact, ON_NOTHING, 1) \
     ROW(export, ON_SNAPSHOT, 2) \
     ROW(restore, ON_NOTHING, 3) \
-    ROW(add, ON_TRANSACTION, 3) \
-    ROW(add_many, ON_DATABASE, 3) \
+    ROW(add, ON_TRANSACTION, 4) \
+    ROW(add_many, ON_DATABASE, 4) \
     ROW(update, ON_TRANSACTION, 2) \
     ROW(remove, ON_TRANSACTION, 1) \
     ROW(get, ON_SNAPSHOT, 1) \

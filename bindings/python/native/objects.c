@@ -8,7 +8,8 @@ PyObject *native_add(call *self, PyObject *const *given)
     pvdb_add_options options = {0};
     pvdb_outcome outcome;
     if (!name_read(&name, self, given[0]) || !description_read(&description, given[1]) ||
-        !add_options_read(&options, self, given[2]) ||
+        !add_mode_read(&options.mode, self, given[2]) ||
+        !attributes_read(&options.attributes, self, given[3]) ||
         !CALL(self, pvdb_object_add(&outcome, self->txn, name, description, &options)))
         return NULL;
     return outcome_new(&outcome);
@@ -16,11 +17,11 @@ PyObject *native_add(call *self, PyObject *const *given)
 
 static bool addition_read(pvdb_addition *out, call *self, PyObject *value)
 {
-    PyObject *name, *inputs, *options;
-    return PyArg_ParseTuple(value, "OOO", &name, &inputs, &options) &&
+    PyObject *name, *inputs, *attributes;
+    return PyArg_ParseTuple(value, "OOO", &name, &inputs, &attributes) &&
            name_read(&out->name, self, name) &&
            inputs_read(&out->inputs, &out->input_count, self, inputs) &&
-           add_options_read(&out->options, self, options);
+           attributes_read(&out->options.attributes, self, attributes);
 }
 
 static void report_addition(void *context, UNUSED size_t index, const pvdb_outcome *outcome,
@@ -33,27 +34,65 @@ static void report_addition(void *context, UNUSED size_t index, const pvdb_outco
                     call_report(self, outcome ? outcome_new(outcome) : error_new(status, message)));
 }
 
-/* Returns an outcome or an exception for each addition, and raises only if the call broke off. */
-PyObject *native_add_many(call *self, PyObject *const *given)
+/* Runs the additions, and leaves an outcome or an exception for each in the call's reports. Fails
+ * only if the library broke off. */
+static bool add_all(call *self, const pvdb_addition *additions, size_t count, bool dry_run)
 {
-    PyObject *items;
-    size_t count;
-    if (!items_read(&items, &count, self, given[0]) || !work_read(self, given[1]))
-        return NULL;
-    pvdb_addition *const additions = call_allocate(self, count, sizeof *additions);
-    for (size_t index = 0; additions && index < count; index++)
-        if (!addition_read(&additions[index], self, PyTuple_GetItem(items, (Py_ssize_t)index)))
-            return NULL;
-    if (!additions || !call_leave(self))
-        return NULL;
-    const pvdb_bulk_options options = {self->work, report_addition, .dry_run = given[2] == Py_True};
+    if (!call_leave(self))
+        return false;
+    const pvdb_bulk_options options = {self->work, report_addition, .dry_run = dry_run};
     const pvdb_status status = pvdb_add_many(self->db, additions, count, &options);
     if (!call_return(self, PVDB_OK))
-        return NULL;
+        return false;
     const size_t reported = self->reports ? (size_t)PyList_Size(self->reports) : 0;
-    if (status != PVDB_OK && (reported < count || status != self->first_failure))
-        return none_if(raise_status(status));
-    return call_reports(self);
+    return status == PVDB_OK || (reported == count && status == self->first_failure) ||
+           raise_status(status);
+}
+
+/* Takes the pending exception if a wrong value caused it. Any other stays set. */
+static PyObject *take_refusal(void)
+{
+    if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_ValueError) &&
+        !PyErr_ExceptionMatches(PyExc_BufferError))
+        return NULL;
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return error;
+}
+
+/* Returns an outcome or an exception for each row. A row that is an exception already, or that
+ * cannot be read, fails alone. */
+PyObject *native_add_many(call *self, PyObject *const *given)
+{
+    pvdb_add_mode mode = PVDB_ADD_NEW;
+    PyObject *const rows = call_keep(self, PySequence_List(given[0]));
+    if (!rows || !add_mode_read(&mode, self, given[1]) || !work_read(self, given[2]))
+        return NULL;
+    const Py_ssize_t row_count = PyList_Size(rows);
+    pvdb_addition *const additions = call_allocate(self, (size_t)row_count, sizeof *additions);
+    size_t count = 0;
+    for (Py_ssize_t index = 0; additions && index < row_count; index++) {
+        PyObject *const row = PyList_GetItem(rows, index);
+        if (!PyTuple_Check(row))
+            continue;
+        additions[count] = (pvdb_addition){.options.mode = mode};
+        if (addition_read(&additions[count], self, row)) {
+            count++;
+            continue;
+        }
+        PyObject *const refusal = take_refusal();
+        if (!refusal || PyList_SetItem(rows, index, refusal) != 0)
+            return NULL;
+    }
+    if (!additions || !add_all(self, additions, count, given[3] == Py_True))
+        return NULL;
+    for (Py_ssize_t index = 0, next = 0; index < row_count; index++)
+        if (PyTuple_Check(PyList_GetItem(rows, index)))
+            PyList_SetItem(rows, index, Py_NewRef(PyList_GetItem(self->reports, next++)));
+    return Py_NewRef(rows);
 }
 
 PyObject *native_update(call *self, PyObject *const *given)

@@ -1,11 +1,10 @@
 /* Each record's members are listed here in the order of its class. */
 #include "bindings/python/native/records.h"
 
-const char *const KIND_WORDS[] = {"", "photo", "mesh", "any", NULL};
-const char *const MEASURE_WORDS[] = {"", "hausdorff", "directed", "mean", NULL};
+const char *const KIND_WORDS[] = {"", "photo", "mesh", "any", "vectors", NULL};
+static const char *const MEASURE_WORDS[] = {"", "hausdorff", "directed", "mean", NULL};
 const char *const FRAME_WORDS[] = {"object", "none", NULL};
 const char *const SELECT_WORDS[] = {"pivot", "kmeans", "css", NULL};
-const char *const ADAPTIVE_WORDS[] = {"", "purity", "purity-star", NULL};
 const char *const ADD_WORDS[] = {"new", "replace", "append", NULL};
 const char *const OPEN_WORDS[] = {"r", "w", "c", "x", NULL};
 static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "updated", "unchanged"};
@@ -18,7 +17,7 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
 
-static PyObject *from_status, *json_loads;
+static PyObject *from_status, *json_loads, *metadata_key, *dimensions_key;
 static newfunc construct_tuple;
 
 static bool import(PyObject **out, const char *module_name, const char *name)
@@ -34,7 +33,9 @@ static bool import(PyObject **out, const char *module_name, const char *name)
 bool records_prepare(void)
 {
     construct_tuple = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
-    return CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
+    metadata_key = PyUnicode_InternFromString("_metadata_json");
+    dimensions_key = metadata_key ? PyUnicode_InternFromString("dimensions") : NULL;
+    return dimensions_key && CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
            import(&from_status, "pivotdb._errors", "from_status");
 }
 
@@ -103,6 +104,14 @@ static PyObject *construct(PyObject *class, PyObject *arguments)
 
 #define RECORD(class, format, ...) construct(class, Py_BuildValue("((" format "))", __VA_ARGS__))
 
+/* Takes over the value. */
+static bool set_attribute(PyObject *record, PyObject *key, PyObject *value)
+{
+    const bool done = value && PyObject_SetAttr(record, key, value) == 0;
+    Py_XDECREF(value);
+    return done;
+}
+
 static unsigned long long wide(uint64_t number)
 {
     return number;
@@ -158,6 +167,19 @@ static PyObject *view_new(const void *item)
                                      : RECORD(View, "Ni", text_new(view->name), view->pivot));
 }
 
+/* Sets the attributes that a match or an object has beside its tuple's members, where it has them.
+ * Takes over the record. */
+static PyObject *with_extras(PyObject *record, const char *metadata, const double dimensions[3])
+{
+    if (record && metadata && !set_attribute(record, metadata_key, text_new(metadata)))
+        Py_CLEAR(record);
+    if (record && dimensions[0] > 0 &&
+        !set_attribute(record, dimensions_key,
+                       tuple_new(dimensions, 3, sizeof *dimensions, number_new)))
+        Py_CLEAR(record);
+    return record;
+}
+
 static PyObject *mesh_new(const pvdb_mesh *mesh)
 {
     if (!mesh)
@@ -172,11 +194,12 @@ PyObject *object_new(const pvdb_object *object)
     PyObject *const metadata = object->metadata
                                    ? PyObject_CallFunction(json_loads, "s", object->metadata)
                                    : Py_NewRef(Py_None);
-    return RECORD(
+    PyObject *const record = RECORD(
         Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
         TUPLE(object->tags, object->tag_count, listed_text_new), metadata, KIND_WORDS[object->kind],
         object->content.bytes, (Py_ssize_t)sizeof object->content.bytes,
         untracked(TUPLE(object->views, object->view_count, view_new)), mesh_new(object->mesh));
+    return with_extras(record, NULL, object->dimensions);
 }
 
 PyObject *outcome_new(const pvdb_outcome *outcome)
@@ -232,10 +255,11 @@ static PyObject *by_name_new(PyObject *names, const double *numbers)
 
 static PyObject *match_new(const pvdb_match *match, PyObject *descriptors)
 {
-    return RECORD(Match, "NdNsIINN", text_new(match->name), match->distance, text_new(match->label),
-                  KIND_WORDS[match->kind], match->view, match->query_view,
-                  text_new(match->view_name),
-                  by_name_new(descriptors, match->descriptor_distances));
+    PyObject *const record =
+        RECORD(Match, "NdNsIINN", text_new(match->name), match->distance, text_new(match->label),
+               KIND_WORDS[match->kind], match->view, match->query_view, text_new(match->view_name),
+               by_name_new(descriptors, match->descriptor_distances));
+    return with_extras(record, match->metadata, match->dimensions);
 }
 
 PyObject *results_new(const pvdb_results *results)

@@ -12,16 +12,23 @@
 #include <string.h>
 
 /* What Python calls the values of each enum, ended by NULL. "" is a value that has no word. */
-extern const char *const KIND_WORDS[],
-    *const MEASURE_WORDS[], *const FRAME_WORDS[], *const SELECT_WORDS[],
-                                                      *const ADAPTIVE_WORDS[],
-                                                          *const ADD_WORDS[], *const OPEN_WORDS[];
+extern const char *const KIND_WORDS[];
+extern const char *const FRAME_WORDS[];
+extern const char *const SELECT_WORDS[];
+extern const char *const ADD_WORDS[];
+extern const char *const OPEN_WORDS[];
 
 bool records_prepare(void);
 
 /* These return false. */
 bool raise_status(pvdb_status status);
 bool raise_named(const char *class_name, const char *message);
+
+/* Raises the status, unless it is PVDB_OK. */
+static inline bool succeeded(pvdb_status status)
+{
+    return status == PVDB_OK || raise_status(status);
+}
 
 PyObject *error_new(pvdb_status status, const char *message);
 

@@ -12,7 +12,7 @@ from ._errors import (BadInputError, BusyError, ClosedError, DamagedError, Error
                       IncompatibleError, InvalidError, LimitError, NotFoundError,
                       OperatingSystemError, OutOfMemoryError, ThreadError, UnsupportedError)
 from ._inputs import Input, Mesh, Source
-from ._options import Attributes, DuplicateOptions, SearchOptions, Settings, Work
+from ._options import Attributes, DuplicateOptions, Filters, SearchOptions, Settings, Work
 from ._records import (CheckSummary, DescriptorInfo, Duplicate, Info, Match, MeshFacts, Object,
                        Outcome, Problem, Stats, View)
 from ._results import Results
@@ -23,7 +23,7 @@ __version__ = _native.version
 __all__ = [
     "open", "describe", "check", "compact", "import_",
     "Database", "Reader", "Transaction", "Description", "Results", "Input", "Mesh",
-    "Source", "Attributes", "DuplicateOptions", "SearchOptions", "Settings", "Work",
+    "Source", "Attributes", "DuplicateOptions", "Filters", "SearchOptions", "Settings", "Work",
     "CheckSummary", "DescriptorInfo", "Duplicate", "Info", "Match", "MeshFacts", "Object",
     "Outcome", "Problem", "Stats", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",

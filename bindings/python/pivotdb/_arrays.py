@@ -1,5 +1,6 @@
 """NumPy arrays and Pillow images as the library takes them. Neither package is imported before
 something arrives that needs it."""
+import sys
 from typing import Any
 
 from ._errors import BadInputError
@@ -37,8 +38,19 @@ def array_pixels(given: Any) -> Any:
     return _eight_bits(array, "pixels")
 
 
+def _with_byte_order(image: Any) -> Any:
+    """Some versions of Pillow convert the mode I;16N to black. Pasting its core copies bytes."""
+    from PIL import Image
+
+    ordered = Image.new("I;16L" if sys.byteorder == "little" else "I;16B", image.size)
+    ordered.paste(image.im, (0, 0, *image.size))
+    return ordered
+
+
 def _deep_grey(image: Any) -> Any:
     """These modes do not say what white is: it is the least of 1, 255 and 65535 that fits."""
+    if image.mode == "I;16N":
+        image = _with_byte_order(image)
     whites = [65535] if ";16" in image.mode else [1, 255, 65535][image.mode == "I":]
     image = image.convert("F") if ";16" not in image.mode else image.convert("I").convert("F")
     least, most = image.getextrema()
@@ -81,8 +93,7 @@ def rows_of_three(data: bytes | None, kind: str) -> Any:
 
 
 def mesh_arrays(vertices: Any, triangles: Any, colours: Any) -> tuple[Any, ...]:
-    """Positions and indices are copied, so that no other thread can change them after the library
-    has checked them."""
+    """The arrays are copied, so that nothing can change them after the library has checked them."""
     import numpy
 
     positions = _triples(vertices, "vertices", "uif").astype(numpy.float64)
@@ -99,4 +110,17 @@ def mesh_arrays(vertices: Any, triangles: Any, colours: Any) -> tuple[Any, ...]:
     colours = _triples(colours, "colours", "uif")
     if len(colours) != len(positions):
         raise BadInputError(f"there are {len(colours)} colours for {len(positions)} vertices")
-    return *arrays, _eight_bits(colours, "colours")
+    return *arrays, _eight_bits(colours, "colours").copy()
+
+
+def trimesh_arrays(given: Any) -> tuple[Any, ...]:
+    """Of a mesh of the package trimesh, or of a scene with all its meshes in their places."""
+    mesh = given.to_mesh() if hasattr(given, "geometry") else given
+    visual = getattr(mesh, "visual", None)
+    if visual is None or visual.kind is None:
+        return mesh_arrays(mesh.vertices, mesh.faces, None)
+    colours = (visual.to_color() if visual.kind == "texture" else visual).vertex_colors
+    if colours.ndim == 1:  # a material of one colour
+        colours = colours[None].repeat(len(mesh.vertices), axis=0)
+    return mesh_arrays(mesh.vertices, mesh.faces,
+                       colours[:, :3] if len(colours) == len(mesh.vertices) else None)

@@ -7,10 +7,10 @@ from typing import Any, Literal, Unpack
 
 from . import _native
 from ._description import Description
-from ._errors import DamagedError, Error, IncompatibleError
-from ._inputs import Path, Source, native_inputs
+from ._errors import DamagedError, Error, IncompatibleError, for_object
+from ._inputs import Inputs, Path, Source, is_lazy
 from ._options import (AddMode, Attributes, Name, Settings, SettingsAndWork, Work,
-                       native_addition, native_settings)
+                       native_attributes, native_settings)
 from ._records import CheckSummary, Outcome, Problem
 from ._transactions import Reader, Transaction
 
@@ -67,17 +67,20 @@ class Database(Reader):
         the first is raised. Returns what became of each object, in order.
         """
         rows: Iterable[Any] = objects.items() if isinstance(objects, Mapping) else objects
-        additions = [_native_row(mode, row) for row in rows]
-        outcomes = _native.add_many(self._handle, additions, work, bool(dry_run))
-        failures = [(addition[0], outcome) for addition, outcome in zip(additions, outcomes)
-                    if isinstance(outcome, Error)]
-        for name, error in failures:
-            if on_error is None:
-                error.add_note(f"{name!r} is the first of {len(failures)} that failed; the other"
-                               f" {len(outcomes) - len(failures)} succeeded.")
-                raise error
-            on_error(name, error)
-        return outcomes
+        inputs, lazy = Inputs(), is_lazy(objects)
+        names: list[Name] = []
+        additions: list[_native.Addition | Exception] = []
+        for row in rows:
+            if not isinstance(row, (tuple, list)) or len(row) not in (2, 3):
+                raise TypeError("each object must be (name, source) or (name, source, attributes)")
+            names.append(row[0])
+            try:
+                additions.append((row[0], inputs.of(row[1], lazy),
+                                  native_attributes(row[2]) if len(row) == 3 else {}))
+            except (TypeError, ValueError, OSError) as error:
+                additions.append(error)
+        outcomes = _native.add_many(self._handle, additions, mode, work, bool(dry_run))
+        return _reported(names, outcomes, on_error)
 
     def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
         """As `Transaction.update`."""
@@ -88,6 +91,9 @@ class Database(Reader):
         """As `Transaction.remove`."""
         with self.write() as transaction:
             transaction.remove(name)
+
+    def __delitem__(self, name: Name) -> None:
+        self.remove(name)
 
     def calibrate(self, **work: Unpack[Work]) -> None:
         """As `Transaction.calibrate`."""
@@ -132,10 +138,18 @@ def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in native_settings(settings).items() if value is not None}
 
 
-def _native_row(mode: AddMode, row: Any) -> "_native.Addition":
-    if not isinstance(row, (tuple, list)) or len(row) not in (2, 3):
-        raise TypeError("each object must be (name, source) or (name, source, attributes)")
-    return row[0], native_inputs(row[1]), native_addition(mode, row[2] if len(row) == 3 else {})
+def _reported(names: list[Any], outcomes: list[Any],
+              on_error: Callable[[Name, Error], object] | None) -> list[Outcome | Error]:
+    """Hands each failure among the outcomes to `on_error`, or raises the first."""
+    failed = [place for place, outcome in enumerate(outcomes) if isinstance(outcome, Exception)]
+    for place in failed:
+        outcomes[place] = error = for_object(names[place], outcomes[place])
+        if on_error is None:
+            error.add_note(f"{names[place]!r} is the first of {len(failed)} that failed; the other"
+                           f" {len(outcomes) - len(failed)} succeeded.")
+            raise error
+        on_error(names[place], error)
+    return outcomes
 
 
 def open(path: Path, mode: Literal["r", "w", "c", "x"] = "c",

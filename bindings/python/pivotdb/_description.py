@@ -3,7 +3,7 @@ from collections.abc import Callable
 from typing import Unpack
 
 from . import _native
-from ._inputs import Source, native_inputs
+from ._inputs import Inputs, Source
 from ._options import SettingsAndWork, native_settings
 from ._records import Kind
 
@@ -50,4 +50,4 @@ class Description:
 
 def describe(source: Source, **settings: Unpack[SettingsAndWork]) -> Description:
     """Describes one mesh, or the pictures of one object, without a database."""
-    return Description(_native.describe_with(native_inputs(source), native_settings(settings)))
+    return Description(_native.describe_with(Inputs().of(source), native_settings(settings)))

@@ -24,6 +24,10 @@ class BadInputError(Error, ValueError):
     """A file or an array that is cut short, malformed or not what it should be."""
 
 
+class WrongTypeError(BadInputError, TypeError):
+    """One of many objects has a source or an attribute of the wrong type."""
+
+
 class UnsupportedError(Error):
     """A format or feature that pivotdb does not have."""
 
@@ -32,8 +36,10 @@ class LimitError(Error):
     """Input past a stated limit."""
 
 
-class NotFoundError(Error, LookupError):
+class NotFoundError(Error, KeyError):
     """No such database, object or source."""
+
+    __str__ = Error.__str__  # a KeyError would quote the message
 
 
 class ExistsError(Error):
@@ -70,3 +76,15 @@ _BY_STATUS = dict(enumerate(
 
 def from_status(status: int, message: str) -> Error:
     return _BY_STATUS.get(status, Error)(message)
+
+
+def for_object(name: object, failure: Exception) -> Error:
+    """The failure of one object among many, as an Error. What the library did not report itself
+    gets the object's name."""
+    if isinstance(failure, Error) and failure.__traceback__ is None:
+        return failure
+    kind = (WrongTypeError if isinstance(failure, TypeError) else
+            OperatingSystemError if isinstance(failure, OSError) else BadInputError)
+    error = kind(f"object {name!r}: {failure}")
+    error.__cause__ = failure
+    return error

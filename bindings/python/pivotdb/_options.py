@@ -3,7 +3,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-from ._records import Frame, Measure, Select
+from ._records import Frame, Kind, Measure, Select
 
 Name = str | bytes
 AddMode = Literal["new", "replace", "append"]
@@ -38,15 +38,21 @@ class Attributes(TypedDict, total=False):
     metadata: Any
 
 
-class DuplicateOptions(Work, total=False):
-    """Which objects are compared, and how. None means the default."""
+class Filters(TypedDict, total=False):
+    """Which objects take part. `where` reads as "price < 20 and label in ('cup', 'mug')"."""
 
-    radius: float | None
-    weights: str | Mapping[str, float] | None
-    kind: Literal["photo", "mesh", "any"] | None
+    where: str | None
+    kind: Kind | Literal["any"] | None
     label: Name | None
     tags: Iterable[Name] | None
     labelled_only: bool
+
+
+class DuplicateOptions(Filters, Work, total=False):
+    """How objects are compared. None means the default."""
+
+    radius: float | None
+    weights: str | Mapping[str, float] | None
     scan: bool
 
 
@@ -71,17 +77,31 @@ def native_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, "descriptors": ",".join(names)}
 
 
+def _plain(value: Any) -> Any:
+    """For JSON: NumPy's numbers and arrays as Python's."""
+    plain = value.tolist() if hasattr(value, "tolist") else value
+    if type(plain) is type(value):
+        raise TypeError(f"metadata cannot hold a value of type {type(value).__name__}")
+    if isinstance(plain, float) and plain == plain:
+        return float(str(value))  # a float32 of 0.1 is 0.1, not 0.10000000149
+    return plain
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
+_CLEARED = {"label": "", "tags": (), "metadata": ""}
+
+
 def native_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    cleared = {"label": "", "tags": (), "metadata": ""}
-    native = {key: cleared.get(key) if value is None else value
-              for key, value in attributes.items()}
-    if attributes.get("metadata") is not None:
-        native["metadata"] = json.dumps(native["metadata"], ensure_ascii=False, allow_nan=False)
+    """Copies all that the caller might go on to change."""
+    native = dict(attributes)
+    for key, value in native.items():
+        if value is None:
+            native[key] = _CLEARED.get(key)
+        elif key == "metadata":
+            native[key] = _to_json(value)
+        elif key == "tags" and not isinstance(value, (str, bytes)):
+            native[key] = tuple(value)
     return native
-
-
-def native_addition(mode: AddMode, attributes: Mapping[str, Any]) -> dict[str, Any]:
-    return {"mode": mode, "attributes": native_attributes(attributes)}
 
 
 def native_search(options: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,17 +1,16 @@
 """What the library returns. native/records.c fills in the members by their order."""
+import json
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["photo", "mesh"]
+Kind = Literal["photo", "mesh", "vectors"]
+Dimensions = tuple[float, float, float]
 Measure = Literal["hausdorff", "directed", "mean"]
 Frame = Literal["object", "none"]
 Select = Literal["pivot", "kmeans", "css"]
 
 
-class Match(NamedTuple):
-    """A stored object near the query. `view` and `query_view` are the closest pair of views, and
-    `descriptor_distances` are between those, in each descriptor's own units. A brief search
-    leaves all four out."""
-
+class _MatchMembers(NamedTuple):
     name: str
     distance: float
     label: str | None
@@ -20,6 +19,22 @@ class Match(NamedTuple):
     query_view: int
     view_name: str | None
     descriptor_distances: dict[str, float] | None
+
+
+class Match(_MatchMembers):
+    """A stored object near the query. `view` and `query_view` are the closest pair of views, and
+    `descriptor_distances` are between those, in each descriptor's own units. A brief search
+    leaves all four out.
+
+    `metadata` and a mesh's `dimensions`, largest first, are attributes beside the tuple's members.
+    """
+
+    dimensions: Dimensions | None = None
+    _metadata_json = "null"
+
+    @cached_property
+    def metadata(self) -> Any:
+        return json.loads(self._metadata_json)
 
 
 class Stats(NamedTuple):
@@ -64,9 +79,7 @@ class MeshFacts(NamedTuple):
     triangles: int
 
 
-class Object(NamedTuple):
-    """A stored object. `content` is equal for objects that were made from the same bytes."""
-
+class _ObjectMembers(NamedTuple):
     name: str
     label: str | None
     tags: tuple[str, ...]
@@ -75,6 +88,15 @@ class Object(NamedTuple):
     content: bytes
     views: tuple[View, ...]
     mesh: MeshFacts | None
+
+
+class Object(_ObjectMembers):
+    """A stored object. `content` is equal for objects that were made from the same bytes.
+
+    A mesh's `dimensions`, largest first, are an attribute beside the tuple's members.
+    """
+
+    dimensions: Dimensions | None = None
 
 
 class Outcome(NamedTuple):

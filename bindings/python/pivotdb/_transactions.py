@@ -7,9 +7,9 @@ from . import _native
 from ._arrays import rows_of_three
 from ._description import Description
 from ._errors import ExistsError, NotFoundError
-from ._inputs import Mesh, Path, Source, native_inputs
+from ._inputs import Inputs, Mesh, Path, Source, require_batch
 from ._options import (AddMode, Attributes, DuplicateOptions, Name, SearchOptions, Work,
-                       native_addition, native_attributes, native_search)
+                       native_attributes, native_search)
 from ._records import Duplicate, Info, Object, Outcome
 from ._results import Results
 
@@ -32,8 +32,7 @@ class Reader:
     def search_batch(self, queries: Iterable[Source | Description],
                      **options: Unpack[SearchOptions]) -> list[Results]:
         """What `search` gives for each query, sharing passes over the index among them."""
-        if isinstance(queries, (str, bytes)):
-            raise TypeError("queries must be a list of queries, not one query")
+        require_batch(queries)
         capsules = [self._described(query, options) for query in queries]
         answers = _native.search_batch(self._handle, capsules, native_search(options))
         return [Results(answer, self.path) for answer in answers]
@@ -44,7 +43,7 @@ class Reader:
 
     def describe(self, source: Source, **work: Unpack[Work]) -> Description:
         """Describes one mesh, or the pictures of one object, as this database would store them."""
-        return Description(_native.describe(self._handle, native_inputs(source), work))
+        return Description(_native.describe(self._handle, Inputs().of(source), work))
 
     def description(self, name: Name, view: int | None = None) -> Description:
         """That of a stored object, which a search with it leaves out, or of one of its views."""
@@ -103,6 +102,9 @@ class Reader:
     def __bool__(self) -> bool:
         return True
 
+    def __getitem__(self, name: Name) -> Object:
+        return self.get(name)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.names())
 
@@ -119,7 +121,7 @@ class Reader:
     def _described(self, source: Source | Description, work: Work) -> "_native.Capsule":
         if isinstance(source, Description):
             return source._capsule
-        return _native.describe(self._handle, native_inputs(source),
+        return _native.describe(self._handle, Inputs().of(source),
                                 {"threads": work.get("threads")})
 
 
@@ -130,8 +132,8 @@ class Transaction(Reader):
             **attributes: Unpack[Attributes]) -> Outcome:
         """Stores an object. Other content under a taken name is an ExistsError, unless `mode` is
         "replace" or "append". Repeating a call changes nothing."""
-        return _native.add(self._handle, name, self._described(source, {}),
-                           native_addition(mode, attributes))
+        return _native.add(self._handle, name, self._described(source, {}), mode,
+                           native_attributes(attributes))
 
     def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
         """Changes a label, tags or metadata alone."""
@@ -140,6 +142,9 @@ class Transaction(Reader):
     def remove(self, name: Name) -> None:
         """Raises NotFoundError if there is no such object."""
         _native.remove(self._handle, name)
+
+    def __delitem__(self, name: Name) -> None:
+        self.remove(name)
 
     def calibrate(self, **work: Unpack[Work]) -> None:
         """Sets each descriptor's scale from the collection. Distances change."""
