@@ -3,6 +3,7 @@
 #include "db/query/options.h"
 
 #include "db/decimal.h"
+#include "db/filter/filter.h"
 #include "db/reserved.h"
 
 #include <math.h>
@@ -335,5 +336,6 @@ pvdb_status pvdb_options_check(const pvdb_query_options *options)
         return FAIL(STATUS_INVALID, "--adaptive-power needs --adaptive purity-star");
     if (options->adaptive_depth && options->adaptive == PVDB_ADAPTIVE_NONE)
         return FAIL(STATUS_INVALID, "--adaptive-depth needs --adaptive");
-    return query_options_check(options);
+    TRY(query_options_check(options));
+    return filter_check_syntax(options->where);
 }

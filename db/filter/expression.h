@@ -1,0 +1,121 @@
+/* A filter expression, compiled to steps for a stack machine that works on a range of rows.
+ *
+ * Each test pushes a truth for every row; NOT, AND and OR combine the truths on top. */
+#ifndef PIVOTDB_FILTER_EXPRESSION_H
+#define PIVOTDB_FILTER_EXPRESSION_H
+
+#include "db/filter/fields.h"
+#include "db/filter/lexer.h"
+
+enum { MAX_EXPRESSION_BYTES = 1 << 24, MAX_TESTS = 10000, MAX_NESTING = 200 };
+
+/* SQL's three truths. With these values AND and OR are those of bits. */
+enum { TRUTH_FALSE = 0, TRUTH_UNKNOWN = 1, TRUTH_TRUE = 3 };
+
+typedef enum {
+    STEP_CONSTANT,  /* `if_null` for every row */
+    STEP_INTERVALS, /* whether the field has a key in one of the intervals */
+    STEP_LIKE,
+    STEP_TWO_FIELDS,
+    STEP_NOT,
+    STEP_IS_TRUE, /* makes unknown false */
+    STEP_AND,
+    STEP_OR
+} step_type;
+
+/* Bytes in an expression's `constants`, or items in its `intervals`. */
+typedef struct {
+    uint32_t first, count;
+} slice;
+
+/* The keys from `low` to before `high`. */
+typedef struct {
+    slice low, high;
+} interval;
+
+typedef struct {
+    step_type type;
+    uint32_t field, other_field;
+    slice operand; /* intervals, in order, or a compiled pattern */
+    uint8_t comparison;
+    uint8_t if_null;
+    /* A bit for each key_class that can be compared. Rows with no such key count as null. */
+    uint8_t comparable;
+    /* It is below a NOT. Elsewhere no row passes by being false rather than unknown. */
+    bool negated;
+} step;
+
+typedef struct {
+    char name[MAX_FIELD_NAME + 1]; /* as in fields.h */
+    size_t at;                     /* of its first mention in the source */
+    bool implicit;                 /* a key of the metadata, written without "meta." */
+    bool as_value;                 /* it stands where a constant is usual */
+    bool seen;                     /* the evaluation met an object that has it */
+} field_use;
+
+/* Starts zeroed, which every object passes, and is freed whatever happens. */
+typedef struct {
+    buffer steps, fields, intervals, constants;
+    uint32_t test_count;
+} expression;
+
+/* These two add a condition, which must hold as well as those before. */
+status expression_parse(expression *self, const char *source);
+/* The built-in field has exactly this text, or with NULL has any value. */
+status expression_require(expression *self, const char *name, const char *text);
+
+void expression_free(expression *self);
+
+static inline size_t expression_step_count(const expression *self)
+{
+    return self->steps.size / sizeof(step);
+}
+
+static inline uint32_t expression_field_count(const expression *self)
+{
+    return (uint32_t)(self->fields.size / sizeof(field_use));
+}
+
+static inline field_use *expression_field(const expression *self, uint32_t index)
+{
+    return (field_use *)self->fields.data + index;
+}
+
+static inline span expression_bytes(const expression *self, slice part)
+{
+    return (span){self->constants.data + part.first, part.count};
+}
+
+/* ---- Building an expression, for the parser ---- */
+
+/* One value, as text, as a number, or as both if it is a text that spells a number. What it is not
+ * has NULL data. */
+typedef struct {
+    span text, number;
+} scalar;
+
+/* Two texts compare as texts, and otherwise two numbers as numbers. Any other two are unequal, and
+ * their order is unknown. */
+uint8_t scalar_compare(scalar a, uint8_t comparison, scalar b);
+
+/* Finds or adds a field. */
+status expression_add_field(uint32_t *index, expression *self, const field_use *use);
+status expression_add_step(expression *self, step added);
+/* Negates what the steps from `first` on compute. */
+status expression_negate(expression *self, size_t first);
+
+/* A test of intervals is begun, given its intervals, and ended, which adds it as a step. */
+step expression_begin_test(const expression *self, uint32_t field_index);
+status expression_end_test(expression *self, step test);
+
+typedef struct {
+    const scalar *value; /* NULL for no limit */
+    bool included;
+} limit;
+
+/* Adds the values between two limits, and returns the classes that compare with both. */
+uint8_t expression_add_range(expression *self, limit low, limit high);
+/* Adds every value. */
+void expression_add_all(expression *self);
+
+#endif

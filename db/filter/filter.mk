@@ -1,0 +1,2 @@
+# LIKE folds case by Unicode's tables.
+LIB_LIBS += -lutf8proc
