@@ -58,9 +58,9 @@ status filter_where(id_set *out, pvdb_txn *txn, const char *where)
         if (!(state->where = strdup(where)))
             return FAIL_MEMORY();
     }
-    if (!(out->bits = malloc(state->passing.size)))
+    *out = state->passing;
+    if (!(out->bits = malloc(out->size)))
         return FAIL_MEMORY();
-    out->size = state->passing.size;
     memcpy(out->bits, state->passing.bits, out->size);
     return STATUS_OK;
 }

@@ -13,7 +13,8 @@
 /* Zeroed, it holds every id. The bit of an id that no object has means nothing. */
 typedef struct {
     uint8_t *bits;
-    size_t size; /* in bytes */
+    size_t size;    /* in bytes */
+    uint64_t count; /* of the bits that are set */
 } id_set;
 
 static inline bool id_set_has(const id_set *set, uint64_t id)
@@ -31,7 +32,14 @@ static inline void id_set_free(id_set *set)
  * After a failure the set needs no freeing. */
 status filter_select(id_set *out, pvdb_txn *txn, const pvdb_query_options *options);
 
-/* The same for `where` alone, which may be NULL. Asking again before the next change is a copy. */
+static inline bool filter_takes_kind(const pvdb_query_options *options, pvdb_kind kind)
+{
+    return options->kind == PVDB_KIND_DEFAULT || options->kind == PVDB_KIND_ANY ||
+           options->kind == kind;
+}
+
+/* As filter_select, for `where` alone, which may be NULL. Asking again before the next change is a
+ * copy. */
 status filter_where(id_set *out, pvdb_txn *txn, const char *where);
 
 /* Fails if `where`, which may be NULL, is mistyped. */

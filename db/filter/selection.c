@@ -126,6 +126,8 @@ static status select_ranges(id_set *out, selector *self)
             TRY(records_walk(self->txn, MAX(first, indexed + 1), last, add_to_batch, self));
         TRY(finish_batch(self));
     }
+    for (size_t at = 0; at < out->size; at += sizeof(uint64_t))
+        out->count += (uint64_t)__builtin_popcountll(load_u64(out->bits + at));
     return STATUS_OK;
 }
 
