@@ -114,6 +114,18 @@ DEFINE_NUMBER_ACCESS(u8, uint8_t)
 DEFINE_NUMBER_ACCESS(u16, uint16_t)
 DEFINE_NUMBER_ACCESS(u32, uint32_t)
 DEFINE_NUMBER_ACCESS(u64, uint64_t)
+DEFINE_NUMBER_ACCESS(f32, float)
 DEFINE_NUMBER_ACCESS(f64, double)
+
+/* The bits of floats that are not negative are ordered as the floats are. */
+static inline uint32_t float_bits(float value)
+{
+    return load_u32((const uint8_t *)&value);
+}
+
+static inline float float_of_bits(uint32_t bits)
+{
+    return load_f32((const uint8_t *)&bits);
+}
 
 #endif

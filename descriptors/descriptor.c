@@ -1,56 +1,109 @@
-/* The table of descriptors. A new descriptor is one file and one row here. */
+/* The table of descriptor types, and lists of their instances. A new type is a folder beside this
+ * file and a row in the table. */
 #include "descriptors/descriptor.h"
 
 #include "descriptors/depth/depth.h"
 #include "descriptors/gradient/gradient.h"
 #include "descriptors/mpeg7/mpeg7.h"
 #include "descriptors/shape/shape.h"
+#include "descriptors/vector/vector.h"
 
-#include <stdio.h>
 #include <strings.h>
 
-const descriptor *const descriptors[] = {
-    &csd_descriptor,     &scd_descriptor,      &cld_descriptor,   &ehd_descriptor,
-    &depth_descriptor,   &gradient_descriptor, &d2_descriptor,    &aad_descriptor,
-    &sprh_descriptor,    &lfd_descriptor,      &mr_d2_descriptor, &mr_aad_descriptor,
-    &mr_sprh_descriptor, &mr_lfd_descriptor,
+const descriptor_type *const descriptor_types[] = {
+    &csd_descriptor,     &scd_descriptor,      &cld_descriptor,    &ehd_descriptor,
+    &depth_descriptor,   &gradient_descriptor, &d2_descriptor,     &aad_descriptor,
+    &sprh_descriptor,    &lfd_descriptor,      &mr_d2_descriptor,  &mr_aad_descriptor,
+    &mr_sprh_descriptor, &mr_lfd_descriptor,   &vector_descriptor,
 };
-const uint32_t descriptor_count = COUNT_OF(descriptors);
-_Static_assert(COUNT_OF(descriptors) <= DESCRIPTOR_MAX, "raise DESCRIPTOR_MAX");
+const uint32_t descriptor_type_count = COUNT_OF(descriptor_types);
 
-status descriptor_find(uint32_t *id, const char *name, size_t length)
+static bool is_named(const char *candidate, const char *name, size_t length)
 {
-    char known[DESCRIPTOR_MAX * 16] = "";
-    for (*id = 0; *id < descriptor_count; ++*id) {
-        const char *const candidate = descriptors[*id]->name;
-        if (strlen(candidate) == length && strncasecmp(candidate, name, length) == 0)
-            return STATUS_OK;
-        const size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", candidate);
-    }
-    return FAIL(STATUS_INVALID, "there is no descriptor '%.*s'; there are %s", (int)length, name,
-                known);
+    return strncasecmp(candidate, name, length) == 0 && candidate[length] == '\0';
 }
 
-descriptor_set descriptors_of_views(descriptor_set set)
+const descriptor_type *descriptor_type_find(const char *name, size_t length)
 {
-    descriptor_set views = 0;
-    FOR_EACH_DESCRIPTOR (id, set)
-        views |= descriptors[id]->view ? 1U << id : 0;
-    return views;
+    for (uint32_t row = 0; row < descriptor_type_count; row++)
+        if (is_named(descriptor_types[row]->name, name, length))
+            return descriptor_types[row];
+    return NULL;
 }
 
-descriptor_set descriptors_of_shapes(descriptor_set set)
+descriptor descriptor_of_type(const descriptor_type *type, uint32_t dimensions)
 {
-    return set & ~descriptors_of_views(set);
+    descriptor instance = {.type = type,
+                           .version = type->version,
+                           .size = type->vector ? type->vector->size(dimensions) : type->size,
+                           .dimensions = (uint16_t)dimensions};
+    memcpy(instance.name, type->name, strlen(type->name));
+    return instance;
 }
 
-status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], descriptor_set set,
-                                const image *view)
+bool descriptor_equal(const descriptor *a, const descriptor *b)
 {
-    if (set & MPEG7_SET)
-        TRY(mpeg7_extract(stored, set & MPEG7_SET, view));
-    FOR_EACH_DESCRIPTOR (id, descriptors_of_views(set & ~(descriptor_set)MPEG7_SET))
-        TRY(descriptors[id]->view->extract(stored[id], view));
+    return a->type == b->type && a->version == b->version && a->size == b->size &&
+           a->dimensions == b->dimensions && a->metric == b->metric &&
+           strcasecmp(a->name, b->name) == 0;
+}
+
+status descriptor_list_add(descriptor_list *list, const descriptor *instance)
+{
+    if (list->count == DESCRIPTOR_MAX)
+        return FAIL(STATUS_LIMIT, "a database has at most %d descriptors", DESCRIPTOR_MAX);
+    if (descriptor_list_find(list, instance->name, strlen(instance->name)) != DESCRIPTOR_NONE)
+        return FAIL(STATUS_INVALID, "two descriptors are named '%s'", instance->name);
+    const descriptor_set member = 1U << list->count;
+    list->at[list->count++] = *instance;
+    list->all |= member;
+    *(instance->type->shape ? &list->shapes : &list->views) |= member;
+    list->vectors |= instance->type->vector ? member : 0;
+    list->given |= instance->given ? member : 0;
     return STATUS_OK;
+}
+
+uint32_t descriptor_list_find(const descriptor_list *list, const char *name, size_t length)
+{
+    for (uint32_t id = 0; id < list->count; id++)
+        if (is_named(list->at[id].name, name, length))
+            return id;
+    return DESCRIPTOR_NONE;
+}
+
+uint32_t descriptor_list_match(const descriptor_list *list, const descriptor *other)
+{
+    for (uint32_t id = 0; id < list->count; id++)
+        if (descriptor_equal(&list->at[id], other))
+            return id;
+    return DESCRIPTOR_NONE;
+}
+
+descriptor_set descriptor_list_shared(const descriptor_list *list, descriptor_set set,
+                                      const descriptor_list *other)
+{
+    FOR_EACH_DESCRIPTOR (id, set)
+        if (descriptor_list_match(other, &list->at[id]) == DESCRIPTOR_NONE)
+            set &= ~(1U << id);
+    return set;
+}
+
+status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], const descriptor_list *list,
+                                descriptor_set set, const image *view)
+{
+    uint8_t *mpeg7_forms[MPEG7_COUNT] = {0};
+    descriptor_set mpeg7_set = 0;
+    FOR_EACH_DESCRIPTOR (id, set & list->views & ~list->vectors) {
+        const descriptor_type *const type = list->at[id].type;
+        uint32_t row = 0;
+        while (row < MPEG7_COUNT && descriptor_types[row] != type)
+            row++;
+        if (row == MPEG7_COUNT) {
+            TRY(type->view->extract(stored[id], view));
+        } else {
+            mpeg7_forms[row] = stored[id];
+            mpeg7_set |= 1U << row;
+        }
+    }
+    return mpeg7_set ? mpeg7_extract(mpeg7_forms, mpeg7_set, view) : STATUS_OK;
 }

@@ -1,8 +1,14 @@
-/* The table of descriptors: all that the index and the database know about any of them.
+/* Descriptors: all that the index and the database know about any of them.
  *
- * A *view* descriptor describes one picture. A *shape* descriptor describes a whole mesh. Either is
- * a fixed number of bytes, the stored form, with an integer distance. The query's side of a
- * comparison is expanded once into a *probe*, the form that compares fastest.
+ * A descriptor *type* is code: how values are made, compared and bounded. A *descriptor* is an
+ * instance of a type in one database, with a name, a size and a version. There are three families:
+ *
+ *   - a *view* descriptor describes one picture, and has an integer distance;
+ *   - a *vector* also belongs to one view, and has a Euclidean distance in floating point;
+ *   - a *shape* descriptor describes a whole mesh, and has an integer distance.
+ *
+ * Each is a fixed number of bytes, the *stored form*. The query's side of a comparison is expanded
+ * once into a *probe*, the form that compares fastest.
  *
  * Stored forms and sketches are read straight from the database, so they have no alignment, and
  * damage must not make a function read outside them. Probes are aligned to PROBE_ALIGNMENT. */
@@ -13,8 +19,9 @@
 #include "descriptors/mesh/model.h"
 
 enum {
-    DESCRIPTOR_MAX = 16,      /* rows in the table */
+    DESCRIPTOR_MAX = 24,      /* descriptors of one database */
     DESCRIPTOR_MAX_PARTS = 6, /* distances of one descriptor that are weighted separately */
+    DESCRIPTOR_NAME_SIZE = 32,
     DISTANCE_MAX = UINT16_MAX,
     PROBE_ALIGNMENT = 64,
     WORD_BYTES = 8, /* sketches and summaries come in words: what one SAD lane covers */
@@ -79,27 +86,76 @@ typedef struct {
     status (*extract)(uint8_t *stored, model *subject);
 } shape_methods;
 
+typedef struct descriptor descriptor;
+
+/* A vector's probe is the point whose Euclidean distances count: a double for each dimension, and
+ * zeroes up to a multiple of VECTOR_STEP. The index derives its bounds from that point. */
+enum { VECTOR_MAX_DIMENSIONS = 4096, VECTOR_STEP = 16 };
+typedef enum { VECTOR_COSINE, VECTOR_L2 } vector_metric;
+
+typedef struct {
+    uint32_t (*size)(uint32_t dimensions); /* of the stored form */
+
+    /* Fails for values that have no distance. Checking is for bytes that were not made here. */
+    status (*store)(uint8_t *stored, const descriptor *instance, const float *values);
+    status (*check)(const uint8_t *stored, const descriptor *instance);
+    void (*load)(float *values, const uint8_t *stored, const descriptor *instance);
+
+    void (*prepare)(double *probe, const uint8_t *stored, const descriptor *instance);
+    /* As for views, but each distance is the bits of a float; see float_bits. */
+    void (*distances)(uint32_t *out, const uint8_t *stored, const double *probes, size_t count,
+                      const descriptor *instance);
+} vector_methods;
+
 typedef struct {
     const char *name;
     uint32_t version; /* raised whenever the stored form, its sketch or its distance changes */
-    uint32_t size;    /* of the stored form */
+    uint32_t size;    /* of the stored form; this and the next two are not for vectors */
     uint32_t probe_size;
     void (*prepare)(uint8_t *probe, const uint8_t *stored);
 
-    uint32_t parts; /* 1, or the levels of a multiresolution descriptor */
-    double unit;    /* one step of the integer distance, in the units that users see */
+    uint32_t parts;                      /* 1, or the levels of a multiresolution descriptor */
+    double unit;                         /* one step of the distance, in the units that users see */
     double scales[DESCRIPTOR_MAX_PARTS]; /* a new database's deviation of each part, likewise */
 
-    const view_methods *view; /* one of these two is NULL */
+    const view_methods *view; /* one of these three is set */
+    const vector_methods *vector;
     const shape_methods *shape;
-} descriptor;
+} descriptor_type;
 
-/* A descriptor's id is its row. Ids are never stored; names are. */
-extern const descriptor *const descriptors[];
-extern const uint32_t descriptor_count;
+/* The order of the rows is that in which new databases list their descriptors, and no more. */
+extern const descriptor_type *const descriptor_types[];
+extern const uint32_t descriptor_type_count;
 
-/* Bit `id` is set for each member. */
+/* The type whose name is the first `length` bytes of `name`, in any case; or NULL. */
+const descriptor_type *descriptor_type_find(const char *name, size_t length);
+
+struct descriptor {
+    const descriptor_type *type;
+    char name[DESCRIPTOR_NAME_SIZE];
+    uint32_t version, size; /* as they were when the values were made */
+    uint16_t dimensions;    /* of a vector */
+    uint8_t metric;         /* of a vector: a vector_metric */
+    bool given;             /* its values come from the caller, and cannot be computed again */
+};
+
+/* The instance that is named after its type. `dimensions` is 0 unless the type is a vector's. */
+descriptor descriptor_of_type(const descriptor_type *type, uint32_t dimensions);
+
+/* Whether the values of the two can be compared. */
+bool descriptor_equal(const descriptor *a, const descriptor *b);
+
+/* A descriptor's *id* is its place in a list. In a set, bit `id` is set for each member. */
 typedef uint32_t descriptor_set;
+
+/* The descriptors of a database or a description. Starts zeroed. */
+typedef struct {
+    descriptor at[DESCRIPTOR_MAX];
+    uint32_t count;
+    descriptor_set all, shapes;
+    descriptor_set views;          /* all that belong to a view, so the vectors too */
+    descriptor_set vectors, given; /* each is a part of the one before */
+} descriptor_list;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `id` is being declared */
 #define FOR_EACH_DESCRIPTOR(id, set)                                                               \
@@ -108,16 +164,24 @@ typedef uint32_t descriptor_set;
          rest_##id &= rest_##id - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The id of the descriptor whose name is the first `length` bytes of `name`. */
-status descriptor_find(uint32_t *id, const char *name, size_t length);
+/* Fails if the list is full or has that name already. */
+status descriptor_list_add(descriptor_list *list, const descriptor *instance);
 
-/* The members that describe views, and those that describe shapes. */
-descriptor_set descriptors_of_views(descriptor_set set);
-descriptor_set descriptors_of_shapes(descriptor_set set);
+/* The id of the descriptor whose name is the first `length` bytes of `name`, in any case; or
+ * DESCRIPTOR_NONE. */
+enum { DESCRIPTOR_NONE = DESCRIPTOR_MAX };
+uint32_t descriptor_list_find(const descriptor_list *list, const char *name, size_t length);
 
-/* Describes one view by each view descriptor in the set, into stored[id]. Descriptors that can
- * share a pass over the pixels do. */
-status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], descriptor_set set,
-                                const image *view);
+/* The id of the list's descriptor that equals one of another list, or DESCRIPTOR_NONE. */
+uint32_t descriptor_list_match(const descriptor_list *list, const descriptor *other);
+
+/* Those members of `set`, a set of `list`, that `other` has too. */
+descriptor_set descriptor_list_shared(const descriptor_list *list, descriptor_set set,
+                                      const descriptor_list *other);
+
+/* Describes one picture by each view descriptor in the set, into stored[id]. Descriptors that can
+ * share a pass over the pixels do. Vectors are passed over. */
+status descriptors_extract_view(uint8_t *const stored[DESCRIPTOR_MAX], const descriptor_list *list,
+                                descriptor_set set, const image *view);
 
 #endif

@@ -1,10 +1,11 @@
 /* Making rows, and turning rows into blocks and back.
  *
  *   row:    u64 id, u64 signature, u32 extent (its own views, and pivots), summary, shape sketch,
- *           coarse sketches, fine sketches
+ *           coarse sketches, fine sketches, coarse codes, fine codes
  *   block:  u32 objects, u32 views, u32 alike, u32 extents[objects + 1], u64 signatures[objects],
- *           u64 ids[objects], gap, summaries by word, coarse sketches, fine sketches,
- *           shape sketches, padding
+ *           u64 ids[objects], gap, summaries by word, tiles of the first places' coarse codes,
+ *           tiles of the other places', coarse sketches, fine sketches, shape sketches, fine codes,
+ *           padding
  *
  * A large value starts 16 bytes into one of LMDB's pages, and the gap then puts the summaries at
  * the start of a cache line. The padding lets a kernel load a whole vector at the last word. */
@@ -12,6 +13,7 @@
 
 enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
 enum { HEAD = 16, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
+_Static_assert((int)PADDING >= CODE_PADDING, "the kernels of codes read as far past the end");
 
 static size_t sketch_size(const feature_layout *layout, sketch_tier tier)
 {
@@ -30,9 +32,16 @@ static size_t row_offset(const feature_layout *layout, size_t views, sketch_tier
            (tier == FINE ? views * sketch_size(layout, COARSE) : 0);
 }
 
+/* Where a row has the codes of a tier. */
+static size_t row_codes(const feature_layout *layout, size_t views, sketch_tier tier)
+{
+    return row_offset(layout, views, FINE) + views * sketch_size(layout, FINE) +
+           (tier == FINE ? views * layout->code_size[COARSE] : 0);
+}
+
 static size_t row_size(const feature_layout *layout, size_t views)
 {
-    return row_offset(layout, views, FINE) + views * sketch_size(layout, FINE);
+    return row_codes(layout, views, FINE) + views * layout->code_size[FINE];
 }
 
 static size_t gap_size(size_t count)
@@ -66,9 +75,10 @@ static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t 
 void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layout,
                  descriptor_set members, sketch_tier tier)
 {
-    FOR_EACH_DESCRIPTOR (id, members & layout->views)
-        descriptors[id]->view->sketch(out + layout->view_word[tier][id] * WORD_BYTES,
-                                      stored + layout->offset[id], tier);
+    FOR_EACH_DESCRIPTOR (id, members & layout_sketched(layout))
+        layout_type(layout, id)
+            ->view->sketch(out + layout->view_word[tier][id] * WORD_BYTES,
+                           stored + layout->offset[id], tier);
 }
 
 static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
@@ -86,12 +96,31 @@ static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *obje
 {
     const feature_layout *const layout = object->layout;
     FOR_EACH_DESCRIPTOR (id, layout->shapes) {
-        const shape_methods *const methods = descriptors[id]->shape;
+        const shape_methods *const methods = layout_type(layout, id)->shape;
         const uint8_t *const stored = object->shape + layout->offset[id];
         if (methods->summary_words)
             methods->summarise(summary + layout->summary_word[id] * WORD_BYTES, stored);
         if (methods->sketch_size)
             methods->sketch(sketch + layout->shape_sketch[id], stored);
+    }
+}
+
+static void code_views(uint8_t *row, const features *object)
+{
+    const feature_layout *const layout = object->layout;
+    FOR_EACH_DESCRIPTOR (id, layout->vectors) {
+        const descriptor *const instance = &layout->list.at[id];
+        for (uint32_t place = 0; place < object->view_count; place++) {
+            double point[VECTOR_MAX_DIMENSIONS];
+            uint8_t *codes[SKETCH_TIERS];
+            instance->type->vector->prepare(
+                point, features_view(object, place) + layout->offset[id], instance);
+            for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+                codes[tier] = row + row_codes(layout, object->view_count, tier) +
+                              (size_t)place * layout->code_size[tier] +
+                              layout->code_offset[tier][id];
+            codes_write(codes, point, instance->dimensions);
+        }
     }
 }
 
@@ -112,6 +141,7 @@ status block_row_write(buffer *rows, const features *object, uint64_t id, uint64
         sketch_views(row + row_offset(layout, object->view_count, tier), object, tier);
     const uint8_t *const coarse = row + row_offset(layout, object->view_count, COARSE);
     summarise_views(summary, (word_columns){coarse, object->view_count}, object);
+    code_views(row, object);
     sketch_shape(summary + summary_first_word(layout, SUMMARY_SHAPE) * WORD_BYTES,
                  summary + summary_size(layout), object);
     return STATUS_OK;
@@ -138,6 +168,25 @@ uint32_t block_row_count(span rows, const feature_layout *layout)
     FOR_EACH_ROW (row, rows, layout)
         count++;
     return count;
+}
+
+static status pack_coarse_codes(buffer *out, span rows, const feature_layout *layout, size_t count,
+                                size_t views)
+{
+    const size_t size = layout->code_size[COARSE];
+    uint8_t *const firsts = buffer_extend(out, views * size);
+    if (!firsts)
+        return FAIL_MEMORY();
+    const uint8_t *row;
+    size_t slot = 0, other = 0;
+    FOR_EACH_ROW (row, rows, layout) {
+        const uint8_t *const codes = row + row_codes(layout, row_views(row), COARSE);
+        code_tiles_put(firsts, count, size, slot++, codes);
+        for (size_t place = 1; place < row_views(row); place++)
+            code_tiles_put(firsts + count * size, views - count, size, other++,
+                           codes + place * size);
+    }
+    return STATUS_OK;
 }
 
 status block_pack(buffer *out, span rows, const feature_layout *layout)
@@ -172,12 +221,17 @@ status block_pack(buffer *out, span rows, const feature_layout *layout)
         copy_words(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
         column += WORD_BYTES;
     }
+    if (layout->vectors)
+        TRY(pack_coarse_codes(out, rows, layout, count, views));
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
         FOR_EACH_ROW (row, rows, layout)
             buffer_put(out, row + row_offset(layout, row_views(row), tier),
                        row_views(row) * sketch_size(layout, tier));
     FOR_EACH_ROW (row, rows, layout)
         buffer_put(out, row + ROW_SUMMARY + summary, layout->shape_sketch_size);
+    FOR_EACH_ROW (row, rows, layout)
+        buffer_put(out, row + row_codes(layout, row_views(row), FINE),
+                   (size_t)row_views(row) * layout->code_size[FINE]);
     buffer_put(out, (const uint8_t[PADDING]){0}, PADDING);
     return buffer_status(out);
 }
@@ -195,9 +249,13 @@ status block_read(block *out, const feature_layout *layout, span bytes, span tom
     out->ids = reader_take(&in, count * sizeof(uint64_t));
     reader_take(&in, gap_size(count));
     out->summaries = reader_take(&in, ROUND_UP(count, WORD_LANES) * summary_size(layout));
+    const size_t code = layout->code_size[COARSE], others = MAX(out->view_count, count) - count;
+    out->first_codes = (code_tiles){reader_take(&in, count * code), count, code};
+    out->other_codes = (code_tiles){reader_take(&in, others * code), others, code};
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
         out->view_sketches[tier] = reader_take(&in, out->view_count * sketch_size(layout, tier));
     out->shape_sketches = reader_take(&in, count * layout->shape_sketch_size);
+    out->fine_codes = reader_take(&in, (size_t)out->view_count * layout->code_size[FINE]);
     if (in.failed || in.rest.size != PADDING || count == 0 || count > BLOCK_MAX_OBJECTS ||
         (tombstones.size && tombstones.size != (count + 7) / 8))
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
@@ -210,6 +268,23 @@ uint32_t block_population(const block *from)
     for (size_t at = 0; at < from->tombstones.size; at++)
         count -= (uint32_t)__builtin_popcount(from->tombstones.data[at]);
     return count;
+}
+
+static status unpack_codes(buffer *out, const block *from, uint32_t slot,
+                           const view_sketches *views)
+{
+    const size_t size = from->first_codes.size, count = views->sketches.count;
+    const size_t other = (size_t)(block_extent(from, slot) >> 8) - slot;
+    if (other > from->other_codes.count || other + count - 1 > from->other_codes.count)
+        return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
+    uint8_t *const codes = buffer_extend(out, count * size);
+    if (!codes)
+        return FAIL_MEMORY();
+    code_tiles_get(codes, from->first_codes, slot);
+    for (size_t place = 1; place < count; place++)
+        code_tiles_get(codes + place * size, from->other_codes, other + place - 1);
+    buffer_put(out, views->codes, count * from->layout->code_size[FINE]);
+    return STATUS_OK;
 }
 
 status block_unpack(buffer *out, const block *from)
@@ -232,6 +307,8 @@ status block_unpack(buffer *out, const block *from)
         buffer_put(out, block_shape_sketch(from, slot), layout->shape_sketch_size);
         for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
             buffer_put(out, views[tier].sketches.data, count * sketch_size(layout, tier));
+        if (layout->vectors)
+            TRY(unpack_codes(out, from, slot, views));
     }
     return buffer_status(out);
 }

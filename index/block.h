@@ -4,13 +4,15 @@
  *   - a summary of its views and of its shape, laid out word by word across the objects, so that
  * one vector covers eight of them;
  *   - the sketch of its shape, and the coarse and the fine sketches of its views, in one piece
- * each.
+ * each;
+ *   - the coarse codes of its vectors, in tiles, and their fine codes in one piece.
  *
  * A block is searched in place. To change it, it is unpacked into *rows*, one self-contained run of
  * bytes for each object, and packed again. */
 #ifndef PIVOTDB_BLOCK_H
 #define PIVOTDB_BLOCK_H
 
+#include "index/codes.h"
 #include "index/summary.h"
 
 enum { BLOCK_MAX_OBJECTS = 1024 };
@@ -23,6 +25,9 @@ typedef struct {
     const uint8_t *signatures; /* a uint64_t for each object, which filters are matched against */
     const uint8_t *ids;        /* a uint64_t for each object */
     const uint8_t *summaries, *shape_sketches, *view_sketches[SKETCH_TIERS];
+    /* The coarse codes of each object's first place, those of its other places, and fine codes. */
+    code_tiles first_codes, other_codes;
+    const uint8_t *fine_codes;
     span tombstones; /* a bit for each slot, set if its object has been removed; or nothing */
 } block;
 
@@ -73,6 +78,7 @@ static inline const uint8_t *block_shape_sketch(const block *from, uint32_t slot
 typedef struct {
     word_columns sketches; /* one item for each place */
     uint32_t pivot_count;
+    const uint8_t *codes; /* the fine codes of each place */
 } view_sketches;
 
 /* An extent holds the number of views before the object's, above the 8 bits of its pivot count.
@@ -98,7 +104,9 @@ static inline status block_views(view_sketches *out, const block *from, uint32_t
         pivots - 1 >= end - first)
         return FAIL(STATUS_DAMAGED, "a block of the index is damaged");
     const size_t offset = (size_t)first * from->layout->view_words[tier] * WORD_BYTES;
-    *out = (view_sketches){{from->view_sketches[tier] + offset, end - first}, pivots};
+    *out = (view_sketches){{from->view_sketches[tier] + offset, end - first},
+                           pivots,
+                           from->fine_codes + (size_t)first * from->layout->code_size[FINE]};
     return STATUS_OK;
 }
 

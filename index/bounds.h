@@ -44,13 +44,18 @@ struct bound_kernels {
     uint32_t (*views)(const query_sketches *query, word_columns views, uint32_t count,
                       set_measure measure, uint32_t limit);
 
-    /* Fills the table, whose counts are set. */
+    /* The first fills the entries of a table whose counts are set, and the second its minima. */
     void (*table)(bound_table *out, const query_sketches *query, word_columns views);
+    void (*minima)(bound_table *table);
 
     /* Adds factor * max |measured[p] - stored[p][v]| to out[v], for the first `count` places v:
      * the L-infinity bound of one descriptor, for a view at `measured` from the pivots p. */
     void (*pivots)(uint32_t *out, uint32_t count, const uint32_t *measured, const features *object,
                    const term *one);
+
+    /* The same for a vector: `measured` and `out` are the bits of floats. */
+    void (*vector_pivots)(uint32_t *out, uint32_t count, const uint32_t *measured,
+                          const features *object, const term *one);
 
     /* Writes the positions of the bounds from `low` to `high`, inclusive, and returns how many. */
     uint32_t (*band)(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,

@@ -4,6 +4,7 @@
 #include "index/bounds.h"
 
 #include "base/simd/vector.h"
+#include "index/codes.h"
 
 enum { GROUP = 8 };
 
@@ -230,10 +231,14 @@ ALWAYS_INLINE void fill_rows(const bound_table *out, const query_sketches *query
 static void table(bound_table *out, const query_sketches *query, word_columns stored)
 {
     IN_GROUPS(query, fill_rows(out, query, first, group, stored))
+}
+
+static void minima(bound_table *out)
+{
     const size_t count = out->minima.count[COLUMN];
     uint32_t *restrict const columns =
         memset(out->minima.of[COLUMN], 0xff, count * sizeof *columns);
-    for (uint32_t row = 0; row < query->view_count; row++) {
+    for (uint32_t row = 0; row < out->minima.count[ROW]; row++) {
         const uint32_t *restrict const entries = out->entries + row * out->stride;
         uint32_t least = DISTANCE_NONE;
         for (size_t column = 0; column < count; column++) {
@@ -247,20 +252,40 @@ static void table(bound_table *out, const query_sketches *query, word_columns st
 static void pivots(uint32_t *out, uint32_t count, const uint32_t *measured, const features *object,
                    const term *one)
 {
-    uint16_t gaps[MAX_VIEWS];
-    memset(gaps, 0, count * sizeof *gaps);
+    uint16_t differences[MAX_VIEWS];
+    memset(differences, 0, count * sizeof *differences);
     for (uint32_t pivot = 0; pivot < object->pivot_count; pivot++) {
         const uint8_t *const row = features_pivot_row(object, one->id, pivot);
         const uint16_t own = (uint16_t)measured[pivot];
         for (size_t place = 0; place < count; place++) {
             const uint16_t other = load_u16(row + 2 * place);
-            const uint16_t gap = (uint16_t)(MAX(own, other) - MIN(own, other));
-            gaps[place] = MAX(gaps[place], gap);
+            const uint16_t difference = (uint16_t)(MAX(own, other) - MIN(own, other));
+            differences[place] = MAX(differences[place], difference);
         }
     }
     const uint32_t factor = one->factor;
     for (size_t place = 0; place < count; place++)
-        out[place] += factor * gaps[place];
+        out[place] += factor * differences[place];
+}
+
+/* Either distance may have been rounded, so the smaller one counts as a little larger. */
+static void vector_pivots(uint32_t *out, uint32_t count, const uint32_t *measured,
+                          const features *object, const term *one)
+{
+    float differences[MAX_VIEWS];
+    memset(differences, 0, count * sizeof *differences);
+    for (uint32_t pivot = 0; pivot < object->pivot_count; pivot++) {
+        const uint8_t *const row = features_pivot_row(object, one->id, pivot);
+        const float own = float_of_bits(measured[pivot]);
+        for (size_t place = 0; place < count; place++) {
+            const float other = load_f32(row + sizeof(float) * place);
+            const float difference = MAX(own, other) - (MIN(own, other) * 1.000001f + FLT_MIN);
+            differences[place] = MAX(difference, differences[place]);
+        }
+    }
+    const float weight = (float)(one->coefficient * CODE_MARGIN);
+    for (size_t place = 0; place < count; place++)
+        out[place] = float_bits(float_of_bits(out[place]) + weight * differences[place]);
 }
 
 static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,
@@ -277,4 +302,5 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     return found;
 }
 
-const struct bound_kernels SIMD_NAME(bound_kernels) = {leads, balls, views, table, pivots, band};
+const struct bound_kernels SIMD_NAME(bound_kernels) = {leads,  balls,  views,         table,
+                                                       minima, pivots, vector_pivots, band};

@@ -63,9 +63,9 @@ static status compare(comparer *self, hit *found, const span parts[PARTS])
                 : hausdorff_begin(self->table, asked, &object, &found->sketches));
         if (asked->measure == MEASURE_BY_VIEW)
             return offer_views(self, found, &object);
-        const uint64_t sum =
-            (uint64_t)found->distance + hausdorff_distance(self->table, radius - found->distance);
-        found->distance = (uint32_t)MIN(sum, DISTANCE_NONE);
+        const uint32_t left = key_left(&asked->distance, radius, MIN(found->distance, radius));
+        found->distance =
+            key_sum(&asked->distance, found->distance, hausdorff_distance(self->table, left));
     }
     return offer(self, found);
 }

@@ -42,10 +42,7 @@ status hausdorff_begin(hausdorff_table *self, const query *asked, const features
     if (sketches->sketches.count != object->view_count)
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
     TRY(lay_out(self, asked, object, true));
-    if (query_has_view_sketches(asked))
-        bound_kernels()->table(&self->bounds, &asked->sketches[FINE], sketches->sketches);
-    else
-        memset(self->bounds.entries, 0, asked->view_count * self->bounds.stride * sizeof(uint32_t));
+    query_bound_table(&self->bounds, asked, sketches, object->layout);
     return STATUS_OK;
 }
 
@@ -75,8 +72,8 @@ status hausdorff_scan(hausdorff_table *self, const query *asked, const features 
 
 bool hausdorff_bounds_pay(const query *asked, const features *object)
 {
-    return asked->measure != MEASURE_MEAN || asked->view_count < FILLED_LEAST_ROWS ||
-           object->view_count > FILLED_MOST_COLUMNS;
+    return asked->distance.real || asked->measure != MEASURE_MEAN ||
+           asked->view_count < FILLED_LEAST_ROWS || object->view_count > FILLED_MOST_COLUMNS;
 }
 
 void hausdorff_free(hausdorff_table *self)
@@ -143,15 +140,23 @@ static void apply_pivots(hausdorff_table *self, const line *in)
     uint32_t raised[MAX_VIEWS], totals[MAX_PIVOTS] = {0};
     memset(raised, 0, in->length * sizeof *raised);
     for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++) {
+        const bool vector = one->type->vector;
         uint32_t measured[MAX_PIVOTS];
+        if (distance->sketch_terms && one == distance->terms + distance->sketch_terms) {
+            keys_of_steps(raised, in->length, distance);
+            keys_of_steps(totals, other->pivot_count, distance);
+        }
         for (uint32_t pivot = 0; pivot < other->pivot_count; pivot++) {
             const view_pair pair = pair_at(in, pivot);
             const uint8_t *const stored = features_view(self->object, pair.place[COLUMN]);
             probes_measure(&measured[pivot], &self->asked->views, one->id,
                            stored + self->object->layout->offset[one->id], pair.place[ROW], 1);
-            totals[pivot] += one->factor * measured[pivot];
+            totals[pivot] = vector ? key_add_vector(distance, totals[pivot], one,
+                                                    float_of_bits(measured[pivot]))
+                                   : totals[pivot] + one->factor * measured[pivot];
         }
-        bound_kernels()->pivots(raised, in->length, measured, other, one);
+        (vector ? bound_kernels()->vector_pivots : bound_kernels()->pivots)(raised, in->length,
+                                                                            measured, other, one);
     }
     for (uint32_t position = 0; position < in->length; position++)
         in->bounds[position * in->step] = MAX(in->bounds[position * in->step], raised[position]);
@@ -185,7 +190,7 @@ static uint32_t count_open(uint32_t *lowest, const line *in, uint32_t ceiling)
 static uint32_t nearest(hausdorff_table *self, line in, uint32_t enough, uint32_t limit)
 {
     const uint32_t *const least = &self->measured.of[in.along][in.index];
-    for (uint32_t round = 0; round<ENTRIES_BEST_FIRST && * least> enough; round++) {
+    for (uint32_t round = 0; *least > enough && round < ENTRIES_BEST_FIRST; round++) {
         uint32_t lowest;
         const uint32_t open = count_open(&lowest, &in, MIN(*least - 1, limit));
         if (open == 0)
@@ -197,7 +202,7 @@ static uint32_t nearest(hausdorff_table *self, line in, uint32_t enough, uint32_
         else
             measure_pair(self, pair_at(&in, lowest));
     }
-    for (uint32_t position = 0; position<in.length && * least> enough; position++)
+    for (uint32_t position = 0; *least > enough && position < in.length; position++)
         if (in.bounds[position * in.step] <= MIN(*least - 1, limit))
             measure_pair(self, pair_at(&in, position));
     return *least;
@@ -224,7 +229,8 @@ static line take_highest_line(hausdorff_table *self, side last)
 /* A line is done with as soon as it has a distance below the greatest minimum so far. */
 static uint32_t greatest_minimum(hausdorff_table *self, side last, uint32_t limit)
 {
-    uint32_t greatest = measure_apply(self->asked->measure, &self->bounds.minima);
+    uint32_t greatest =
+        measure_apply(&self->asked->distance, self->asked->measure, &self->bounds.minima);
     for (uint32_t round = 0; round < LINES_BEST_FIRST && greatest <= limit; round++) {
         const uint32_t least = nearest(self, take_highest_line(self, last), greatest, limit);
         greatest = MAX(greatest, least);
@@ -242,25 +248,29 @@ static uint32_t greatest_minimum(hausdorff_table *self, side last, uint32_t limi
 /* The sum starts from the rows' bounds and gives up once it can no longer stay within the limit. */
 static uint32_t mean_minimum(hausdorff_table *self, uint32_t limit)
 {
+    const metric *const distance = &self->asked->distance;
     const uint32_t rows = self->measured.count[ROW];
     const uint32_t *const floors = self->bounds.minima.of[ROW];
-    const uint64_t allowed = (uint64_t)limit * rows + rows - 1;
-    uint64_t sum = 0;
+    const double ceiling = key_ceiling(distance, limit) * rows;
+    double sum = 0;
     for (uint32_t row = 0; row < rows; row++)
-        sum += floors[row];
-    for (uint32_t row = 0; row < rows && sum <= allowed; row++) {
-        sum -= floors[row];
-        const uint32_t share = (uint32_t)MIN(allowed - sum, DISTANCE_NONE - 1);
-        sum += nearest(self, line_at(self, ROW, row), 0, share);
+        sum += key_number(distance, floors[row]);
+    for (uint32_t row = 0; row < rows && sum < ceiling; row++) {
+        sum -= key_number(distance, floors[row]);
+        const uint32_t share = key_of_number(distance, ceiling - sum);
+        const uint32_t least = nearest(self, line_at(self, ROW, row), 0, share);
+        if (least > share)
+            return DISTANCE_NONE;
+        sum += key_number(distance, least);
     }
-    return sum > allowed ? DISTANCE_NONE : (uint32_t)(sum / MAX(rows, 1));
+    return sum < ceiling ? measure_apply(distance, MEASURE_MEAN, &self->measured) : DISTANCE_NONE;
 }
 
 uint32_t hausdorff_distance(hausdorff_table *self, uint32_t limit)
 {
     const set_measure measure = self->asked->measure;
     if (!self->bounds.entries)
-        return measure_apply(measure, &self->measured);
+        return measure_apply(&self->asked->distance, measure, &self->measured);
     if (measure == MEASURE_MEAN)
         return mean_minimum(self, limit);
     return greatest_minimum(self, measure == MEASURE_HAUSDORFF ? COLUMN : ROW, limit);

@@ -1,10 +1,10 @@
 /* Stage 3: the exact distance between the views of a query and those of one object, from as few
  * full view distances as the bounds allow.
  *
- * A pairing keeps a lower bound on every entry of the table of view distances, and the least
- * distance measured so far in each row and column. Sketches give the first bounds. Where they leave
- * a line with many more open entries than the other side has pivots, the pivots are measured, and
- * the triangle inequality raises the bounds of the whole line. */
+ * The table keeps a lower bound on every entry of the table of view distances, and the least
+ * distance measured so far in each row and column. Sketches and codes give the first bounds. Where
+ * they leave a line with many more open entries than the other side has pivots, the pivots are
+ * measured, and the triangle inequality raises the bounds of the whole line. */
 #ifndef PIVOTDB_HAUSDORFF_H
 #define PIVOTDB_HAUSDORFF_H
 
@@ -28,7 +28,7 @@ status hausdorff_begin(hausdorff_table *self, const query *asked, const features
 /* The same, but computes every distance at once and uses no bound. */
 status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object);
 
-/* Whether pairing_begin is the quicker of the two ways to the query's measure. */
+/* Whether hausdorff_begin is the quicker of the two ways to the query's measure. */
 bool hausdorff_bounds_pay(const query *asked, const features *object);
 
 void hausdorff_free(hausdorff_table *self);
@@ -45,7 +45,7 @@ typedef struct {
 } view_pair;
 
 /* The closest pair. Ties go to the lower view numbers, the stored one first. Not after
- * pairing_scan. */
+ * hausdorff_scan. */
 view_pair hausdorff_closest(hausdorff_table *self);
 
 /* The closest pair with the stored view at `place`. It begins no table, so its cost does not grow

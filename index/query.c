@@ -2,6 +2,7 @@
 #include "index/query.h"
 
 #include "base/prefetch.h"
+#include "index/query_vectors.h"
 
 #include <stdlib.h>
 
@@ -30,8 +31,8 @@ static status sketch_query(query *self, const feature_layout *stored, sketch_tie
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
         view_sketch(sketch, features_view(&self->own, place), own, self->distance.members, tier);
         uint64_t *to = out->words + place;
-        FOR_EACH_DESCRIPTOR (id, self->distance.members & own->views)
-            for (uint32_t word = 0; word < descriptors[id]->view->sketch_forms[tier]->words;
+        FOR_EACH_DESCRIPTOR (id, self->distance.members & layout_sketched(own))
+            for (uint32_t word = 0; word < layout_type(own, id)->view->sketch_forms[tier]->words;
                  word++, to += out->view_count)
                 *to = load_u64(sketch + (own->view_word[tier][id] + word) * WORD_BYTES);
     }
@@ -43,12 +44,15 @@ status query_prepare(query *self, const feature_layout *stored)
     self->view_count = self->own_pivots_only ? self->own.pivot_count : self->own.view_count;
     self->views = self->shape = (probes){0};
     memset(self->sketches, 0, sizeof self->sketches);
+    memset(self->codes, 0, sizeof self->codes);
+    layout_translate(&self->own_layout, self->own.layout, &stored->list);
+    self->own.layout = &self->own_layout;
     const view_list views = {self->own.layout, self->own.views, self->view_count};
     TRY(probes_prepare(&self->views, views, self->distance.members));
     TRY(probes_prepare_shape(&self->shape, &self->own, self->distance.members));
     for (sketch_tier tier = COARSE; self->use_sketches && tier < SKETCH_TIERS; tier++)
         TRY(sketch_query(self, stored, tier));
-    return STATUS_OK;
+    return self->use_sketches ? query_prepare_codes(self) : STATUS_OK;
 }
 
 void query_free(query *self)
@@ -59,6 +63,8 @@ void query_free(query *self)
         free(self->sketches[tier].words);
         self->sketches[tier].words = NULL;
     }
+    for (uint32_t index = 0; index < MAX_VECTOR_TERMS && self->codes[index].view_count; index++)
+        query_codes_free(&self->codes[index]);
 }
 
 span query_block_bytes(const query *self, const block *from)
@@ -73,10 +79,14 @@ span query_block_bytes(const query *self, const block *from)
         end = block_summaries(from, SUMMARY_CENTRE, 0);
     else if (views)
         end = block_summaries(from, SUMMARY_RADII, self->sketches[COARSE].radius_count);
-    return (span){start, (size_t)(end.data - start)};
+    if (!query_has_codes(self))
+        return (span){start, (size_t)(end.data - start)};
+    const span codes = query_code_bytes(self, from);
+    return start == end.data ? codes : (span){start, (size_t)(codes.data - start) + codes.size};
 }
 
-void query_bound_block(uint32_t *out, const query *self, const block *from, span ahead)
+/* Sets `out` to the steps that the summaries of the views give. */
+static void bound_view_summaries(uint32_t *out, const query *self, const block *from, span ahead)
 {
     const query_sketches *const coarse = &self->sketches[COARSE];
     if (!query_has_view_sketches(self)) {
@@ -87,9 +97,14 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
         bound_kernels()->balls(out, coarse, block_summaries(from, SUMMARY_CENTRE, 0),
                                block_summaries(from, SUMMARY_RADII, 0), self->measure, ahead);
     }
+}
+
+/* Adds the steps that the summaries of the shapes give. */
+static void bound_shape_summaries(uint32_t *out, const query *self, const block *from, span ahead)
+{
     const term *one;
     FOR_EACH_SHAPE_TERM (one, self) {
-        const shape_methods *const methods = descriptors[one->id]->shape;
+        const shape_methods *const methods = one->type->shape;
         if (!self->use_sketches || !methods->summary_words)
             continue;
         uint32_t bounds[BLOCK_MAX_OBJECTS];
@@ -102,31 +117,101 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
     }
 }
 
+void query_bound_block(uint32_t *out, const query *self, const block *from, span ahead)
+{
+    const metric *const distance = &self->distance;
+    if (!distance->real) {
+        bound_view_summaries(out, self, from, ahead);
+        bound_shape_summaries(out, self, from, ahead);
+        return;
+    }
+    uint32_t steps[BLOCK_MAX_OBJECTS];
+    prefetch((span){ahead.data, MIN(ahead.size, PREFETCH_MAX)});
+    query_bound_block_by_codes(out, self, from);
+    if (query_has_view_sketches(self)) {
+        /* The greatest minima of two terms may lie in different lines, so they do not add up. */
+        const bool additive = self->measure == MEASURE_MEAN || self->measure == MEASURE_BY_VIEW;
+        bound_view_summaries(steps, self, from, (span){0});
+        for (uint32_t slot = 0; slot < from->count; slot++) {
+            const double a = float_of_bits(out[slot]), b = steps[slot] * distance->step;
+            out[slot] = key_of_number(distance, (additive ? a + b : MAX(a, b)) * CODE_MARGIN);
+        }
+    }
+    if (query_has_shape(self)) {
+        memset(steps, 0, from->count * sizeof *steps);
+        bound_shape_summaries(steps, self, from, (span){0});
+        for (uint32_t slot = 0; slot < from->count; slot++)
+            out[slot] = key_sum(distance, key_of_steps(distance, steps[slot]), out[slot]);
+    }
+}
+
+void query_bound_table(bound_table *out, const query *self, const view_sketches *fine,
+                       const feature_layout *layout)
+{
+    const size_t size = self->view_count * out->stride;
+    if (query_has_view_sketches(self)) {
+        bound_kernels()->table(out, &self->sketches[FINE], fine->sketches);
+        for (size_t row = 0; self->distance.real && row < size; row += out->stride)
+            keys_of_steps(out->entries + row, out->minima.count[COLUMN], &self->distance);
+    } else {
+        memset(out->entries, 0, size * sizeof *out->entries);
+    }
+    query_add_code_bounds(out, self, fine->codes, layout);
+    bound_kernels()->minima(out);
+}
+
+/* A larger table than fits here is left to stage 3, which has the memory for it. */
+static uint32_t bound_by_table(const query *self, const view_sketches *views, uint32_t count,
+                               const feature_layout *layout)
+{
+    enum { ENTRIES = 8192 };
+    uint32_t entries[ENTRIES], rows[ENTRIES / WORD_LANES], columns[MAX_VIEWS];
+    bound_table table = {
+        {{rows, columns}, {self->view_count, count}}, entries, ROUND_UP((size_t)count, WORD_LANES)};
+    if (self->view_count * table.stride > ENTRIES)
+        return 0;
+    query_bound_table(&table, self, views, layout);
+    return measure_apply(&self->distance, self->measure, &table.minima);
+}
+
+/* In steps, and perhaps weaker once it is above `limit`. */
+static uint32_t bound_shape_sketches(const query *self, block_slot object, uint32_t limit)
+{
+    uint32_t steps = 0;
+    const term *one;
+    FOR_EACH_SHAPE_TERM (one, self) {
+        const shape_methods *const methods = one->type->shape;
+        if (!self->use_sketches || !methods->sketch_size || steps > limit)
+            continue;
+        const uint8_t *const sketch = block_shape_sketch(object.from, object.slot) +
+                                      object.from->layout->shape_sketch[one->id];
+        steps += one->factor * methods->sketch_bound(self->shape.of[one->id], sketch,
+                                                     (limit - steps) / one->factor);
+    }
+    return steps;
+}
+
 status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
                           uint32_t limit)
 {
-    const block *const from = object.from;
-    *out = 0;
-    const term *one;
-    FOR_EACH_SHAPE_TERM (one, self) {
-        const shape_methods *const methods = descriptors[one->id]->shape;
-        if (!self->use_sketches || !methods->sketch_size)
-            continue;
-        const uint8_t *const sketch =
-            block_shape_sketch(from, object.slot) + from->layout->shape_sketch[one->id];
-        *out += one->factor * methods->sketch_bound(self->shape.of[one->id], sketch,
-                                                    (limit - *out) / one->factor);
-        if (*out > limit)
-            return STATUS_OK;
+    const metric *const distance = &self->distance;
+    const uint32_t most = key_steps_within(distance, limit);
+    uint32_t steps = query_has_shape(self) ? bound_shape_sketches(self, object, most) : 0;
+    const bool by_codes = tier == FINE && query_has_codes(self);
+    *out = key_of_steps(distance, steps);
+    if (steps > most || !(by_codes || query_has_view_sketches(self)))
+        return STATUS_OK;
+    view_sketches views;
+    TRY(block_views(&views, object.from, object.slot, tier));
+    const uint32_t count =
+        self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
+    if (by_codes) {
+        *out = key_sum(distance, *out, bound_by_table(self, &views, count, object.from->layout));
+        return STATUS_OK;
     }
-    if (query_has_view_sketches(self)) {
-        view_sketches views;
-        TRY(block_views(&views, from, object.slot, tier));
-        const uint32_t count =
-            self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
-        *out += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->measure,
-                                       limit - *out);
-    }
+    steps += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->measure,
+                                    most - steps);
+    *out = distance->real ? key_of_number(distance, steps * distance->step * CODE_MARGIN) : steps;
     return STATUS_OK;
 }
 
@@ -135,7 +220,10 @@ span query_object_bytes(const query *self, block_slot object, sketch_tier tier)
     const feature_layout *const layout = object.from->layout;
     view_sketches views;
     span bytes = {0};
-    if (query_has_shape(self))
+    if (tier == FINE && query_has_codes(self) &&
+        block_views(&views, object.from, object.slot, tier) == STATUS_OK)
+        bytes = (span){views.codes, views.sketches.count * layout->code_size[FINE]};
+    else if (query_has_shape(self))
         bytes = (span){block_shape_sketch(object.from, object.slot), layout->shape_sketch_size};
     else if (query_has_view_sketches(self) &&
              block_views(&views, object.from, object.slot, tier) == STATUS_OK)
@@ -148,13 +236,14 @@ uint32_t query_shape_distance(const query *self, const features *object, uint32_
 {
     uint32_t sum = 0;
     const term *one;
+    limit = key_steps_within(&self->distance, limit);
     FOR_EACH_SHAPE_TERM (one, self) {
         const uint32_t share = limit == DISTANCE_NONE ? limit : (limit - sum) / one->factor;
-        sum += one->factor * descriptors[one->id]->shape->distance(
+        sum += one->factor * one->type->shape->distance(
                                  self->shape.of[one->id],
                                  object->shape + object->layout->offset[one->id], one->part, share);
         if (sum > limit)
             break;
     }
-    return sum;
+    return key_of_steps(&self->distance, sum);
 }

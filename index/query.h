@@ -8,7 +8,7 @@
 
 typedef struct {
     /* Set by the caller. */
-    features own;
+    features own; /* query_prepare translates it to the collection's ids */
     metric distance;
     set_measure measure;
     bool own_pivots_only, stored_pivots_only;
@@ -17,11 +17,14 @@ typedef struct {
 
     /* Set by query_prepare. */
     uint32_t view_count; /* the places that take part */
+    feature_layout own_layout;
     probes views, shape;
     query_sketches sketches[SKETCH_TIERS];
+    query_codes codes[MAX_VECTOR_TERMS]; /* of each vector term */
 } query;
 
-/* `stored` is the collection's layout. Both it and the query's own have the metric's members. */
+/* `stored` is the collection's layout. Both it and the query's own have the metric's members.
+ * A prepared query must not be moved. */
 status query_prepare(query *self, const feature_layout *stored);
 void query_free(query *self);
 
@@ -35,6 +38,11 @@ static inline bool query_has_view_sketches(const query *self)
     return self->sketches[COARSE].word_count > 0;
 }
 
+static inline bool query_has_codes(const query *self)
+{
+    return self->codes->view_count > 0;
+}
+
 /* Stage 1: a bound for each of the block's lanes, from the summaries. `ahead` is prefetched. */
 void query_bound_block(uint32_t *out, const query *self, const block *from, span ahead);
 
@@ -42,11 +50,15 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
 status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
                           uint32_t limit);
 
-/* What those two will read, or of long sketches the start. */
+/* Bounds every entry of a table of view distances, and sets its minima. The counts are set. */
+void query_bound_table(bound_table *out, const query *self, const view_sketches *fine,
+                       const feature_layout *layout);
+
+/* What stages 1 and 2 will read, or of long sketches the start. */
 span query_block_bytes(const query *self, const block *from);
 span query_object_bytes(const query *self, block_slot object, sketch_tier tier);
 
-/* The shape terms of the distance, or a bound on them if that is above `limit`. */
+/* The key of the shape terms of the distance, or a bound on them if that is above `limit`. */
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit);
 
 #endif

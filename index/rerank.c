@@ -86,7 +86,8 @@ static double overlap(const float *a, const float *b, size_t count)
     return common / either;
 }
 
-status rerank_pool(hit *pool, const neighbour_list *const *lists, size_t count, uint64_t own_id)
+status rerank_pool(hit *pool, const neighbour_list *const *lists, size_t count, uint64_t own_id,
+                   const metric *distance)
 {
     graph *const self = calloc(1, sizeof *self);
     if (!self)
@@ -109,7 +110,8 @@ status rerank_pool(hit *pool, const neighbour_list *const *lists, size_t count, 
     for (size_t member = 0; member < count; member++) {
         const double shared = overlap(links->of[0], links->of[member + 1], self->count);
         pool[member].distance =
-            (uint32_t)(pool[member].distance * (1 - (1 - least_factor) * shared));
+            key_of_number(distance, key_number(distance, pool[member].distance) *
+                                        (1 - (1 - least_factor) * shared));
     }
     free(self);
     return STATUS_OK;

@@ -23,6 +23,7 @@ typedef struct {
 /* Changes the distances of the pool: `count` hits, at most RERANK_POOL and nearest first, of which
  * hit i has lists[i]. The query takes its place in each list by its distance. If it is a stored
  * object, `own_id` keeps it from counting twice. */
-status rerank_pool(hit *pool, const neighbour_list *const *lists, size_t count, uint64_t own_id);
+status rerank_pool(hit *pool, const neighbour_list *const *lists, size_t count, uint64_t own_id,
+                   const metric *distance);
 
 #endif

@@ -60,7 +60,8 @@ static status enrol(roster *self, block_slot at)
 {
     const collection *const objects = self->objects;
     entry found = {.at = at, .named.id = block_id(at.from, at.slot)};
-    if ((block_signature(at.from, at.slot) & objects->signature_mask) != objects->signature_value)
+    if ((block_signature(at.from, at.slot) & objects->signature_mask) != objects->signature_value ||
+        !collection_passes(objects, found.named.id))
         return STATUS_OK;
     TRY(objects->admit(objects->context, &found.named));
     if (!found.named.name)

@@ -35,7 +35,7 @@ static bool has_summaries(const query *asked)
 {
     bool all = asked->use_sketches && !asked->scan;
     for (uint32_t index = asked->distance.view_terms; index < asked->distance.count; index++)
-        all &= descriptors[asked->distance.terms[index].id]->shape->summary_words > 0;
+        all &= asked->distance.terms[index].type->shape->summary_words > 0;
     return all;
 }
 

@@ -31,7 +31,17 @@ typedef struct {
     status (*admit)(void *context, hit *found);
     /* The filter passes only objects whose signature, under the mask, is the value. */
     uint64_t signature_mask, signature_value;
+    /* It passes only ids whose bit is set here, unless the data is NULL. If most ids have theirs,
+     * it is cheaper to test the few objects that stage 1 leaves than all before it. */
+    span passing;
+    bool most_pass;
 } collection;
+
+static inline bool collection_passes(const collection *objects, uint64_t id)
+{
+    const span bits = objects->passing;
+    return !bits.data || (id / 8 < bits.size && bits.data[id / 8] >> id % 8 & 1);
+}
 
 typedef struct {
     atomic_ullong objects, sketched, compared, distances;

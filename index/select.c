@@ -11,6 +11,7 @@
 #include "index/cluster.h"
 #include "index/probes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static uint32_t difference(uint32_t a, uint32_t b)
@@ -23,6 +24,19 @@ static uint32_t sampled_number(uint32_t item, uint32_t items, uint32_t views)
     return item * views / items;
 }
 
+/* The choice is made on whole numbers, so floats become shares of the greatest. */
+static void make_whole(distance_table *table, const metric *distance)
+{
+    uint32_t greatest = 1;
+    for (uint32_t a = 0; a < table->count; a++)
+        for (uint32_t b = 0; b < a; b++)
+            greatest = MAX(greatest, table->at[a][b]);
+    const double scale = (1 << 24) / key_number(distance, greatest);
+    for (uint32_t a = 0; a < table->count; a++)
+        for (uint32_t b = 0; b < table->count; b++)
+            table->at[a][b] = (uint32_t)(key_number(distance, table->at[a][b]) * scale);
+}
+
 static status measure_views(distance_table *out, view_list views)
 {
     const size_t view_size = views.layout->view_size;
@@ -33,7 +47,7 @@ static status measure_views(distance_table *out, view_list views)
         memcpy(sample.data + item * view_size,
                views.stored + sampled_number(item, out->count, views.count) * view_size, view_size);
     metric distance;
-    metric_initial(&distance, views.layout->views);
+    metric_initial(&distance, &views.layout->list, views.layout->views);
     probes prepared;
     const status result = probes_prepare(
         &prepared, (view_list){views.layout, sample.data, out->count}, distance.members);
@@ -43,6 +57,8 @@ static status measure_views(distance_table *out, view_list views)
         for (uint32_t other = 0; other < item; other++)
             out->at[other][item] = out->at[item][other];
     }
+    if (result == STATUS_OK && distance.real)
+        make_whole(out, &distance);
     probes_free(&prepared);
     buffer_free(&sample);
     return result;
@@ -159,6 +175,9 @@ static void choose_by_outlines(pivot_set *out, const distance_table *table, uint
 
 status select_pivots(pivot_set *out, view_list views, const selection *how)
 {
+    *out = (pivot_set){.count = 1};
+    if (views.count == 1)
+        return STATUS_OK;
     distance_table *const tables = malloc(2 * sizeof *tables);
     if (!tables)
         return FAIL_MEMORY();
@@ -181,45 +200,46 @@ status select_pivots(pivot_set *out, view_list views, const selection *how)
 }
 
 /* For each place, its distance to each pivot. */
-static void list_pivot_distances(uint32_t *out, const features *object, const metric *distance)
+static void list_pivot_distances(double *out, const features *object, const metric *distance)
 {
     for (const term *one = distance->terms; one < distance->terms + distance->count; one++) {
         for (uint32_t pivot = 0; pivot < object->pivot_count; pivot++) {
             const uint8_t *const row = features_pivot_row(object, one->id, pivot);
             for (size_t place = 0; place < object->view_count; place++)
-                out[place * object->pivot_count + pivot] += one->factor * load_u16(row + 2 * place);
+                out[place * object->pivot_count + pivot] +=
+                    one->type->vector ? one->coefficient * load_f32(row + sizeof(float) * place)
+                                      : (distance->real ? distance->step : 1) * one->factor *
+                                            load_u16(row + sizeof(uint16_t) * place);
         }
     }
 }
 
 static double bound_share(const features *object, const metric *distance, const probes *prepared,
-                          const uint32_t *to_pivots)
+                          const double *to_pivots)
 {
     const size_t pivots = object->pivot_count;
-    uint64_t bounds = 0, distances = 0;
+    double bounds = 0, distances = 0;
     for (uint32_t a = 1; a < object->view_count; a++) {
         uint32_t exact[MAX_VIEWS] = {0};
         const view_list one = {object->layout, features_view(object, a), 1};
         probes_distances(exact, prepared, distance, one, 0, a);
         for (uint32_t b = 0; b < a; b++) {
-            uint32_t bound = 0;
-            for (size_t pivot = 0; pivot < pivots; pivot++) {
-                const uint32_t gap =
-                    difference(to_pivots[a * pivots + pivot], to_pivots[b * pivots + pivot]);
-                bound = MAX(bound, gap);
-            }
+            double bound = 0;
+            for (size_t pivot = 0; pivot < pivots; pivot++)
+                bound = fmax(bound,
+                             fabs(to_pivots[a * pivots + pivot] - to_pivots[b * pivots + pivot]));
             bounds += bound;
-            distances += exact[b];
+            distances += key_number(distance, exact[b]);
         }
     }
-    return distances ? (double)bounds / (double)distances : 1;
+    return distances > 0 ? MIN(bounds / distances, 1) : 1;
 }
 
 status select_pruning_power(double *out, const features *object)
 {
     metric distance;
-    metric_initial(&distance, object->layout->views);
-    uint32_t *const to_pivots =
+    metric_initial(&distance, &object->layout->list, object->layout->views);
+    double *const to_pivots =
         calloc((size_t)object->view_count * object->pivot_count, sizeof *to_pivots);
     if (!to_pivots)
         return FAIL_MEMORY();

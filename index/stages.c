@@ -15,7 +15,7 @@ enum {
     FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
     BAND_GROWTH = 8,
     SAMPLES = 2048, /* bounds that the bands' edges are estimated from */
-    BUCKETS = 1024, /* of their histogram: 32 for each doubling */
+    BUCKETS = 1024, /* of their histogram: 128 for each doubling */
     CHUNK = 4096,   /* positions that are picked from at a time */
     LOOKAHEAD = 8,  /* objects between a prefetch and its use */
     BURST = 128,    /* objects or blocks whose pages are asked for at once */
@@ -97,8 +97,10 @@ static uint32_t drop_skipped(const pass *self, uint32_t *addresses, uint32_t cou
     uint32_t kept = 0;
     for (uint32_t index = 0; index < count; index++) {
         const block_slot at = slot_at(self, addresses[index]);
+        const uint64_t id = block_id(at.from, at.slot);
         addresses[kept] = addresses[index];
-        kept += !self->run->skips(self->run->skip_context, block_id(at.from, at.slot));
+        kept += collection_passes(self->objects, id) &&
+                !(self->run->skips && self->run->skips(self->run->skip_context, id));
     }
     return kept;
 }
@@ -106,7 +108,7 @@ static uint32_t drop_skipped(const pass *self, uint32_t *addresses, uint32_t cou
 /* Stage 2. Coarse sketches can rule nothing out before there is a radius. */
 static status sketch(pass *self, uint32_t *addresses, uint32_t count)
 {
-    if (self->run->skips)
+    if (self->run->skips || self->objects->most_pass)
         count = drop_skipped(self, addresses, count);
     self->sketched += count;
     if (query_has_view_sketches(&self->run->asked) &&
@@ -140,19 +142,37 @@ static status sketch_band(pass *self, uint32_t low, uint32_t high)
     return sketch(self, addresses, gathered);
 }
 
-/* The exponent and the first five bits of a float order bounds on a logarithmic scale. */
-static uint32_t bucket_of(uint32_t bound)
+/* A histogram of a sample of the bounds, on a logarithmic scale that ends at the greatest. */
+typedef struct {
+    uint32_t counts[BUCKETS];
+    uint32_t ceilings[BUCKETS]; /* the greatest bound that was seen in each bucket */
+} histogram;
+
+/* The exponent and the first seven bits of a float order bounds on a logarithmic scale. */
+static uint32_t logarithm(uint32_t bound, bool real)
 {
-    const float value = (float)((bound >> 1) + 1);
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits >> 18) - (127 << 5);
+    return (real ? bound : float_bits((float)bound)) >> 16;
 }
 
-static uint32_t bucket_ceiling(uint32_t bucket)
+static void sample_bounds(histogram *out, const pass *self)
 {
-    const uint64_t edge = (uint64_t)(33 + bucket % 32) << (bucket / 32) >> 4;
-    return (uint32_t)MIN(edge, DISTANCE_NONE - 1);
+    const bool real = self->run->asked.distance.real;
+    const uint32_t spacing = self->positions / SAMPLES | 1;
+    uint32_t samples[2 * SAMPLES], count = 0, greatest = 0;
+    for (uint32_t position = 0; position < self->positions; position += spacing) {
+        samples[count] = self->bounds[position];
+        count += samples[count] != DISTANCE_NONE;
+    }
+    for (uint32_t index = 0; index < count; index++)
+        greatest = MAX(greatest, samples[index]);
+    const uint32_t top = logarithm(greatest, real);
+    memset(out, 0, sizeof *out);
+    for (uint32_t index = 0; index < count; index++) {
+        const uint32_t bucket =
+            BUCKETS - 1 - MIN(top - logarithm(samples[index], real), BUCKETS - 1);
+        out->counts[bucket] += spacing;
+        out->ceilings[bucket] = MAX(out->ceilings[bucket], samples[index]);
+    }
 }
 
 static status search_in_bands(pass *self)
@@ -160,17 +180,15 @@ static status search_in_bands(pass *self)
     const uint64_t k = self->run->found.k;
     uint32_t low = 0;
     if (k < self->positions / BAND_GROWTH) {
-        const uint32_t spacing = self->positions / SAMPLES | 1;
-        uint32_t histogram[BUCKETS] = {0};
-        for (uint32_t position = 0; position < self->positions; position += spacing)
-            histogram[bucket_of(self->bounds[position])] += spacing;
+        histogram sampled;
+        sample_bounds(&sampled, self);
         uint64_t seen = 0, wanted = MAX(MIN(FIRST_BAND, self->positions / 16), 4 * k);
         for (uint32_t bucket = 0; bucket < BUCKETS; bucket++) {
-            seen += histogram[bucket];
-            const uint32_t high = bucket_ceiling(bucket);
+            seen += sampled.counts[bucket];
+            const uint32_t high = sampled.ceilings[bucket];
             if (high >= ranking_radius(&self->run->found))
                 break;
-            if (seen < wanted || high < low)
+            if (seen < wanted || !sampled.counts[bucket])
                 continue;
             TRY(sketch_band(self, low, high));
             TRY(compare_best(self, 2 * k));
@@ -190,7 +208,8 @@ static status scan(pass *self)
             candidate wave[WAVE];
             size_t size = 0;
             for (; size < WAVE && slot < from->count; slot++)
-                if (!block_has_tombstone(from, slot))
+                if (!block_has_tombstone(from, slot) &&
+                    collection_passes(self->objects, block_id(from, slot)))
                     wave[size++] = (candidate){{from, slot}, 0};
             TRY(compare_wave(&self->exact, wave, size));
         }
@@ -199,17 +218,37 @@ static status scan(pass *self)
     return STATUS_OK;
 }
 
+/* Gives each slot 0 if its id passes and otherwise DISTANCE_NONE. Returns whether any passes. */
+static bool mark_rejected(uint32_t *restrict out, const block *from, span passing)
+{
+    uint32_t all = DISTANCE_NONE;
+    for (uint32_t slot = 0; slot < from->count; slot++) {
+        const uint64_t id = block_id(from, slot);
+        const uint32_t byte = passing.data[MIN(id / 8, passing.size - 1)];
+        all &= out[slot] = (byte >> id % 8 & 1) - 1;
+    }
+    return all == 0;
+}
+
 /* Stage 1 for one block and query. */
 static void bound_block(uint32_t *out, const query *asked, const block *from, span ahead,
                         const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
     const uint32_t room = block_lanes(from);
+    const bool by_id = objects->passing.data && !objects->most_pass;
+    uint32_t rejected[BLOCK_MAX_OBJECTS];
+    if (by_id && !mark_rejected(rejected, from, objects->passing)) {
+        memset(out, 0xff, room * sizeof *out);
+        return;
+    }
     uint32_t first = 0;
     while (mask && first < from->count && (block_signature(from, first) & mask) != value)
         first++;
     if (first < from->count)
         query_bound_block(out, asked, from, ahead);
+    for (uint32_t slot = 0; by_id && slot < from->count; slot++)
+        out[slot] |= rejected[slot];
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;

@@ -1,8 +1,7 @@
 /* Choosing an object's lead and ball, and weighing them for a query.
  *
  * Any choice gives safe bounds. Queries lie on the whole towards the typical sketch, so a lead or a
- * centre on the object's far side from it gives higher ones. `check` makes the choices again and
- * compares, so they are part of the format. */
+ * centre on the object's far side from it gives higher ones. */
 #include "index/summary.h"
 
 enum {
@@ -18,8 +17,8 @@ void weigh_sketches(query_sketches *out, const metric *distance, const feature_l
 {
     uint32_t greatest = 0;
     uint64_t slack = 0;
-    for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++) {
-        const sketch_form *const form = descriptors[one->id]->view->sketch_forms[tier];
+    for (const term *one = distance->terms; one < distance->terms + distance->sketch_terms; one++) {
+        const sketch_form *const form = one->type->view->sketch_forms[tier];
         slack += (uint64_t)one->factor * form->slack;
         for (uint32_t word = 0; word < form->words; word++, out->word_count++) {
             out->positions[out->word_count] = stored->view_word[tier][one->id] + word;
@@ -37,9 +36,9 @@ void weigh_sketches(query_sketches *out, const metric *distance, const feature_l
 void weigh_radii(query_sketches *out, const metric *distance, const feature_layout *stored)
 {
     metric joint;
-    metric_initial(&joint, stored->views);
+    metric_initial(&joint, &stored->list, layout_sketched(stored));
     uint64_t factors[DESCRIPTOR_MAX] = {0}, multiple = UINT64_MAX;
-    for (const term *one = distance->terms; one < distance->terms + distance->view_terms; one++)
+    for (const term *one = distance->terms; one < distance->terms + distance->sketch_terms; one++)
         factors[one->id] = (uint64_t)one->factor << RADIUS_WEIGHT_BITS;
     for (const term *one = joint.terms; one < joint.terms + joint.count; one++)
         multiple = MIN(multiple, factors[one->id] / one->factor);
@@ -81,7 +80,7 @@ static size_t farthest(const survey *self, size_t among)
     return chosen;
 }
 
-/* The centre on its way. It stays within the box of the views. */
+/* The state of the search for a centre, which stays within the bounding box of the views. */
 typedef struct {
     int16_t exact[SKETCH_BYTES]; /* in 1/SPREAD */
     uint8_t point[SKETCH_BYTES], typical[SKETCH_BYTES], least[SKETCH_BYTES], most[SKETCH_BYTES];
@@ -160,7 +159,7 @@ static void measure_radii(uint8_t *out, survey *self, const metric *joint,
     ruler->shift = 0;
     for (uint32_t index = 0; index < joint->count; index++) {
         const term *const one = &joint->terms[index];
-        const sketch_form *const form = descriptors[one->id]->view->sketch_forms[COARSE];
+        const sketch_form *const form = one->type->view->sketch_forms[COARSE];
         const uint32_t first = layout->view_word[COARSE][one->id];
         ruler->word_count = form->words;
         ruler->words = self->point + first;
@@ -182,14 +181,18 @@ static void measure_radii(uint8_t *out, survey *self, const metric *joint,
 void summarise_views(uint8_t *out, word_columns coarse, const features *object)
 {
     const feature_layout *const layout = object->layout;
+    if (!layout_sketched(layout)) {
+        memset(out, 0, WORD_BYTES); /* the joint radius */
+        return;
+    }
     metric joint;
-    metric_initial(&joint, layout->views);
+    metric_initial(&joint, &layout->list, layout_sketched(layout));
     survey self = {.views = coarse, .size = (size_t)layout->view_words[COARSE] * WORD_BYTES};
     self.ruler = (query_sketches){.view_count = 1, .words = self.point};
     weigh_sketches(&self.ruler, &joint, layout, COARSE);
     self.ruler.slack = 0;
-    FOR_EACH_DESCRIPTOR (id, layout->views) {
-        const sketch_form *const form = descriptors[id]->view->sketch_forms[COARSE];
+    FOR_EACH_DESCRIPTOR (id, layout_sketched(layout)) {
+        const sketch_form *const form = layout_type(layout, id)->view->sketch_forms[COARSE];
         memcpy(self.point + layout->view_word[COARSE][id], form->typical,
                (size_t)form->words * WORD_BYTES);
     }

@@ -19,7 +19,8 @@ static inline uint32_t summary_first_word(const feature_layout *layout, summary_
 {
     if (part < SUMMARY_SHAPE)
         return part * layout->view_words[COARSE];
-    return SUMMARY_RADII * layout->view_words[COARSE] + 1 + layout->view_members;
+    return SUMMARY_RADII * layout->view_words[COARSE] + 1 +
+           (uint32_t)__builtin_popcount(layout_sketched(layout));
 }
 
 /* Writes the parts before SUMMARY_SHAPE. `coarse` has the sketches of the object's views. */

@@ -148,6 +148,44 @@ ALWAYS_INLINE vi32 vector_dot_i16(vi32 sum, vi16 a, vi16 b)
 #endif
 }
 
+/* Each 32-bit lane of `sum` gains the products of its four bytes of `a`, which are at most 127, and
+ * of `b`. */
+ALWAYS_INLINE vi32 vector_dot_i8(vi32 sum, vu8 a, vi8 b)
+{
+#if defined(SIMD_AVX512)
+    return (vi32)_mm512_dpbusd_epi32((native)sum, (native)a, (native)b);
+#elif defined(SIMD_AVX2)
+    return vector_dot_i16(sum, (vi16)_mm256_maddubs_epi16((native)a, (native)b), (vi16){0} + 1);
+#else
+    const vi16 even = (vi16)((vu16)a & 0xff) * ((vi16)((vu16)b << 8) >> 8);
+    return vector_dot_i16(sum, even + (vi16)((vu16)a >> 8) * ((vi16)b >> 8), (vi16){0} + 1);
+#endif
+}
+
+ALWAYS_INLINE int32_t vector_sum_i32(vi32 lanes)
+{
+#if defined(SIMD_AVX512)
+    return _mm512_reduce_add_epi32((native)lanes);
+#else
+    int32_t sum = 0;
+    for (size_t lane = 0; lane < LANES_32; lane++)
+        sum += lanes[lane];
+    return sum;
+#endif
+}
+
+/* LANES_64 floats, each as a double. */
+ALWAYS_INLINE vf64 vector_load_floats(const uint8_t *from)
+{
+#if defined(SIMD_AVX512)
+    return _mm512_cvtps_pd(_mm256_loadu_ps((const void *)from));
+#elif defined(SIMD_AVX2)
+    return _mm256_cvtps_pd(_mm_loadu_ps((const void *)from));
+#else
+    return (vf64){load_f32(from), load_f32(from + sizeof(float))};
+#endif
+}
+
 /* The least of the even 32-bit lanes, and above it the least of the odd ones. */
 ALWAYS_INLINE uint64_t vector_least_halves(vu32 lanes)
 {

@@ -9,19 +9,20 @@
 
 typedef struct {
     const describe_request *request;
+    const sorted_inputs *arrays;
     pvdb_description *out;
     buffer first_file; /* read already, to tell pictures from a mesh */
     pvdb_content_id *ids;
     uint8_t *views;
     atomic_size_t done;
-} picture_job;
+} describe_job;
 
 status describe_view(uint8_t *stored, const feature_layout *layout, image *view)
 {
     uint8_t *places[DESCRIPTOR_MAX];
     FOR_EACH_DESCRIPTOR (id, layout->views)
         places[id] = stored + layout->offset[id];
-    const status result = descriptors_extract_view(places, layout->views, view);
+    const status result = descriptors_extract_view(places, &layout->list, layout->views, view);
     image_free(view);
     return result;
 }
@@ -56,21 +57,25 @@ static status identify_file(pvdb_content_id *id, buffer *file, const pvdb_input 
     if (!file->data && !input->triangles)
         TRY(input_read(file, input));
     const char *format;
-    if (input->triangles ||
-        input_type(&format, input_name(input), buffer_span(file)) == PVDB_FILE_MESH)
+    const pvdb_file_type type = input->triangles
+                                    ? PVDB_FILE_MESH
+                                    : input_type(&format, input_name(input), buffer_span(file));
+    if (type == PVDB_FILE_ARRAY)
+        return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
+    if (type == PVDB_FILE_MESH)
         return FAIL(STATUS_INVALID,
                     "a mesh is an object by itself, and cannot be one of its views");
     *id = content_id_of(buffer_span(file));
     return STATUS_OK;
 }
 
-static status process_picture(picture_job *job, size_t index, buffer *file)
+static status process_picture(describe_job *job, size_t index, buffer *file)
 {
     const pvdb_input *const input = &job->request->inputs[index];
     const stored_settings *const how = job->request->how;
     TRY(input->pixels ? identify_pixels(&job->ids[index], file, input->pixels, how->keep_sources)
                       : identify_file(&job->ids[index], file, input));
-    if (job->request->identify_only)
+    if (job->request->content_only)
         return STATUS_OK;
     image view;
     if (input->pixels) {
@@ -84,7 +89,7 @@ static status process_picture(picture_job *job, size_t index, buffer *file)
 
 static status picture_task(void *context, size_t index, uint32_t worker)
 {
-    picture_job *const job = context;
+    describe_job *const job = context;
     if (worker == 0)
         TRY(work_report(&job->request->work, job->done, job->request->count, "describing"));
     buffer file = {0};
@@ -98,7 +103,7 @@ static status picture_task(void *context, size_t index, uint32_t worker)
     return input_blame(result, &job->request->inputs[index], index);
 }
 
-static status describe_pictures(picture_job *job)
+static status describe_pictures(describe_job *job)
 {
     const describe_request *const request = job->request;
     pvdb_description *const self = job->out;
@@ -108,34 +113,66 @@ static status describe_pictures(picture_job *job)
     job->views = malloc(size);
     if (!job->ids || !job->views)
         return FAIL_MEMORY();
+    TRY(vectors_store(job->views, count, &self->layout, job->arrays));
     if (request->how->keep_sources)
         TRY(description_hold_sources(self, count));
     const uint32_t threads = count > 1 ? work_threads(&request->work) : 1;
     TRY(parallel_for(count, threads, picture_task, job));
-    manifest_begin(&self->manifest_bytes, count, count, NULL);
+    manifest_begin(
+        &self->manifest_bytes,
+        &(manifest){.kind = PVDB_KIND_PHOTO, .view_count = count, .source_count = count});
     for (uint32_t index = 0; index < count; index++)
         manifest_put(&self->manifest_bytes,
                      &(manifest_entry){job->ids[index], input_name(&request->inputs[index])});
-    return request->identify_only ? description_seal(self)
-                                  : description_select(self, (span){job->views, size}, NULL);
+    return description_finish(self, (span){job->views, size}, request->content_only);
+}
+
+static status describe_vectors(describe_job *job)
+{
+    pvdb_description *const self = job->out;
+    const uint32_t count = job->arrays->rows;
+    const size_t size = self->layout.view_size;
+    if (!(job->views = malloc(count * size)))
+        return FAIL_MEMORY();
+    TRY(vectors_store(job->views, count, &self->layout, job->arrays));
+    manifest_begin(&self->manifest_bytes,
+                   &(manifest){.kind = PVDB_KIND_VECTORS, .view_count = count});
+    for (size_t view = 0; view < count; view++)
+        manifest_put(
+            &self->manifest_bytes,
+            &(manifest_entry){vectors_id_of_view(job->views + view * size, &self->layout, 0), ""});
+    return description_finish(self, (span){job->views, count * size}, job->request->content_only);
+}
+
+static status refuse_views(size_t count)
+{
+    return FAIL(STATUS_LIMIT, "%zu views were given for one object, and the limit is %d", count,
+                PVDB_MAX_VIEWS);
 }
 
 static status check_request(const describe_request *request)
 {
     if (request->count == 0)
         return FAIL(STATUS_INVALID, "there is nothing to describe");
-    if (request->count > PVDB_MAX_VIEWS)
-        return FAIL(STATUS_LIMIT, "%zu views were given for one object, and the limit is %d",
-                    request->count, PVDB_MAX_VIEWS);
+    if (request->count >
+        PVDB_MAX_VIEWS + (size_t)__builtin_popcount(request->how->descriptors.given))
+        return refuse_views(request->count);
     for (size_t index = 0; index < request->count; index++)
         TRY(input_blame(input_check(&request->inputs[index]), &request->inputs[index], index));
     return settings_check_current(request->how);
 }
 
-static status describe_by_kind(pvdb_description **out, picture_job *job)
+static status describe_by_kind(pvdb_description **out, describe_job *job)
 {
     const describe_request *const request = job->request;
     const pvdb_input *const first = request->inputs;
+    if (request->count > PVDB_MAX_VIEWS)
+        return refuse_views(request->count);
+    if (request->count == 0) {
+        TRY(description_start(out, request->how, PVDB_KIND_VECTORS));
+        job->out = *out;
+        return describe_vectors(job);
+    }
     bool is_mesh = request->count == 1 && first->triangles;
     if (request->count == 1 && !first->triangles && !first->pixels) {
         const char *format;
@@ -145,16 +182,25 @@ static status describe_by_kind(pvdb_description **out, picture_job *job)
     }
     TRY(description_start(out, request->how, is_mesh ? PVDB_KIND_MESH : PVDB_KIND_PHOTO));
     job->out = *out;
-    return is_mesh ? input_blame(describe_mesh(*out, request, &job->first_file), first, 0)
-                   : describe_pictures(job);
+    return is_mesh
+               ? input_blame(describe_mesh(*out, request, job->arrays, &job->first_file), first, 0)
+               : describe_pictures(job);
 }
 
 status describe(pvdb_description **out, const describe_request *request)
 {
     *out = NULL;
     TRY(check_request(request));
-    picture_job job = {.request = request};
-    const status result = describe_by_kind(out, &job);
+    sorted_inputs sorted;
+    status result = inputs_sort(&sorted, request);
+    describe_request rest = *request;
+    rest.how = &sorted.how;
+    rest.inputs = (const pvdb_input *)sorted.others.data;
+    rest.count = sorted.others.size / sizeof *rest.inputs;
+    describe_job job = {.request = &rest, .arrays = &sorted};
+    if (result == STATUS_OK)
+        result = describe_by_kind(out, &job);
+    inputs_free(&sorted);
     buffer_free(&job.first_file);
     free(job.ids);
     free(job.views);

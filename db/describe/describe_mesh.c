@@ -12,6 +12,7 @@
 typedef struct {
     pvdb_description *out;
     const pvdb_input *input;
+    const sorted_inputs *arrays;
     mesh shape;
     model *subject;
     buffer triangles, *file;
@@ -61,9 +62,7 @@ static status describe_render(mesh_job *job, uint32_t index)
         result = (job->shape.colours ? image_encode_jpeg : image_encode_grey_jpeg)(&file, render);
     add_source(self, index, &file, name);
     TRY(result);
-    uint8_t *const stored = buffer_extend(&job->views, self->layout.view_size);
-    if (!stored)
-        return FAIL_MEMORY();
+    uint8_t *const stored = job->views.data + (size_t)index * self->layout.view_size;
     image view;
     const raster pixels = {render->pixels, render->width, render->height, render->channels, 0};
     TRY(image_view_of_raster(&view, &pixels, self->settings.frame));
@@ -77,39 +76,42 @@ static status describe_shape(mesh_job *job)
     if (!stored)
         return FAIL_MEMORY();
     FOR_EACH_DESCRIPTOR (id, layout->shapes)
-        TRY(descriptors[id]->shape->extract(stored + layout->offset[id], job->subject));
+        TRY(layout_type(layout, id)->shape->extract(stored + layout->offset[id], job->subject));
     return model_render_views(job->renders, job->subject);
 }
 
-static status run(mesh_job *job, bool identify_only)
+static status run(mesh_job *job, bool content_only)
 {
-    static const model_facts unmeasured;
     pvdb_description *const self = job->out;
-    const uint32_t views = identify_only ? 0 : MODEL_VIEW_COUNT;
+    const uint32_t views = content_only ? 0 : MODEL_VIEW_COUNT;
     const uint32_t sources = views + (job->input->triangles ? 1 : 2);
+    if (!buffer_extend(&job->views, (size_t)MODEL_VIEW_COUNT * self->layout.view_size))
+        return FAIL_MEMORY();
+    TRY(vectors_store(job->views.data, MODEL_VIEW_COUNT, &self->layout, job->arrays));
     TRY(read_mesh(job));
     if (self->settings.keep_sources)
         TRY(description_hold_sources(self, sources));
-    if (!identify_only) {
+    manifest head = {.kind = PVDB_KIND_MESH, .view_count = views, .source_count = sources};
+    if (!content_only) {
         TRY(model_create(&job->subject, &job->shape));
         TRY(describe_shape(job));
+        head.facts = *model_measure(job->subject);
     }
-    manifest_begin(&self->manifest_bytes, views, sources,
-                   identify_only ? &unmeasured : model_measure(job->subject));
+    manifest_begin(&self->manifest_bytes, &head);
     for (uint32_t index = 0; index < views; index++)
         TRY(describe_render(job, index));
     add_source(self, views, &job->triangles, input_name(job->input));
     if (!job->input->triangles)
         add_source(self, views + 1, job->file, input_name(job->input));
-    return identify_only ? description_seal(self)
-                         : description_select(self, buffer_span(&job->views), NULL);
+    return description_finish(self, buffer_span(&job->views), content_only);
 }
 
-status describe_mesh(pvdb_description *self, const describe_request *request, buffer *file)
+status describe_mesh(pvdb_description *self, const describe_request *request,
+                     const sorted_inputs *arrays, buffer *file)
 {
     TRY(work_report(&request->work, 0, 1, "describing"));
-    mesh_job job = {.out = self, .input = request->inputs, .file = file};
-    const status result = run(&job, request->identify_only);
+    mesh_job job = {.out = self, .input = request->inputs, .arrays = arrays, .file = file};
+    const status result = run(&job, request->content_only);
     for (uint32_t index = 0; index < MODEL_VIEW_COUNT; index++)
         image_free(&job.renders[index]);
     buffer_free(&job.views);

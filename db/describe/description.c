@@ -1,6 +1,8 @@
 /* Building descriptions, and looking into them. */
 #include "db/describe/description.h"
 
+#include "db/describe/vectors.h"
+
 #include <stdlib.h>
 
 status description_start(pvdb_description **out, const stored_settings *how, pvdb_kind kind)
@@ -58,10 +60,21 @@ status description_select(pvdb_description *self, span views, const span *pictur
     const view_list list = {&self->layout, views.data,
                             (uint32_t)(views.size / self->layout.view_size)};
     const picture_source source = {self, pictures};
-    const selection how = {self->settings.select, self->settings.pivots, picture_of_view, &source};
+    const bool traceable = layout_sketched(&self->layout) || self->settings.select != SELECT_CSS;
+    const selection how = {traceable ? self->settings.select : SELECT_PIVOT, self->settings.pivots,
+                           picture_of_view, &source};
     pivot_set pivots;
+    TRY(vectors_identify(self, views));
     TRY(select_pivots(&pivots, list, &how));
     TRY(features_write_views(&self->view_bytes, list, &pivots));
+    return description_seal(self);
+}
+
+status description_finish(pvdb_description *self, span views, bool content_only)
+{
+    if (!content_only)
+        return description_select(self, views, NULL);
+    TRY(vectors_identify(self, views));
     return description_seal(self);
 }
 
@@ -119,16 +132,20 @@ pvdb_status pvdb_description_values(int32_t out[PVDB_MAX_VALUES], size_t *count,
                                     const pvdb_description *description, uint32_t view,
                                     const char *name)
 {
-    uint32_t id;
+    const feature_layout *const layout = &description->layout;
+    const uint32_t id = descriptor_list_find(&layout->list, name, strlen(name));
     *count = 0;
     TRY(check_view(description, view));
-    TRY(descriptor_find(&id, name, strlen(name)));
-    if (!(description->layout.views >> id & 1))
+    if (id == DESCRIPTOR_NONE && !descriptor_type_find(name, strlen(name)))
+        return settings_find(&(uint32_t){0}, &description->settings, name, strlen(name));
+    if (layout->vectors >> id & 1)
+        return FAIL(STATUS_INVALID, "%s is a vector, whose values are floats", name);
+    if (!(layout->views >> id & 1))
         return FAIL(STATUS_NOT_FOUND, "the description's views have no descriptor %s", name);
     const features *const own = &description->features;
-    descriptors[id]->view->values(out, features_view(own, features_place(own, view)) +
-                                           description->layout.offset[id]);
-    *count = descriptors[id]->view->value_count;
+    layout_type(layout, id)
+        ->view->values(out, features_view(own, features_place(own, view)) + layout->offset[id]);
+    *count = layout_type(layout, id)->view->value_count;
     return STATUS_OK;
 }
 

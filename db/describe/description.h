@@ -9,7 +9,7 @@ struct pvdb_description {
     stored_settings settings;
     feature_layout layout;
     manifest manifest;
-    features features; /* has no views if the inputs were only identified */
+    features features; /* has no views after describing with `content_only` */
     char *origin;      /* the name of the stored object that it was loaded from, or NULL */
     buffer manifest_bytes, view_bytes, shape_bytes;
     buffer *sources; /* one for each entry of the manifest, or NULL */
@@ -28,6 +28,9 @@ status description_seal(pvdb_description *self);
  * view, for selection by outline; it may be NULL if the description holds its sources. */
 status description_select(pvdb_description *self, span views, const span *pictures);
 
+/* Ends describing: selects, or if only the content is wanted seals without features. */
+status description_finish(pvdb_description *self, span views, bool content_only);
+
 /* Frees the description and clears the pointer if `result` is a failure. */
 status description_deliver(pvdb_description **self, status result);
 
@@ -44,7 +47,7 @@ typedef struct {
     const pvdb_input *inputs;
     size_t count;
     pvdb_work work;
-    bool identify_only; /* stop at the manifest and the sources: enough to tell what is stored */
+    bool content_only; /* stop at the manifest and the sources: enough to tell what is stored */
 } describe_request;
 
 status describe(pvdb_description **out, const describe_request *request);

@@ -42,6 +42,12 @@ pvdb_status pvdb_description_load(pvdb_description **out, pvdb_txn *txn, const c
     return description_fetch(out, txn, &object);
 }
 
+/* A render by itself is a picture like any other. */
+static pvdb_kind kind_of_view(const record *object)
+{
+    return object->manifest.kind == PVDB_KIND_VECTORS ? PVDB_KIND_VECTORS : PVDB_KIND_PHOTO;
+}
+
 static status copy_view(pvdb_description *self, const pvdb_txn *txn, const record *object,
                         uint32_t view)
 {
@@ -50,11 +56,14 @@ static status copy_view(pvdb_description *self, const pvdb_txn *txn, const recor
     if (view >= stored.view_count)
         return FAIL(STATUS_NOT_FOUND, "there is no view %u among %u", view, stored.view_count);
     const manifest_entry entry = manifest_at(&object->manifest, view);
-    manifest_begin(&self->manifest_bytes, 1, 1, NULL);
+    const pvdb_kind kind = kind_of_view(object);
+    manifest_begin(
+        &self->manifest_bytes,
+        &(manifest){.kind = kind, .view_count = 1, .source_count = kind == PVDB_KIND_PHOTO});
     manifest_put(&self->manifest_bytes, &entry);
-    const view_list one = {&self->layout, features_view(&stored, features_place(&stored, view)), 1};
-    TRY(features_write_views(&self->view_bytes, one, &(pivot_set){.count = 1}));
-    return description_seal(self);
+    const span one = {features_view(&stored, features_place(&stored, view)),
+                      self->layout.view_size};
+    return description_select(self, one, NULL);
 }
 
 pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, const char *name,
@@ -64,6 +73,6 @@ pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, co
     *out = NULL;
     TRY(txn_check_readable(txn));
     TRY(catalogue_find(&object, txn, name));
-    TRY(description_start(out, &txn->schema.settings, PVDB_KIND_PHOTO));
+    TRY(description_start(out, &txn->schema.settings, kind_of_view(&object)));
     return description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name));
 }

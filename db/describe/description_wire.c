@@ -1,6 +1,6 @@
 /* Descriptions as bytes that can travel:
  *
- *     "pvdesc", u16 format, the recipe, the origin, u8 whether there are sources,
+ *     "pvdesc", u16 format, the settings, the origin, u8 whether there are sources,
  *     then each with a u32 size: the manifest, the record of the views, the shape, each source
  *
  * Exact search relies on the distances to the pivots, and storage on the sources' ids, so decoding
@@ -69,7 +69,7 @@ static status decode(pvdb_description **out, reader *in)
     const uint8_t *const head = reader_take(in, sizeof magic);
     if (!head || memcmp(head, magic, sizeof magic) != 0)
         return FAIL(STATUS_DAMAGED, "these bytes are not one");
-    if (reader_u16(in) != FORMAT_VERSION)
+    if (reader_u16(in) - 1U >= FORMAT_VERSION)
         return FAIL(STATUS_INCOMPATIBLE, "it comes from another version of pivotdb");
     stored_settings how;
     TRY(settings_read(&how, in));
@@ -84,13 +84,15 @@ static status decode(pvdb_description **out, reader *in)
     TRY(manifest_check(&sources));
     TRY(description_start(out, &how, sources.kind));
     pvdb_description *const self = *out;
+    if (!self->layout.views)
+        return FAIL(STATUS_DAMAGED, "it has no descriptors");
     if (*origin && !(self->origin = strdup(origin)))
         return FAIL_MEMORY();
     buffer_put(&self->manifest_bytes, listed.data, listed.size);
     buffer_put(&self->shape_bytes, shape.data, shape.size);
     TRY(rebuild_views(&self->view_bytes, &self->layout, views));
     TRY(description_seal(self));
-    if (with_sources)
+    if (with_sources && sources.source_count)
         TRY(read_sources(self, in));
     return in->rest.size ? FAIL(STATUS_DAMAGED, "other bytes follow it") : STATUS_OK;
 }

@@ -1,17 +1,23 @@
 /* Reading and recognising inputs. */
 #include "db/describe/input.h"
 
+#include "descriptors/formats/array/npy.h"
 #include "descriptors/formats/mesh/read.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+const char no_vectors_message[] =
+    "the database has no vectors; create one with `--vector NAME:DIMENSIONS`";
+
 status input_check(const pvdb_input *input)
 {
-    if (!!input->path + !!input->bytes.data + !!input->pixels + !!input->triangles != 1)
+    if (!!input->path + !!input->bytes.data + !!input->pixels + !!input->triangles +
+            !!input->vectors !=
+        1)
         return FAIL(STATUS_INVALID,
-                    "an input has exactly one of a path, bytes, pixels and triangles");
+                    "an input has exactly one of a path, bytes, pixels, triangles and vectors");
     if (strnlen(input_name(input), PVDB_MAX_NAME + 1) > PVDB_MAX_NAME)
         return FAIL(STATUS_LIMIT, "its name is longer than the limit of %d bytes", PVDB_MAX_NAME);
     return STATUS_OK;
@@ -49,6 +55,7 @@ pvdb_file_type input_type(const char **format, const char *name, span head)
 {
     *format = image_format(head);
     return *format                      ? PVDB_FILE_IMAGE
+           : npy_recognise(head)        ? PVDB_FILE_ARRAY
            : mesh_recognise(name, head) ? PVDB_FILE_MESH
                                         : PVDB_FILE_OTHER;
 }

@@ -1,8 +1,12 @@
-/* The caller's inputs: their names, their bytes, and whether they are pictures or a mesh. */
+/* The caller's inputs: their names, their bytes, and whether they are pictures, a mesh or arrays.
+ */
 #ifndef PIVOTDB_INPUT_H
 #define PIVOTDB_INPUT_H
 
-#include "db/describe/description.h"
+#include "db/describe/vectors.h"
+
+/* Why an array cannot be taken. */
+extern const char no_vectors_message[];
 
 status input_check(const pvdb_input *input);
 
@@ -19,7 +23,8 @@ status input_blame(status result, const pvdb_input *input, size_t index);
 pvdb_file_type input_type(const char **format, const char *name, span head);
 
 /* Describes a lone input as a mesh. `file` has its contents, if it is a file, and is taken over. */
-status describe_mesh(pvdb_description *self, const describe_request *request, buffer *file);
+status describe_mesh(pvdb_description *self, const describe_request *request,
+                     const sorted_inputs *arrays, buffer *file);
 
 /* Extracts the view descriptors of one picture, and frees it. */
 status describe_view(uint8_t *stored, const feature_layout *layout, image *view);

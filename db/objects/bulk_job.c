@@ -67,15 +67,15 @@ static status describe_addition(pvdb_description **out, pvdb *db, const pvdb_add
 {
     stored_settings how;
     describe_request request = {&how, addition->inputs, addition->input_count, *work, false};
-    TRY(look_up(&request.identify_only, &how, db, addition->name));
+    TRY(look_up(&request.content_only, &how, db, addition->name));
     TRY(describe(out, &request));
     bool needed = false;
-    if (request.identify_only)
+    if (request.content_only)
         TRY(needs_features(&needed, db, addition, *out));
     if (!needed)
         return STATUS_OK;
     pvdb_description_free(*out);
-    request.identify_only = false;
+    request.content_only = false;
     return describe(out, &request);
 }
 

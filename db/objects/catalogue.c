@@ -159,7 +159,7 @@ status catalogue_check_lookups(const pvdb_txn *txn, const record *object)
 static status account(pvdb_txn *txn, const record *object, bool present)
 {
     const uint64_t sign = present ? 1 : UINT64_MAX;
-    *(object->manifest.kind == PVDB_KIND_MESH ? &txn->totals.meshes : &txn->totals.photos) += sign;
+    *totals_of_kind(&txn->totals, object->manifest.kind) += sign;
     txn->totals.views += sign * object->manifest.view_count;
     const pvdb_content_id content = manifest_content(&object->manifest);
     const content_entry entry = content_entry_of(&content, object->id);

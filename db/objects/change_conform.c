@@ -14,7 +14,7 @@ typedef struct {
 
 static status note_picture(merge *self, const manifest_entry *entry, const buffer *own)
 {
-    if (self->out->settings.select != SELECT_CSS)
+    if (self->out->settings.select != SELECT_CSS || !layout_sketched(&self->out->layout))
         return STATUS_OK;
     span picture = own ? buffer_span(own) : (span){0};
     if (!own)
@@ -43,7 +43,7 @@ static status take_given(merge *self, const change *plan)
     const feature_layout *const target = &self->out->layout;
     TRY(features_list_views(&self->given, &given->features, target));
     reader in = {.rest = given->manifest.entries};
-    for (uint32_t index = 0; index < given->manifest.source_count; index++) {
+    for (uint32_t index = 0; index < given->manifest.entry_count; index++) {
         const manifest_entry entry = manifest_next(&in);
         if (!change_takes(plan, index))
             continue;
@@ -66,9 +66,10 @@ static status run(merge *self, const change *plan)
     const manifest *const given = &plan->given->manifest;
     const bool appending = plan->what == PVDB_APPENDED;
     const uint32_t views = plan->fresh_count + (appending ? plan->before.manifest.view_count : 0);
-    manifest_begin(&self->out->manifest_bytes, views,
-                   views + given->source_count - given->view_count,
-                   given->kind == PVDB_KIND_MESH ? &given->facts : NULL);
+    manifest head = *given;
+    head.view_count = views;
+    head.source_count = given->source_count ? views + given->source_count - given->view_count : 0;
+    manifest_begin(&self->out->manifest_bytes, &head);
     if (appending)
         TRY(take_stored(self, &plan->before));
     TRY(take_given(self, plan));
@@ -81,8 +82,7 @@ status change_conform(pvdb_description **out, const pvdb_txn *txn, const change 
     const stored_settings *const stored = &txn->schema.settings, *const given =
                                                                      &plan->given->settings;
     *out = NULL;
-    if (plan->what != PVDB_APPENDED && given->members == stored->members &&
-        given->select == stored->select && given->pivots == stored->pivots)
+    if (plan->what != PVDB_APPENDED && settings_same_features(given, stored))
         return STATUS_OK;
     TRY(description_start(out, stored, plan->given->manifest.kind));
     merge self = {.out = *out, .txn = txn};

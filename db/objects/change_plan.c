@@ -1,6 +1,7 @@
 /* Working out what adding a description under a name amounts to. */
 #include "db/objects/change.h"
 
+#include "db/describe/input.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
 
@@ -64,6 +65,10 @@ static status plan_append(change *plan)
                     "object '%s': only pictures can be appended, and only to "
                     "photographed objects; a mesh can be replaced",
                     plan->after.name);
+    if (known->kind != plan->given->manifest.kind)
+        return FAIL(STATUS_INVALID,
+                    "object '%s': views with pictures and views of vectors alone cannot be mixed",
+                    plan->after.name);
     TRY(list_fresh(plan, known));
     const size_t fresh = plan->fresh_count;
     if (known->view_count + fresh > PVDB_MAX_VIEWS)
@@ -97,6 +102,8 @@ static status check_given(const change *plan, const pvdb_txn *txn)
     const feature_layout *const stored = schema_layout(&txn->schema, given->manifest.kind);
     TRY(settings_check_serves(&given->settings, &txn->schema.settings,
                               stored->views | stored->shapes));
+    if (!stored->views)
+        return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
     reader in = {.rest = given->manifest.entries};
     for (uint32_t index = 0; index < given->manifest.source_count; index++) {
         const manifest_entry entry = manifest_next(&in);

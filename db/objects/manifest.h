@@ -1,7 +1,8 @@
 /* A manifest lists what an object was made from: a content id and a name for each source.
  *
  * The views come first. A mesh's views are its renders, and after them come its triangles and, if
- * it was read from one, its file. */
+ * it was read from one, its file. An object of vectors alone has no sources: its entries only
+ * identify its views. */
 #ifndef PIVOTDB_MANIFEST_H
 #define PIVOTDB_MANIFEST_H
 
@@ -16,7 +17,9 @@ typedef struct {
 typedef struct {
     pvdb_kind kind;
     uint32_t view_count, source_count;
+    uint32_t entry_count; /* the greater of those two */
     model_facts facts;
+    pvdb_content_id vectors; /* of all the caller's vectors; zeroes if there are none */
     span entries;
     span bytes; /* the whole of it */
 } manifest;
@@ -28,10 +31,13 @@ static inline span content_key(const pvdb_content_id *id)
     return (span){id->bytes, sizeof id->bytes};
 }
 
-/* Writes the counts, and with `facts` makes it a mesh's. Each entry is then put in turn. */
-void manifest_begin(buffer *out, uint32_t view_count, uint32_t source_count,
-                    const model_facts *facts);
+/* Writes the head, of which the kind, the counts and a mesh's facts count. Each entry is then put
+ * in turn. */
+void manifest_begin(buffer *out, const manifest *head);
 void manifest_put(buffer *out, const manifest_entry *entry);
+
+/* Sets the id of the caller's vectors in a manifest that has been written. */
+void manifest_set_vectors(buffer *bytes, const pvdb_content_id *id);
 
 /* Takes constant time, since the entries are only checked as they are read. */
 status manifest_read(manifest *out, span bytes);

@@ -1,7 +1,10 @@
 /* What callers can read of stored objects. */
 #include "db/describe/description.h"
+#include "db/filter/dimensions.h"
+#include "db/filter/filter.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
+#include "db/query/options.h"
 #include "db/storage/table.h"
 #include "descriptors/mesh/mesh.h"
 
@@ -69,6 +72,7 @@ static status publish(pvdb_object **out, const record *stored)
         .view_count = views,
         .pivot_count = (uint32_t)(own.pivots.size / sizeof(uint16_t)),
     };
+    manifest_dimensions(owned->object.dimensions, &own.manifest);
     fill_views(owned, &own);
     *out = &owned->object;
     return STATUS_OK;
@@ -91,11 +95,16 @@ void pvdb_object_free(pvdb_object *object)
 typedef struct {
     bool (*visit)(void *context, const pvdb_object *object);
     void *context;
+    const pvdb_query_options *options;
+    id_set passing;
 } listing;
 
 static status list_one(void *context, const record *found)
 {
     const listing *const self = context;
+    if (!id_set_has(&self->passing, found->id) ||
+        !filter_takes_kind(self->options, found->manifest.kind))
+        return STATUS_OK;
     pvdb_object *object;
     TRY(publish(&object, found));
     const bool go_on = self->visit(self->context, object);
@@ -103,17 +112,31 @@ static status list_one(void *context, const record *found)
     return go_on ? STATUS_OK : TABLE_STOP;
 }
 
+pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_query_options *options,
+                               bool (*visit)(void *context, const pvdb_object *object),
+                               void *context)
+{
+    listing self = {visit, context, options ? options : &(pvdb_query_options){0}, {0}};
+    TRY(txn_check_readable(txn));
+    TRY(query_options_check(self.options));
+    TRY(filter_select(&self.passing, txn, self.options));
+    const status result = catalogue_walk(txn, prefix ? prefix : "", list_one, &self);
+    id_set_free(&self.passing);
+    return result;
+}
+
 pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
                              bool (*visit)(void *context, const pvdb_object *object), void *context)
 {
-    TRY(txn_check_readable(txn));
-    return catalogue_walk(txn, prefix ? prefix : "", list_one, &(listing){visit, context});
+    return pvdb_object_select(txn, prefix, NULL, visit, context);
 }
 
 static status find_source(span *out, const pvdb_txn *txn, const manifest *listed, uint32_t view)
 {
     if (view == PVDB_SOURCE_MESH && listed->source_count != listed->view_count + 2)
         return FAIL(STATUS_NOT_FOUND, "it was not made from a mesh file");
+    if (listed->kind == PVDB_KIND_VECTORS)
+        return FAIL(STATUS_NOT_FOUND, "it was made from vectors, and has no pictures");
     if (view != PVDB_SOURCE_MESH && view >= listed->view_count)
         return FAIL(STATUS_NOT_FOUND, "there is no view %u among %u", view, listed->view_count);
     const manifest_entry entry = manifest_at(listed, MIN(view, listed->source_count - 1));

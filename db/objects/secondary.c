@@ -1,7 +1,10 @@
 /* The list of secondary indexes, and calling a method of each. */
 #include "db/objects/secondary.h"
 
+#include "db/filter/column_table.h"
+
 static const secondary_index *const indexes[] = {
+    &column_index,
     NULL,
 };
 

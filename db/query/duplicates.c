@@ -5,7 +5,9 @@
  * search skips the objects that are in its group already. */
 #include "db/query/duplicates.h"
 
+#include "db/filter/filter.h"
 #include "db/objects/catalogue.h"
+#include "db/query/options.h"
 #include "db/query/weights.h"
 #include "db/work.h"
 
@@ -17,15 +19,15 @@ enum { ROUND_ASKERS = 256, ROUND_VIEWS = 16384, FEW_HITS = 64 };
 typedef struct {
     buffer members;
     const pvdb_query_options *filter;
+    id_set passing;
 } enrolment;
 
 static status enrol(void *context, const record *object)
 {
     enrolment *const self = context;
-    const pvdb_kind wanted = self->filter->kind, kind = object->manifest.kind;
+    const pvdb_kind kind = object->manifest.kind;
     const size_t index = self->members.size / sizeof(join_member);
-    if ((wanted != PVDB_KIND_DEFAULT && wanted != PVDB_KIND_ANY && wanted != kind) ||
-        !request_filter_passes(&object->attributes, self->filter))
+    if (!filter_takes_kind(self->filter, kind) || !id_set_has(&self->passing, object->id))
         return STATUS_OK;
     if (index == UINT32_MAX)
         return FAIL(STATUS_LIMIT, "too many objects to look for duplicates among");
@@ -39,7 +41,9 @@ static status enrol(void *context, const record *object)
 static status list_members(self_join *self, const pvdb_query_options *filter)
 {
     enrolment listed = {.filter = filter};
+    TRY(filter_select(&listed.passing, self->txn, filter));
     const status result = catalogue_walk(self->txn, "", enrol, &listed);
+    id_set_free(&listed.passing);
     self->members = (join_member *)listed.members.data;
     self->count = (uint32_t)(listed.members.size / sizeof(join_member));
     TRY(result);
@@ -220,9 +224,7 @@ static void set_default(pvdb_query_options *out, double radius, const char *weig
                         const stored_settings *stored)
 {
     part_values parsed;
-    bool available = weights_parse(&parsed, weights) == STATUS_OK;
-    for (uint32_t id = 0; available && id < DESCRIPTOR_MAX; id++)
-        available = parsed.of[id][0] == 0 || stored->members >> id & 1;
+    const bool available = weights_parse(&parsed, stored, weights) == STATUS_OK;
     out->has_radius = true;
     out->radius = radius;
     if (available && !out->weights)
@@ -231,7 +233,7 @@ static void set_default(pvdb_query_options *out, double radius, const char *weig
 
 static status settle_options(self_join *self, const pvdb_query_options *given)
 {
-    TRY(request_check_options(given));
+    TRY(query_options_check(given));
     if (given->k || given->by_view || given->adaptive || given->rerank ||
         given->measure > PVDB_MEASURE_HAUSDORFF)
         return FAIL(STATUS_INVALID, "duplicates need a distance that is the same in both "
@@ -244,6 +246,11 @@ static status settle_options(self_join *self, const pvdb_query_options *given)
             set_default(&self->options[kind], by_shape ? PVDB_MESH_RADIUS : PVDB_PHOTO_RADIUS,
                         by_shape ? "depth" : "csd,scd,cld,ehd", &self->txn->schema.settings);
     }
+    /* Vectors have no scale that a default could be chosen on, so only equal ones are grouped. */
+    self->options[PVDB_KIND_VECTORS] = *given;
+    self->options[PVDB_KIND_VECTORS].kind = PVDB_KIND_VECTORS;
+    self->options[PVDB_KIND_VECTORS].has_radius = true;
+    self->options[PVDB_KIND_VECTORS].radius = given->has_radius ? given->radius : 0;
     return STATUS_OK;
 }
 
@@ -257,6 +264,7 @@ static status find_groups(pvdb_duplicates **out, self_join *self, const pvdb_que
     uint64_t done = 0;
     TRY(link_kind(self, PVDB_KIND_PHOTO, &done));
     TRY(link_kind(self, PVDB_KIND_MESH, &done));
+    TRY(link_kind(self, PVDB_KIND_VECTORS, &done));
     return join_publish(out, self);
 }
 

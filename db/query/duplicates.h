@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     pvdb_txn *txn;
-    pvdb_query_options options[PVDB_KIND_ANY]; /* for the members of each kind */
-    join_member *members;                      /* in the order of their names */
+    pvdb_query_options options[PVDB_KIND_VECTORS + 1]; /* for the members of each kind */
+    join_member *members;                              /* in the order of their names */
     uint32_t count;
     uint32_t *places; /* for each id below `id_end`, one more than its member's index, or 0 */
     uint64_t id_end;

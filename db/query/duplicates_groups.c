@@ -35,12 +35,12 @@ static status measure_member(pvdb_duplicate *out, yardstick *first, const self_j
     const query *const asker = &first->asked.run.asked;
     features object;
     TRY(features_fetch(&object, join->txn, member->id, member->kind));
-    uint64_t steps = query_shape_distance(asker, &object, DISTANCE_NONE);
+    uint32_t key = query_shape_distance(asker, &object, DISTANCE_NONE);
     if (asker->distance.view_terms) {
         TRY(hausdorff_scan(&first->table, asker, &object));
-        steps += hausdorff_distance(&first->table, DISTANCE_NONE - 1);
+        key = key_sum(&asker->distance, key, hausdorff_distance(&first->table, DISTANCE_NONE - 1));
     }
-    out->distance = (double)steps * asker->distance.step;
+    out->distance = key_distance(&asker->distance, key);
     const manifest *const original = &first->description->manifest;
     if (member->kind != PVDB_KIND_MESH || original->kind != PVDB_KIND_MESH)
         return STATUS_OK;

@@ -1,10 +1,13 @@
 /* From query options to a search: defaults, checks, and the tables behind a `collection`. */
 #include "db/query/request.h"
 
+#include "db/describe/input.h"
+#include "db/filter/filter.h"
 #include "db/objects/catalogue.h"
 #include "db/query/weights.h"
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
+#include "descriptors/vector/vector.h"
 #include "index/roster.h"
 
 #include <math.h>
@@ -12,49 +15,59 @@
 
 enum { ROSTER_QUERIES = 4 };
 
-status request_check_options(const pvdb_query_options *options)
+/* The database's descriptors of which the description has values. */
+static descriptor_set held_by(const pvdb_description *description, const stored_settings *stored)
 {
-    if ((uint32_t)options->measure > PVDB_MEASURE_MEAN || (uint32_t)options->kind > PVDB_KIND_ANY ||
-        (uint32_t)options->adaptive > PVDB_ADAPTIVE_PURITY_STAR)
-        return FAIL(STATUS_INVALID, "unknown measure, kind or adaptive weighting");
-    if (options->has_radius && !(options->radius >= 0))
-        return FAIL(STATUS_INVALID, "the radius must be a number that is not negative");
-    if (!(options->adaptive_power >= 0 && options->adaptive_power <= 64))
-        return FAIL(STATUS_INVALID, "the power of the purity must be from 0 to 64");
-    if (options->by_view && (options->rerank || options->adaptive))
-        return FAIL(STATUS_INVALID, "re-ranking and adaptive weights rank objects, not views");
-    if (options->rerank && options->has_radius)
-        return FAIL(STATUS_INVALID, "re-ranked distances depend on the collection, so a radius "
-                                    "cannot be set for them");
-    for (size_t index = 0; index < options->tag_count; index++)
-        if (!options->tags || !options->tags[index])
-            return FAIL(STATUS_INVALID, "a tag of the filter is missing");
-    return STATUS_OK;
+    const feature_layout *const own = &description->layout;
+    descriptor_set held = 0;
+    FOR_EACH_DESCRIPTOR (id, own->views | own->shapes)
+        held |= 1U << descriptor_list_match(&stored->descriptors, &own->list.at[id]);
+    return held & stored->descriptors.all;
 }
 
 static status check_descriptor(const request *self, const pvdb_txn *txn, uint32_t id, bool by_view)
 {
     const stored_settings *const stored = &txn->schema.settings;
-    const char *const name = descriptors[id]->name;
-    if (!(stored->members >> id & 1)) {
-        pvdb_settings settings;
-        char names[SETTINGS_NAMES_SIZE];
-        settings_to_public(&settings, names, stored);
-        return FAIL(STATUS_INCOMPATIBLE,
-                    "the database has no descriptor %s; add it with `pivotdb reindex DB "
-                    "--descriptors %s,%s`",
-                    name, names, name);
-    }
-    if (descriptors[id]->shape && self->description->manifest.kind != PVDB_KIND_MESH)
+    const descriptor *const instance = &stored->descriptors.at[id];
+    const char *const name = instance->name;
+    const pvdb_description *const description = self->description;
+    const descriptor_set own =
+        descriptor_list_shared(&stored->descriptors, 1U << id, &description->layout.list);
+    if (instance->given && !own)
+        return FAIL(STATUS_INCOMPATIBLE, "the query has no vector '%s' of %u dimensions under %s",
+                    name, instance->dimensions, vector_metric_name(instance->metric));
+    if (!instance->given && self->kind == PVDB_KIND_VECTORS)
+        return FAIL(STATUS_INVALID, "objects of vectors alone have no %s", name);
+    if (!instance->type->shape && own && description->manifest.kind == PVDB_KIND_VECTORS &&
+        !(held_by(description, stored) >> id & 1))
+        return FAIL(STATUS_INVALID, "%s describes pictures, and the query has none", name);
+    if (instance->type->shape && description->manifest.kind != PVDB_KIND_MESH)
         return FAIL(STATUS_INVALID,
                     "%s describes meshes, and the query is not one; give a mesh, or weigh "
                     "descriptors of views",
                     name);
-    if (descriptors[id]->shape && (self->kind != PVDB_KIND_MESH || by_view))
+    if (instance->type->shape && (self->kind != PVDB_KIND_MESH || by_view))
         return FAIL(STATUS_INVALID,
                     "%s describes whole meshes, so it cannot rank photographed objects or views",
                     name);
     return settings_check_serves(&self->description->settings, stored, 1U << id);
+}
+
+/* A query of vectors alone uses those that it has. Any other needs the database's descriptors of
+ * its views or its shape too, so that an unfit description is refused and not compared in part. */
+static descriptor_set usual_members(const request *self, const stored_settings *stored,
+                                    const pvdb_query_options *options)
+{
+    const descriptor_list *const list = &stored->descriptors;
+    const pvdb_kind own = self->description->manifest.kind;
+    const descriptor_set vectors = held_by(self->description, stored) & list->vectors;
+    if (self->kind == PVDB_KIND_VECTORS)
+        return vectors & list->given ? vectors & list->given : list->given;
+    if (own == PVDB_KIND_VECTORS)
+        return vectors ? vectors : list->given;
+    const bool by_shape = own == PVDB_KIND_MESH && self->kind == PVDB_KIND_MESH &&
+                          !options->by_view && !options->pivots_only;
+    return vectors | (by_shape ? list->shapes : list->views & ~list->vectors);
 }
 
 status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
@@ -63,16 +76,18 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
     *out = (request){.description = description};
     if (!description)
         return FAIL(STATUS_INVALID, "there is no query");
+    const stored_settings *const stored = &txn->schema.settings;
     const pvdb_kind own = description->manifest.kind;
-    out->kind = options->kind == PVDB_KIND_DEFAULT ? own : options->kind;
-    const bool by_shape = own == PVDB_KIND_MESH && out->kind == PVDB_KIND_MESH &&
-                          !options->by_view && !options->pivots_only;
+    out->kind = options->kind != PVDB_KIND_DEFAULT ? options->kind
+                : own == PVDB_KIND_VECTORS         ? PVDB_KIND_ANY
+                                                   : own;
     if (options->weights)
-        TRY(weights_parse(&out->weights, options->weights));
+        TRY(weights_parse(&out->weights, stored, options->weights));
     else
-        weights_equal(&out->weights,
-                      by_shape ? txn->schema.meshes.shapes : txn->schema.meshes.views);
-    metric_init(&out->run.asked.distance, &out->weights, &txn->schema.scales);
+        weights_equal(&out->weights, &stored->descriptors, usual_members(out, stored, options));
+    metric_init(&out->run.asked.distance, &stored->descriptors, &out->weights, &txn->schema.scales);
+    if (!out->run.asked.distance.members)
+        return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
     FOR_EACH_DESCRIPTOR (id, out->run.asked.distance.members)
         TRY(check_descriptor(out, txn, id, options->by_view));
     if (description->origin)
@@ -101,7 +116,8 @@ status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_opti
     prepared->scan = options->pruning & PVDB_SCAN;
     prepared->use_sketches = !(options->pruning & PVDB_NO_SKETCHES);
     prepared->use_pivots = !(options->pruning & PVDB_NO_PIVOTS);
-    metric_init(&prepared->distance, &self->weights, &txn->schema.scales);
+    metric_init(&prepared->distance, &txn->schema.settings.descriptors, &self->weights,
+                &txn->schema.scales);
     const uint64_t all = options->has_radius ? UINT64_MAX : DEFAULT_K;
     ranking_init(
         &self->run.found, options->k ? options->k : all,
@@ -134,7 +150,7 @@ static status locate(void *context, span *out, uint64_t id, bool shape)
                       id_key(&id));
 }
 
-bool request_filter_passes(const attributes *object, const pvdb_query_options *options)
+static bool has_label_and_tags(const attributes *object, const pvdb_query_options *options)
 {
     if (options->label && strcmp(options->label, object->label) != 0)
         return false;
@@ -149,7 +165,7 @@ static status admit(void *context, hit *found)
     const tables *const from = context;
     record object;
     TRY(catalogue_get(&object, from->txn, found->id));
-    if (request_filter_passes(&object.attributes, from->options)) {
+    if (has_label_and_tags(&object.attributes, from->options)) {
         found->name = object.name;
         found->label = object.attributes.label;
     }
@@ -169,7 +185,7 @@ static void sign_filter(collection *out, const pvdb_query_options *options)
 static bool wants_roster(size_t count, const totals *stored, const pvdb_query_options *options)
 {
     return count >= ROSTER_QUERIES && !options->has_radius && !options->pruning &&
-           options->k >= (options->by_view ? stored->views : stored->photos + stored->meshes);
+           options->k >= (options->by_view ? stored->views : totals_objects(stored));
 }
 
 static status run_kind(search **searches, request *requests, size_t count, pvdb_kind kind,
@@ -177,10 +193,12 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
 {
     const bool whole = wants_roster(count, &txn->totals, options);
     size_t taken = 0;
+    descriptor_set members = 0;
     for (request *one = requests; one < requests + count; one++) {
         if (one->kind == kind) {
             TRY(request_prepare(one, txn, options));
             one->run.asked.scan |= whole;
+            members |= one->run.asked.distance.members;
             searches[taken++] = &one->run;
         }
     }
@@ -190,11 +208,22 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     collection objects = {.context = &from, .locate = locate, .blame = blame, .admit = admit};
     sign_filter(&objects, options);
     TRY(block_table_list(&objects, txn, kind));
+    /* Objects of vectors alone come last, and take part only if they have every descriptor. */
+    if (members & ~txn->schema.vectors.views)
+        while (objects.block_count &&
+               objects.blocks[objects.block_count - 1].layout == &txn->schema.vectors)
+            objects.block_count--;
+    id_set passing;
+    TRY(filter_where(&passing, txn, options->where));
+    objects.passing = (span){passing.bits, passing.size};
+    objects.most_pass = passing.count > txn->totals.last_id / 2;
     const pvdb_work *const work = &options->work;
     /* LMDB lets threads share a snapshot, but not a write transaction. */
-    return (whole ? roster_run : search_run)(
+    const status result = (whole ? roster_run : search_run)(
         searches, taken, &objects,
         &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context, false});
+    id_set_free(&passing);
+    return result;
 }
 
 static bool report_outer(void *context, uint64_t done, uint64_t total)
@@ -217,7 +246,7 @@ status request_run(request *requests, size_t count, pvdb_txn *txn,
     TRY(table_share(txn, TABLE_SHAPES));
     search **const searches = calloc(count + 1, sizeof(search *));
     status result = searches ? STATUS_OK : FAIL_MEMORY();
-    for (pvdb_kind kind = PVDB_KIND_PHOTO; result == STATUS_OK && kind <= PVDB_KIND_ANY; kind++)
+    for (pvdb_kind kind = PVDB_KIND_PHOTO; result == STATUS_OK && kind <= PVDB_KIND_VECTORS; kind++)
         result = run_kind(searches, requests, count, kind, txn, options);
     free(searches);
     return result;

@@ -3,6 +3,7 @@
 #define PIVOTDB_REQUEST_H
 
 #include "db/describe/description.h"
+#include "db/query/options.h"
 #include "index/search.h"
 
 enum { DEFAULT_K = 10 };
@@ -14,8 +15,6 @@ typedef struct {
     search run;
 } request;
 
-status request_check_options(const pvdb_query_options *options);
-
 /* Settles the kind and the weights, and checks that both sides have the descriptors. The request
  * must be freed whatever this returns. */
 status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
@@ -23,8 +22,6 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
 
 /* Makes the query ready for distances, with the weights as they now are. request_run does so. */
 status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_options *options);
-
-bool request_filter_passes(const attributes *object, const pvdb_query_options *options);
 
 /* Searches with each request's weights as they now are. The hits are then in its ranking. */
 status request_run(request *requests, size_t count, pvdb_txn *txn,

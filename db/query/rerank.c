@@ -146,7 +146,7 @@ static status rerank_one(request *asked, const neighbourhoods *known, uint64_t k
     for (size_t member = 0; member < size; member++)
         lists[member] = find_list(known, pool[member].id);
     asked->run.found.k = k;
-    return rerank_pool(pool, lists, size, asked->run.excluded);
+    return rerank_pool(pool, lists, size, asked->run.excluded, &asked->run.asked.distance);
 }
 
 status request_run_reranked(request *requests, size_t count, neighbourhoods *known, pvdb_txn *txn,

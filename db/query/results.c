@@ -2,6 +2,7 @@
  * distance in each descriptor. */
 #include "db/query/request.h"
 
+#include "db/filter/dimensions.h"
 #include "db/objects/catalogue.h"
 #include "db/query/weights.h"
 #include "index/hausdorff.h"
@@ -20,7 +21,9 @@ typedef struct {
 
 static pvdb_kind kind_of(const hit *found)
 {
-    return found->layout->shapes ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
+    return found->layout->shapes            ? PVDB_KIND_MESH
+           : layout_sketched(found->layout) ? PVDB_KIND_PHOTO
+                                            : PVDB_KIND_VECTORS;
 }
 
 static void measure_terms(double *out, const query *prepared, const features *object,
@@ -28,16 +31,16 @@ static void measure_terms(double *out, const query *prepared, const features *ob
 {
     for (uint32_t index = 0; index < prepared->distance.count; index++) {
         const term *const one = &prepared->distance.terms[index];
-        const descriptor *const row = descriptors[one->id];
+        const descriptor_type *const row = one->type;
         const uint32_t offset = object->layout->offset[one->id];
         uint32_t steps;
-        if (row->view)
+        if (!row->shape)
             probes_measure(&steps, &prepared->views, one->id,
                            features_view(object, pair.place[COLUMN]) + offset, pair.place[ROW], 1);
         else
             steps = row->shape->distance(prepared->shape.of[one->id], object->shape + offset,
                                          one->part, DISTANCE_NONE);
-        out[index] = steps * row->unit;
+        out[index] = measured_distance(row, steps);
     }
 }
 
@@ -73,12 +76,12 @@ static status explain(pvdb_match *out, double *distances, explainer *self, const
 static status ask_by_views(query *out, const request *asked, const schema *stored)
 {
     part_values weights;
-    const descriptor_set common = stored->meshes.views & asked->description->layout.views;
+    const descriptor_set common = layout_sketched(&asked->run.asked.own_layout);
     *out = (query){.own = asked->run.asked.own, .use_sketches = true, .use_pivots = true};
     if (!common)
         return STATUS_OK;
-    weights_equal(&weights, common);
-    metric_init(&out->distance, &weights, &stored->scales);
+    weights_equal(&weights, &stored->meshes.list, common);
+    metric_init(&out->distance, &stored->meshes.list, &weights, &stored->scales);
     return query_prepare(out, &stored->meshes);
 }
 
@@ -109,7 +112,8 @@ static status own_texts(owned_results *out)
     size_t size = 1;
     for (char *next = NULL;; next = out->texts) {
         for (pvdb_match *match = out->matches; match < out->matches + out->results.count; match++) {
-            const char **const texts[] = {&match->name, &match->label, &match->view_name};
+            const char **const texts[] = {&match->name, &match->label, &match->view_name,
+                                          &match->metadata};
             for (size_t index = 0; index < COUNT_OF(texts); index++) {
                 const size_t length = *texts[index] ? strlen(*texts[index]) + 1 : 0;
                 size += length;
@@ -126,22 +130,34 @@ static status own_texts(owned_results *out)
     }
 }
 
+static status add_attributes(pvdb_match *out, const pvdb_txn *txn, uint64_t id)
+{
+    record stored;
+    TRY(catalogue_get(&stored, txn, id));
+    out->metadata = *stored.attributes.metadata ? stored.attributes.metadata : NULL;
+    manifest_dimensions(out->dimensions, &stored.manifest);
+    return STATUS_OK;
+}
+
 static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answer found,
                    bool brief)
 {
     const query *const prepared = &asked->run.asked;
     for (uint32_t index = 0; index < prepared->distance.count; index++) {
-        term_name(out->term_names[index], &prepared->distance.terms[index]);
+        term_name(out->term_names[index], &prepared->own_layout.list,
+                  &prepared->distance.terms[index]);
         out->descriptors[index] = out->term_names[index];
         out->weights[index] = prepared->distance.terms[index].weight;
     }
     for (size_t index = 0; index < found.count; index++) {
         const hit *const one = &found.hits[index];
-        out->matches[index] = (pvdb_match){.name = one->name,
-                                           .label = *one->label ? one->label : NULL,
-                                           .kind = kind_of(one),
-                                           .distance = one->distance * prepared->distance.step,
-                                           .view = one->view};
+        out->matches[index] =
+            (pvdb_match){.name = one->name,
+                         .label = *one->label ? one->label : NULL,
+                         .kind = kind_of(one),
+                         .distance = key_distance(&prepared->distance, one->distance),
+                         .view = one->view};
+        TRY(catalogue_blame(add_attributes(&out->matches[index], txn, one->id), one->name));
     }
     if (!brief)
         TRY(explain_all(out, asked, txn, found));

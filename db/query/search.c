@@ -2,6 +2,7 @@
 #include "db/query/request.h"
 
 #include "base/parallel.h"
+#include "db/query/options.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -80,7 +81,7 @@ static status run_rounds(pvdb_results **out, pvdb_txn *txn, const pvdb_descripti
 {
     TRY(txn_check_readable(txn));
     TRY(settings_check_current(&txn->schema.settings));
-    TRY(request_check_options(&options));
+    TRY(query_options_check(&options));
     outer_progress progress = {options.work, 0, count};
     if (count > 1)
         options.work = outer_progress_work(&progress);

@@ -31,19 +31,21 @@ static status parse_number(double *out, const char **text, const char *name)
 }
 
 /* Parses one entry and leaves `text` after it. `named` marks the parts that have had a weight. */
-static status parse_entry(part_values *out, part_values *named, const char **text)
+static status parse_entry(part_values *out, part_values *named, const stored_settings *stored,
+                          const char **text)
 {
     uint32_t id;
     const size_t length = strcspn(*text, ".=, \t");
-    TRY(descriptor_find(&id, *text, length));
-    const descriptor *const row = descriptors[id];
-    uint32_t first = 0, count = row->parts;
+    TRY(settings_find(&id, stored, *text, length));
+    const descriptor *const row = &stored->descriptors.at[id];
+    uint32_t first = 0, count = row->type->parts;
     *text += length;
     if (**text == '.') {
         first = (uint32_t)((*text)[1] - '1');
         count = 1;
-        if (first >= row->parts)
-            return FAIL(STATUS_INVALID, "the levels of %s are 1 to %u", row->name, row->parts);
+        if (first >= row->type->parts)
+            return FAIL(STATUS_INVALID, "the levels of %s are 1 to %u", row->name,
+                        row->type->parts);
         *text += 2;
     }
     double weight = 1;
@@ -63,23 +65,23 @@ static status parse_entry(part_values *out, part_values *named, const char **tex
     return STATUS_OK;
 }
 
-status weights_parse(part_values *out, const char *text)
+status weights_parse(part_values *out, const stored_settings *stored, const char *text)
 {
     part_values named = {0};
     *out = named;
     while (*(text += strspn(text, ", \t")))
-        TRY(parse_entry(out, &named, &text));
-    for (uint32_t id = 0; id < descriptor_count; id++)
-        for (uint32_t part = 0; part < descriptors[id]->parts; part++)
+        TRY(parse_entry(out, &named, stored, &text));
+    for (uint32_t id = 0; id < DESCRIPTOR_MAX; id++)
+        for (uint32_t part = 0; part < DESCRIPTOR_MAX_PARTS; part++)
             if (out->of[id][part] > 0)
                 return STATUS_OK;
     return FAIL(STATUS_INVALID, "at least one weight must be above 0");
 }
 
-void term_name(char out[TERM_NAME_SIZE], const term *one)
+void term_name(char out[TERM_NAME_SIZE], const descriptor_list *list, const term *one)
 {
-    const descriptor *const row = descriptors[one->id];
-    if (row->parts > 1)
+    const descriptor *const row = &list->at[one->id];
+    if (row->type->parts > 1)
         snprintf(out, TERM_NAME_SIZE, "%s.%u", row->name, one->part + 1);
     else
         snprintf(out, TERM_NAME_SIZE, "%s", row->name);

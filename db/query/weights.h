@@ -3,12 +3,13 @@
 #ifndef PIVOTDB_WEIGHTS_H
 #define PIVOTDB_WEIGHTS_H
 
+#include "db/storage/settings.h"
 #include "index/metric.h"
 
 /* At least one of the weights is positive. */
-status weights_parse(part_values *out, const char *text);
+status weights_parse(part_values *out, const stored_settings *stored, const char *text);
 
-enum { TERM_NAME_SIZE = 24 };
-void term_name(char out[TERM_NAME_SIZE], const term *one);
+enum { TERM_NAME_SIZE = DESCRIPTOR_NAME_SIZE + 4 };
+void term_name(char out[TERM_NAME_SIZE], const descriptor_list *list, const term *one);
 
 #endif

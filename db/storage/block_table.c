@@ -89,7 +89,7 @@ static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
     if (open_block_takes(txn, kind, row))
         return STATUS_OK;
     TRY(block_table_flush(txn));
-    const uint64_t first = kind == PVDB_KIND_MESH ? BLOCK_OF_MESHES : 0;
+    const uint64_t first = block_key_of_kind(kind);
     uint64_t roomy = 0;
     TRY(table_walk(txn, TABLE_FREE_BLOCKS, id_key(&first), take_key, &roomy));
     if (roomy && block_key_kind(roomy) == kind)
@@ -207,6 +207,19 @@ static status list_blocks(pvdb_txn *txn)
     return table_walk(txn, TABLE_TOMBSTONES, (span){0}, attach_tombstones, &merge);
 }
 
+static size_t blocks_below(const stored_block *all, size_t count, uint64_t key)
+{
+    size_t first = 0;
+    while (first < count) {
+        const size_t middle = first + (count - first) / 2;
+        if (all[middle].key < key)
+            first = middle + 1;
+        else
+            count = middle;
+    }
+    return first;
+}
+
 status block_table_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
 {
     TRY(block_table_flush(txn));
@@ -219,16 +232,11 @@ status block_table_list(collection *out, pvdb_txn *txn, pvdb_kind kind)
     }
     const stored_block *const all = (const stored_block *)txn->block_list.data;
     const size_t count = txn->block_list.size / sizeof *all;
-    size_t photos = 0;
-    for (size_t end = count; photos < end;) {
-        const size_t middle = photos + (end - photos) / 2;
-        if (all[middle].layout == &txn->schema.photos)
-            photos = middle + 1;
-        else
-            end = middle;
-    }
-    const size_t first = kind == PVDB_KIND_MESH ? photos : 0;
-    out->block_count = (kind == PVDB_KIND_PHOTO ? photos : count) - first;
+    const bool any = kind == PVDB_KIND_ANY;
+    const size_t first = any ? 0 : blocks_below(all, count, block_key_of_kind(kind));
+    const size_t end =
+        any ? count : blocks_below(all, count, block_key_of_kind(kind) | UINT64_MAX >> 2);
+    out->block_count = end - first;
     out->blocks = out->block_count ? all + first : NULL;
     return STATUS_OK;
 }

@@ -10,12 +10,16 @@
 #include "db/storage/txn.h"
 #include "index/search.h"
 
-/* A block's key is its number, with this bit for meshes. */
-#define BLOCK_OF_MESHES (UINT64_C(1) << 63)
+/* A block's key is its number, with its kind in the top bits. The blocks of photographed objects
+ * thus come first, then those of meshes, then those of vectors alone. */
+static inline uint64_t block_key_of_kind(pvdb_kind kind)
+{
+    return (uint64_t)(kind == PVDB_KIND_VECTORS ? 3 : kind == PVDB_KIND_MESH ? 2 : 0) << 62;
+}
 
 static inline pvdb_kind block_key_kind(uint64_t key)
 {
-    return key & BLOCK_OF_MESHES ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
+    return key >> 62 == 3 ? PVDB_KIND_VECTORS : key >> 63 ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
 }
 
 /* Reads a block's record, with its gaps. */

@@ -1,5 +1,6 @@
 /* A database's settings and sizes, as callers see them. */
 #include "db/storage/table.h"
+#include "descriptors/vector/vector.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,18 +11,14 @@ typedef struct {
     pvdb_info info;
     pvdb_descriptor_info descriptors[DESCRIPTOR_MAX];
     part_values scales, means;
-    char names[SETTINGS_NAMES_SIZE];
+    descriptor_list list;
+    settings_texts texts;
 } owned_info;
 
 static status measure_space(pvdb_info *out, const pvdb_txn *txn)
 {
     const environment *const shared = txn->shared;
-    for (table which = TABLE_META; which < TABLE_COUNT; which++) {
-        MDB_stat pages;
-        TRY(lmdb_status(mdb_stat(txn->lmdb, shared->tables[which], &pages), shared));
-        out->used_bytes += (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) *
-                           pages.ms_psize;
-    }
+    TRY(table_used_bytes(&out->used_bytes, txn));
     struct stat facts;
     if (fstat(environment_file(shared), &facts) != 0)
         return FAIL_ERRNO(errno, "%s", shared->path);
@@ -35,6 +32,7 @@ static status fingerprint(uint64_t *out, const schema *stored)
 {
     schema relevant = *stored;
     relevant.settings.keep_sources = false;
+    relevant.settings.keypoints = KEYPOINTS_NONE;
     relevant.means = (part_values){0};
     buffer bytes = {0};
     schema_write(&bytes, &relevant);
@@ -48,22 +46,28 @@ static status fill(owned_info *out, const pvdb_txn *txn)
 {
     const schema *const stored = &txn->schema;
     pvdb_info *const info = &out->info;
-    *info = (pvdb_info){.format = FORMAT_VERSION,
+    *info = (pvdb_info){.format = txn->format,
                         .descriptors = out->descriptors,
                         .photo_objects = txn->totals.photos,
                         .mesh_objects = txn->totals.meshes,
-                        .views = txn->totals.views};
-    settings_to_public(&info->settings, out->names, &stored->settings);
+                        .views = txn->totals.views,
+                        .vector_objects = txn->totals.vectors};
+    settings_to_public(&info->settings, &out->texts, &stored->settings);
     out->scales = stored->scales;
     out->means = stored->means;
-    FOR_EACH_DESCRIPTOR (id, stored->settings.members)
-        out->descriptors[info->descriptor_count++] =
-            (pvdb_descriptor_info){descriptors[id]->name,
-                                   stored->settings.versions[id],
-                                   descriptors[id]->shape != NULL,
-                                   descriptors[id]->parts,
-                                   out->scales.of[id],
-                                   out->means.of[id]};
+    out->list = stored->settings.descriptors;
+    for (uint32_t id = 0; id < out->list.count; id++) {
+        const descriptor *const one = &out->list.at[id];
+        out->descriptors[info->descriptor_count++] = (pvdb_descriptor_info){
+            .name = one->name,
+            .version = one->version,
+            .shape = one->type->shape != NULL,
+            .scale_count = one->type->parts,
+            .scales = out->scales.of[id],
+            .means = out->means.of[id],
+            .dimensions = one->dimensions,
+            .metric = one->type->vector ? vector_metric_name(one->metric) : NULL};
+    }
     TRY(fingerprint(&info->fingerprint, stored));
     return measure_space(info, txn);
 }

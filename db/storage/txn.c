@@ -68,7 +68,7 @@ static status read_totals(pvdb_txn *txn)
 {
     span bytes;
     TRY(table_require(&bytes, txn, TABLE_META, totals_key));
-    if (bytes.size != sizeof txn->totals)
+    if (bytes.size != sizeof txn->totals && bytes.size != offsetof(totals, vectors))
         return table_damaged(txn, TABLE_META);
     memcpy(&txn->totals, bytes.data, bytes.size);
     return STATUS_OK;

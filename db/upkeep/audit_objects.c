@@ -156,11 +156,11 @@ static status check_batch(batch *self)
 static void count_object(audit *all, const record *object)
 {
     const manifest *const listed = &object->manifest;
-    ++*(listed->kind == PVDB_KIND_MESH ? &all->found.meshes : &all->found.photos);
+    ++*totals_of_kind(&all->found, listed->kind);
     all->found.views += listed->view_count;
     all->found.last_id = object->id;
     reader in = {.rest = listed->entries};
-    while (all->txn->schema.settings.keep_sources && in.rest.size) {
+    while (all->txn->schema.settings.keep_sources && listed->source_count && in.rest.size) {
         const manifest_entry entry = manifest_next(&in);
         all->references += reference_hash(content_key(&entry.id));
     }

@@ -75,7 +75,8 @@ static status tally_block(void *context, span key, span value)
     const pvdb_txn *const txn = self->all->txn;
     TRY(take_record(self, TABLE_BLOCKS, key, value));
     const uint64_t number = reader_u64(&(reader){.rest = key});
-    self->all->found.last_block = MAX(self->all->found.last_block, number & ~BLOCK_OF_MESHES);
+    self->all->found.last_block =
+        MAX(self->all->found.last_block, number ^ block_key_of_kind(block_key_kind(number)));
     if (self->all->state.so_far.outdated)
         return STATUS_OK;
     const feature_layout *const layout = schema_layout(&txn->schema, block_key_kind(number));
@@ -129,7 +130,7 @@ static status expect(audit *self, table which, uint64_t count, uint64_t expected
 /* Each object has been found to have entries of its own, so equal counts leave none over. */
 static status compare_counts(audit *self, const tally *counted)
 {
-    const uint64_t objects = self->found.photos + self->found.meshes;
+    const uint64_t objects = totals_objects(&self->found);
     uint64_t counts[TABLE_COUNT];
     for (table which = TABLE_META; which < TABLE_COUNT; which++)
         TRY(table_count(&counts[which], self->txn, which));
@@ -149,8 +150,9 @@ static status compare_totals(const audit *self)
 {
     const totals *const stored = &self->txn->totals, *const found = &self->found;
     if (self->txn->totals_damaged || stored->photos != found->photos ||
-        stored->meshes != found->meshes || stored->views != found->views ||
-        stored->last_id < found->last_id || stored->last_block < found->last_block)
+        stored->meshes != found->meshes || stored->vectors != found->vectors ||
+        stored->views != found->views || stored->last_id < found->last_id ||
+        stored->last_block < found->last_block)
         return FAIL(STATUS_DAMAGED, "the totals are damaged");
     return STATUS_OK;
 }

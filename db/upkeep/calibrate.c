@@ -1,8 +1,8 @@
 /* Measuring the mean and the deviation of each distance in the collection, and setting scales.
  *
  * The sample is the objects whose names have the lowest hashes. They stand in a ring, and each is
- * compared with those that follow it. The sums are integers, so neither the order of insertion nor
- * the number of threads shows in the result. */
+ * compared with those that follow it. Each has sums of its own, which are added in order, so
+ * neither the order of insertion nor the number of threads shows in the result. */
 #include "db/describe/description.h"
 #include "db/objects/catalogue.h"
 #include "db/work.h"
@@ -21,7 +21,7 @@ typedef struct {
 } member;
 
 typedef struct {
-    atomic_ullong count, sum, squares;
+    double count, sum, squares; /* of distances in their descriptor's steps */
 } moments;
 
 /* One survey covers the view descriptors of all objects, another the shape descriptors of meshes.
@@ -31,7 +31,7 @@ typedef struct {
     member members[2 * SAMPLE_OBJECTS];
     size_t count;
     features stored[SAMPLE_OBJECTS];
-    moments of[DESCRIPTOR_MAX][DESCRIPTOR_MAX_PARTS];
+    moments of[SAMPLE_OBJECTS][DESCRIPTOR_MAX][DESCRIPTOR_MAX_PARTS];
     const pvdb_work *work;
 } survey;
 
@@ -60,16 +60,14 @@ static status consider(void *context, const record *found)
     return STATUS_OK;
 }
 
-static void note(moments *to, const uint32_t *distances, uint32_t count)
+static void note(moments *to, const uint32_t *distances, uint32_t count, bool real)
 {
-    uint64_t sum = 0, squares = 0;
     for (uint32_t index = 0; index < count; index++) {
-        sum += distances[index];
-        squares += (uint64_t)distances[index] * distances[index];
+        const double distance = real ? (double)float_of_bits(distances[index]) : distances[index];
+        to->count++;
+        to->sum += distance;
+        to->squares += distance * distance;
     }
-    to->count += count;
-    to->sum += sum;
-    to->squares += squares;
 }
 
 static uint32_t sampled_views(const features *object)
@@ -98,28 +96,32 @@ static status prepare_views(probes *out, const features *object)
     return result;
 }
 
-static void compare_views(survey *self, const probes *own, uint32_t count, const features *other)
+static void compare_views(moments sums[][DESCRIPTOR_MAX_PARTS], const probes *own, uint32_t count,
+                          const features *other)
 {
     const uint8_t *views[SAMPLE_VIEWS];
     const uint32_t others = sampled_views(other);
     for (uint32_t index = 0; index < others; index++)
         views[index] = sampled_view(other, index);
-    FOR_EACH_DESCRIPTOR (id, other->layout->views) {
+    FOR_EACH_DESCRIPTOR (id, other->layout->views & own->layout->views) {
         uint32_t distances[SAMPLE_VIEWS * SAMPLE_VIEWS];
         for (uint32_t index = 0; index < others; index++)
             probes_measure(distances + index * count, own, id,
                            views[index] + other->layout->offset[id], 0, count);
-        note(&self->of[id][0], distances, others * count);
+        note(&sums[id][0], distances, others * count, other->layout->vectors >> id & 1);
     }
 }
 
-static void compare_shapes(survey *self, const probes *own, const features *other)
+static void compare_shapes(moments sums[][DESCRIPTOR_MAX_PARTS], const probes *own,
+                           const features *other)
 {
     FOR_EACH_DESCRIPTOR (id, other->layout->shapes) {
-        for (uint32_t part = 0; part < descriptors[id]->parts; part++) {
-            const uint32_t distance = descriptors[id]->shape->distance(
-                own->of[id], other->shape + other->layout->offset[id], part, UINT32_MAX);
-            note(&self->of[id][part], &distance, 1);
+        for (uint32_t part = 0; part < layout_type(own->layout, id)->parts; part++) {
+            const uint32_t distance =
+                layout_type(own->layout, id)
+                    ->shape->distance(own->of[id], other->shape + other->layout->offset[id], part,
+                                      UINT32_MAX);
+            note(&sums[id][part], &distance, 1, false);
         }
     }
 }
@@ -136,9 +138,9 @@ static status compare_with_partners(void *context, size_t index, uint32_t worker
     for (size_t step = 1; step < self->count && step <= PARTNERS; step++) {
         const features *const other = &self->stored[(index + step) % self->count];
         if (self->of_shapes)
-            compare_shapes(self, &prepared, other);
+            compare_shapes(self->of[index], &prepared, other);
         else
-            compare_views(self, &prepared, sampled_views(own), other);
+            compare_views(self->of[index], &prepared, sampled_views(own), other);
     }
     probes_free(&prepared);
     return STATUS_OK;
@@ -159,14 +161,22 @@ static status run_survey(survey *self, const pvdb_txn *txn, bool of_shapes)
 }
 
 /* Distances that differ by less than their own rounding say nothing of a scale. */
-static bool apply_moments(schema *to, uint32_t id, uint32_t part, const moments *measured)
+static bool apply_moments(schema *to, uint32_t id, uint32_t part, const survey *done)
 {
-    const double count = (double)MAX(measured->count, 1), mean = (double)measured->sum / count;
-    const double variance = (double)measured->squares / count - mean * mean;
-    if (variance < 1)
+    const descriptor_type *const type = to->settings.descriptors.at[id].type;
+    moments total = {0};
+    for (size_t index = 0; index < SAMPLE_OBJECTS; index++) {
+        total.count += done->of[index][id][part].count;
+        total.sum += done->of[index][id][part].sum;
+        total.squares += done->of[index][id][part].squares;
+    }
+    const double count = MAX(total.count, 1), mean = total.sum / count;
+    const double variance = total.squares / count - mean * mean;
+    if (variance < (type->vector ? mean * mean * 1e-10 : 1) ||
+        !schema_accepts(sqrt(variance) * type->unit, mean))
         return false;
-    to->means.of[id][part] = mean * descriptors[id]->unit;
-    to->scales.of[id][part] = sqrt(variance) * descriptors[id]->unit;
+    to->means.of[id][part] = mean * type->unit;
+    to->scales.of[id][part] = sqrt(variance) * type->unit;
     return true;
 }
 
@@ -175,9 +185,9 @@ static status calibrate(survey *self, pvdb_txn *txn)
     TRY(run_survey(self, txn, false));
     TRY(run_survey(self, txn, true));
     bool any = false;
-    FOR_EACH_DESCRIPTOR (id, txn->schema.settings.members)
-        for (uint32_t part = 0; part < descriptors[id]->parts; part++)
-            any |= apply_moments(&txn->schema, id, part, &self->of[id][part]);
+    FOR_EACH_DESCRIPTOR (id, txn->schema.settings.descriptors.all)
+        for (uint32_t part = 0; part < txn->schema.settings.descriptors.at[id].type->parts; part++)
+            any |= apply_moments(&txn->schema, id, part, self);
     if (!any)
         return FAIL(STATUS_INVALID, "%s: too few different objects to measure how distances vary",
                     txn->shared->path);
@@ -202,15 +212,14 @@ static status set_scales(schema *to, const pvdb_descriptor_info *given)
     uint32_t id;
     if (!given->name || !given->scales)
         return FAIL(STATUS_INVALID, "a descriptor's name or scales are missing");
-    TRY(descriptor_find(&id, given->name, strlen(given->name)));
-    if (!(to->settings.members >> id & 1))
-        return FAIL(STATUS_INCOMPATIBLE, "the database has no descriptor %s", given->name);
-    if (given->version != to->settings.versions[id] || given->scale_count != descriptors[id]->parts)
+    TRY(settings_find(&id, &to->settings, given->name, strlen(given->name)));
+    const descriptor *const own = &to->settings.descriptors.at[id];
+    if (given->version != own->version || given->scale_count != own->type->parts)
         return FAIL(STATUS_INCOMPATIBLE,
                     "%u scales were given for version %u of %s, and the database has %u for "
                     "version %u",
-                    given->scale_count, given->version, given->name, descriptors[id]->parts,
-                    to->settings.versions[id]);
+                    given->scale_count, given->version, given->name, own->type->parts,
+                    own->version);
     for (uint32_t part = 0; part < given->scale_count; part++) {
         const double scale = to->scales.of[id][part] = given->scales[part];
         const double mean = to->means.of[id][part] = given->means ? given->means[part] : 0;

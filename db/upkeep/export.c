@@ -50,7 +50,7 @@ static status export_all(exporter *self)
 {
     const pvdb_txn *const txn = self->txn;
     TRY(table_count(&self->total, txn, TABLE_SOURCES));
-    self->total += txn->totals.photos + txn->totals.meshes;
+    self->total += totals_objects(&txn->totals);
     TRY(stream_write_head(&self->out));
     buffer_put_u64(&self->frame, self->total);
     schema_write(&self->frame, &txn->schema);

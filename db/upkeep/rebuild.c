@@ -35,11 +35,13 @@ static job *batch_job(const rebuild *self, size_t index)
 void rebuild_schema(schema *out, const schema *before, const stored_settings *after)
 {
     schema_init(out, after);
-    FOR_EACH_DESCRIPTOR (id, before->settings.members & after->members) {
-        if (before->settings.versions[id] != after->versions[id])
+    for (uint32_t id = 0; id < after->descriptors.count; id++) {
+        const uint32_t old =
+            descriptor_list_match(&before->settings.descriptors, &after->descriptors.at[id]);
+        if (old == DESCRIPTOR_NONE)
             continue;
-        memcpy(out->scales.of[id], before->scales.of[id], sizeof out->scales.of[id]);
-        memcpy(out->means.of[id], before->means.of[id], sizeof out->means.of[id]);
+        memcpy(out->scales.of[id], before->scales.of[old], sizeof out->scales.of[id]);
+        memcpy(out->means.of[id], before->means.of[old], sizeof out->means.of[id]);
     }
 }
 

@@ -15,21 +15,13 @@ typedef struct {
     mesh triangles;  /* likewise */
 } renewal;
 
-/* Another version may have had another size, and then nothing beside it can be found either. */
-static descriptor_set readable(const stored_settings *before, descriptor_set neighbours)
-{
-    FOR_EACH_DESCRIPTOR (id, neighbours)
-        if (before->versions[id] != descriptors[id]->version)
-            return 0;
-    return neighbours;
-}
-
 descriptor_set renew_keeps(const stored_settings *before, const stored_settings *after)
 {
-    descriptor_set kept = readable(before, descriptors_of_shapes(before->members));
-    if (before->frame == after->frame && before->picture_version == after->picture_version)
-        kept |= readable(before, descriptors_of_views(before->members));
-    return kept & after->members;
+    const descriptor_list *const list = &after->descriptors;
+    const bool same_pictures =
+        before->frame == after->frame && before->picture_version == after->picture_version;
+    return descriptor_list_shared(list, same_pictures ? list->all : list->shapes | list->vectors,
+                                  &before->descriptors);
 }
 
 static status get_source(span *out, const renewal *self, const manifest_entry *entry,
@@ -39,7 +31,7 @@ static status get_source(span *out, const renewal *self, const manifest_entry *e
         return FAIL(wanted & ~self->kept ? STATUS_INCOMPATIBLE : STATUS_DAMAGED,
                     "its values of %s must be computed from its sources, and the database keeps "
                     "none; add the objects to a new database",
-                    descriptors[__builtin_ctz(wanted)]->name);
+                    self->out->layout.list.at[__builtin_ctz(wanted)].name);
     const status result = sources_get(out, self->from, entry);
     return result == STATUS_OK ? result : FAIL_WITHIN(result, "source '%s'", entry->name);
 }
@@ -85,7 +77,7 @@ static status renew_shape(renewal *self, span bytes)
     status result = STATUS_OK;
     FOR_EACH_DESCRIPTOR (id, missing)
         if (result == STATUS_OK)
-            result = descriptors[id]->shape->extract(stored + target->offset[id], subject);
+            result = layout_type(target, id)->shape->extract(stored + target->offset[id], subject);
     model_free(subject);
     return result;
 }
@@ -97,7 +89,10 @@ static status adopt_renders(renewal *self, pvdb_description *fresh)
     const uint32_t views = fresh->manifest.view_count;
     const uint32_t own = self->listed->source_count - self->listed->view_count;
     TRY(description_hold_sources(out, views + own));
-    manifest_begin(&out->manifest_bytes, views, views + own, &fresh->manifest.facts);
+    manifest_begin(&out->manifest_bytes, &(manifest){.kind = PVDB_KIND_MESH,
+                                                     .view_count = views,
+                                                     .source_count = views + own,
+                                                     .facts = fresh->manifest.facts});
     for (uint32_t index = 0; index < views + own; index++) {
         const manifest_entry entry =
             index < views ? manifest_at(&fresh->manifest, index)
@@ -106,19 +101,25 @@ static status adopt_renders(renewal *self, pvdb_description *fresh)
         if (index < views)
             out->sources[index] = buffer_move(&fresh->sources[index]);
     }
-    out->view_bytes = buffer_move(&fresh->view_bytes);
-    return description_seal(out);
+    for (uint32_t place = 0; place < views; place++)
+        layout_copy(self->views.data +
+                        (size_t)features_number(&fresh->features, place) * out->layout.view_size,
+                    &out->layout, features_view(&fresh->features, place), &fresh->layout,
+                    out->layout.views);
+    return description_select(out, buffer_span(&self->views), (const span *)self->pictures.data);
 }
 
 /* The stored renders are JPEG files, so the descriptors need the mesh rendered again. */
 static status render_again(renewal *self, descriptor_set wanted)
 {
+    if (self->listed->view_count != MODEL_VIEW_COUNT)
+        return FAIL(STATUS_DAMAGED, "the list of its sources is damaged");
     TRY(load_triangles(self, wanted));
     const mesh *const own = &self->triangles;
     const pvdb_triangles triangles = {own->positions, own->colours, own->triangles,
                                       own->vertex_count, own->triangle_count};
     stored_settings how = self->out->settings;
-    how.members = self->out->layout.views;
+    settings_keep_only(&how, wanted | layout_sketched(&self->out->layout));
     pvdb_description *fresh;
     TRY(describe(&fresh, &(describe_request){.how = &how,
                                              .inputs = &(pvdb_input){.triangles = &triangles},
@@ -164,16 +165,18 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
     const feature_layout *const target = &self->out->layout;
     const bool keeping = self->kept & target->views && read_old_views(self, bytes);
     const descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
-    if (missing && self->listed->kind == PVDB_KIND_MESH)
-        return render_again(self, missing);
-    buffer_put(&self->out->manifest_bytes, self->listed->bytes.data, self->listed->bytes.size);
+    if (missing & target->list.given)
+        return FAIL(STATUS_DAMAGED, "its vectors are damaged, and cannot be computed again");
     if (keeping)
         TRY(features_list_views(&self->views, &self->old, target));
     else if (!buffer_extend(&self->views, (size_t)self->listed->view_count * target->view_size))
         return FAIL_MEMORY();
+    if (missing && self->listed->kind == PVDB_KIND_MESH)
+        return render_again(self, missing);
+    buffer_put(&self->out->manifest_bytes, self->listed->bytes.data, self->listed->bytes.size);
     if (!missing && same_selection)
         return keep_pivots(self);
-    if (missing || self->out->settings.select == SELECT_CSS)
+    if (missing || (self->out->settings.select == SELECT_CSS && self->listed->source_count))
         TRY(load_pictures(self, missing ? missing : target->views));
     if (missing)
         TRY(extract_views(self, missing));
@@ -193,9 +196,9 @@ status renew(pvdb_description **out, const stored_object *old, const stored_sett
                     .from = from,
                     .old.layout = &source,
                     .kept = renew_keeps(before, after)};
-    const bool same_selection = before->select == after->select &&
-                                before->pivots == after->pivots &&
-                                source.views == self.out->layout.views;
+    const bool same_selection =
+        before->select == after->select && before->pivots == after->pivots &&
+        descriptor_list_shared(&source.list, source.views, &after->descriptors) == source.views;
     status result = listed->kind == PVDB_KIND_MESH ? renew_shape(&self, old->shape) : STATUS_OK;
     if (result == STATUS_OK)
         result = renew_views(&self, old->views, same_selection);

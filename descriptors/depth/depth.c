@@ -72,12 +72,12 @@ static const shape_methods methods = {.distance = distance,
                                       .sketch_bound = sketch_bound,
                                       .extract = depth_extract};
 
-const descriptor depth_descriptor = {.name = "depth",
-                                     .version = 1,
-                                     .size = sizeof(depth_form),
-                                     .probe_size = sizeof(depth_probe),
-                                     .prepare = prepare,
-                                     .parts = 1,
-                                     .unit = 1.0 / 640,
-                                     .scales = {2.64}, /* on the Princeton training half */
-                                     .shape = &methods};
+const descriptor_type depth_descriptor = {.name = "depth",
+                                          .version = 1,
+                                          .size = sizeof(depth_form),
+                                          .probe_size = sizeof(depth_probe),
+                                          .prepare = prepare,
+                                          .parts = 1,
+                                          .unit = 1.0 / 640,
+                                          .scales = {2.64}, /* on the Princeton training half */
+                                          .shape = &methods};

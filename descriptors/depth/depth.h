@@ -5,6 +5,6 @@
 
 #include "descriptors/descriptor.h"
 
-extern const descriptor depth_descriptor;
+extern const descriptor_type depth_descriptor;
 
 #endif

@@ -75,7 +75,7 @@ static void sketch(uint8_t *out, const uint8_t *stored, sketch_tier tier)
             *out++ = (uint8_t)(sums[word][bin] / cells);
 }
 
-const descriptor gradient_descriptor = {
+const descriptor_type gradient_descriptor = {
     .name = "gradient",
     .version = 1,
     .size = GRADIENT_VALUES,

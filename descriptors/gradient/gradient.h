@@ -6,7 +6,7 @@
 #include "base/simd/simd.h"
 #include "descriptors/descriptor.h"
 
-extern const descriptor gradient_descriptor;
+extern const descriptor_type gradient_descriptor;
 
 struct gradient_view_kernels {
     void (*luma)(uint8_t *out, const uint8_t *rgb, size_t count);

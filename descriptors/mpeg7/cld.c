@@ -92,7 +92,7 @@ static status extract(uint8_t *stored, const image *view)
     return mpeg7_extract((uint8_t *[MPEG7_COUNT]){[CLD] = stored}, 1 << CLD, view);
 }
 
-const descriptor cld_descriptor = {
+const descriptor_type cld_descriptor = {
     .name = "cld",
     .version = 1,
     .size = CLD_SIZE,

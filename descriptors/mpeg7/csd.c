@@ -58,7 +58,7 @@ static status extract(uint8_t *stored, const image *view)
     return mpeg7_extract((uint8_t *[MPEG7_COUNT]){[CSD] = stored}, 1 << CSD, view);
 }
 
-const descriptor csd_descriptor = {
+const descriptor_type csd_descriptor = {
     .name = "csd",
     .version = 1,
     .size = CSD_SIZE,

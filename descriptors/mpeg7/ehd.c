@@ -67,7 +67,7 @@ static status extract(uint8_t *stored, const image *view)
     return mpeg7_extract((uint8_t *[MPEG7_COUNT]){[EHD] = stored}, 1 << EHD, view);
 }
 
-const descriptor ehd_descriptor = {
+const descriptor_type ehd_descriptor = {
     .name = "ehd",
     .version = 1,
     .size = EHD_SIZE,

@@ -105,7 +105,7 @@ static status extract(uint8_t *stored, const image *view)
     return mpeg7_extract((uint8_t *[MPEG7_COUNT]){[SCD] = stored}, 1 << SCD, view);
 }
 
-const descriptor scd_descriptor = {
+const descriptor_type scd_descriptor = {
     .name = "scd",
     .version = 1,
     .size = SCD_SIZE,

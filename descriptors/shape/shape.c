@@ -8,7 +8,7 @@
 
 _Static_assert((int)LEVEL_COUNT <= (int)DESCRIPTOR_MAX_PARTS, "a level is a part");
 
-static status extract_levels(uint8_t *stored, model *subject, const descriptor *plain)
+static status extract_levels(uint8_t *stored, model *subject, const descriptor_type *plain)
 {
     model *const *levels;
     TRY(levels_of(&levels, subject));
@@ -17,7 +17,7 @@ static status extract_levels(uint8_t *stored, model *subject, const descriptor *
     return STATUS_OK;
 }
 
-static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descriptor *plain)
+static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descriptor_type *plain)
 {
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         plain->prepare(probe + level * plain->probe_size, stored + level * plain->size);
@@ -42,7 +42,7 @@ static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descript
     {                                                                                              \
         prepare_levels(probe, stored, &id##_descriptor);                                           \
     }                                                                                              \
-    const descriptor id##_descriptor = {                                                           \
+    const descriptor_type id##_descriptor = {                                                      \
         .name = #id,                                                                               \
         .version = 1,                                                                              \
         .size = (stored_bytes),                                                                    \
@@ -53,7 +53,7 @@ static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descript
         .scales = {(scale)},                                                                       \
         .shape = &(const shape_methods){.distance = id##_distance, .extract = id##_extract},       \
     };                                                                                             \
-    const descriptor mr_##id##_descriptor = {                                                      \
+    const descriptor_type mr_##id##_descriptor = {                                                 \
         .name = "mr-" #id,                                                                         \
         .version = 1,                                                                              \
         .size = LEVEL_COUNT * (stored_bytes),                                                      \

@@ -5,7 +5,8 @@
 
 #include "descriptors/descriptor.h"
 
-extern const descriptor d2_descriptor, aad_descriptor, sprh_descriptor, lfd_descriptor;
-extern const descriptor mr_d2_descriptor, mr_aad_descriptor, mr_sprh_descriptor, mr_lfd_descriptor;
+extern const descriptor_type d2_descriptor, aad_descriptor, sprh_descriptor, lfd_descriptor;
+extern const descriptor_type mr_d2_descriptor, mr_aad_descriptor, mr_sprh_descriptor,
+    mr_lfd_descriptor;
 
 #endif

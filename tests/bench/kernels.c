@@ -28,7 +28,7 @@ static void require(bool done, const char *cause)
 }
 
 typedef struct {
-    const descriptor *row;
+    const descriptor_type *row;
     uint32_t id;
     size_t count;
 } comparison;
@@ -52,8 +52,7 @@ static void extract(size_t i, const comparison *unused)
     uint8_t *stored[DESCRIPTOR_MAX];
     FOR_EACH_DESCRIPTOR (id, MPEG7_SET)
         stored[id] = samples[i].stored[id];
-    require(descriptors_extract_view(stored, MPEG7_SET, &samples[i].view) == STATUS_OK,
-            error_message());
+    require(mpeg7_extract(stored, MPEG7_SET, &samples[i].view) == STATUS_OK, error_message());
 }
 
 static void frame(size_t i, const comparison *unused)
@@ -98,7 +97,7 @@ static void print_distance_times(size_t count)
     printf("%-9s %6zu", simd_level_name(simd_level), count);
     double total = 0;
     FOR_EACH_DESCRIPTOR (id, MPEG7_SET) {
-        const comparison what = {descriptors[id], id, count};
+        const comparison what = {descriptor_types[id], id, count};
         for (size_t i = 0; i < count; i++)
             what.row->prepare(probes + i * ROUND_UP(what.row->probe_size, PROBE_ALIGNMENT),
                               samples[i % sample_count].stored[id]);

@@ -33,7 +33,7 @@ static double seconds_since(clock_t start)
     return (double)(clock() - start) / CLOCKS_PER_SEC;
 }
 
-static void time_row(const descriptor *row, const mesh *meshes, size_t mesh_count)
+static void time_row(const descriptor_type *row, const mesh *meshes, size_t mesh_count)
 {
     const size_t stride = row->parts > 1 ? MULTIRESOLUTION_STRIDE : 1;
     const size_t count = (mesh_count + stride - 1) / stride;
@@ -82,9 +82,9 @@ int main(int argc, char **argv)
            simd_level_name(simd_level));
     puts("| Descriptor | Meshes | Describe, mean ms | Slowest, ms | Compare, µs |\n"
          "|---|---|---|---|---|");
-    for (uint32_t id = 0; id < descriptor_count; id++)
-        if (descriptors[id]->shape)
-            time_row(descriptors[id], meshes, count);
+    for (uint32_t id = 0; id < descriptor_type_count; id++)
+        if (descriptor_types[id]->shape)
+            time_row(descriptor_types[id], meshes, count);
     for (size_t i = 0; i < count; i++)
         mesh_free(&meshes[i]);
     free(meshes);

@@ -76,8 +76,8 @@ static status framing_of_pictures(void)
 
 static status view_descriptors(void)
 {
-    static const descriptor *const rows[] = {&csd_descriptor, &scd_descriptor, &cld_descriptor,
-                                             &ehd_descriptor, &gradient_descriptor};
+    static const descriptor_type *const rows[] = {&csd_descriptor, &scd_descriptor, &cld_descriptor,
+                                                  &ehd_descriptor, &gradient_descriptor};
     static _Alignas(PROBE_ALIGNMENT) uint8_t probes[COUNT_OF(rows)][PICTURES][VIEW_ROOM];
     for (size_t i = 0; i < PICTURES; i++) {
         const raster source = random_picture();

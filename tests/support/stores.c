@@ -159,8 +159,9 @@ void store_outdate(pvdb *db, const char *descriptor_name)
     pvdb_txn *const txn = begin_writing(db);
     uint32_t id;
     if (descriptor_name) {
-        assert_ok(descriptor_find(&id, descriptor_name, strlen(descriptor_name)));
-        txn->schema.settings.versions[id]++;
+        assert_ok(
+            settings_find(&id, &txn->schema.settings, descriptor_name, strlen(descriptor_name)));
+        txn->schema.settings.descriptors.at[id].version++;
     } else {
         txn->schema.settings.picture_version++;
     }

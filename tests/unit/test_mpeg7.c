@@ -129,8 +129,8 @@ static void expect_values(size_t vector, uint32_t id, const uint8_t *stored)
 {
     int32_t values[ROOM];
     char text[2048], *end = text;
-    descriptors[id]->view->values(values, stored);
-    for (uint32_t i = 0; i < descriptors[id]->view->value_count; i++) {
+    descriptor_types[id]->view->values(values, stored);
+    for (uint32_t i = 0; i < descriptor_types[id]->view->value_count; i++) {
         if (id != CSD)
             end += sprintf(end, "%s%d", id == EHD && i % 5 ? "" : " ", values[i]);
         else if (values[i])
@@ -148,12 +148,12 @@ static void values_equal_the_reference_together_and_alone(void **state)
             uint8_t forms[MPEG7_COUNT][ROOM] = {0}, alone[ROOM];
             uint8_t *const stored[DESCRIPTOR_MAX] = {forms[CSD], forms[SCD], forms[CLD],
                                                      forms[EHD]};
-            assert_ok(descriptors_extract_view(stored, MPEG7_SET, &view));
+            assert_ok(mpeg7_extract(stored, MPEG7_SET, &view));
             FOR_EACH_DESCRIPTOR (id, MPEG7_SET) {
                 expect_values(vector, id, stored[id]);
                 memset(alone, 0xff, sizeof alone);
-                assert_ok(descriptors[id]->view->extract(alone, &view));
-                assert_memory_equal(alone, stored[id], descriptors[id]->size);
+                assert_ok(descriptor_types[id]->view->extract(alone, &view));
+                assert_memory_equal(alone, stored[id], descriptor_types[id]->size);
             }
         }
         image_free(&view);
@@ -170,7 +170,7 @@ static void distances_of_neighbouring_vectors_are_those_specified(void **state)
     for (size_t pair = 0; pair < COUNT_OF(expected); pair++) {
         image first = picture_of(pair), second = picture_of(pair + 1);
         FOR_EACH_DESCRIPTOR (id, MPEG7_SET) {
-            const descriptor *const row = descriptors[id];
+            const descriptor_type *const row = descriptor_types[id];
             _Alignas(PROBE_ALIGNMENT) uint8_t probe[ROOM], stored[ROOM];
             uint32_t distance;
             assert_ok(row->view->extract(stored, &first));

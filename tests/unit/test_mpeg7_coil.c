@@ -26,13 +26,13 @@ static void expect_values(const char *name, char *fields)
 {
     for (uint32_t id = 0; id < MPEG7_COUNT; id++) {
         int32_t values[ROOM];
-        descriptors[id]->view->values(values, described[index_of(name)][id]);
+        descriptor_types[id]->view->values(values, described[index_of(name)][id]);
         fields = strchr(fields, '=') + 1;
-        for (uint32_t i = 0; i < descriptors[id]->view->value_count; i++) {
+        for (uint32_t i = 0; i < descriptor_types[id]->view->value_count; i++) {
             const long expected = strtol(fields, &fields, 10);
             if (values[i] != expected)
                 FAIL_TEST("%s at level %s: %s[%u] is %d, not %ld", name,
-                          simd_level_name(simd_level), descriptors[id]->name, i, values[i],
+                          simd_level_name(simd_level), descriptor_types[id]->name, i, values[i],
                           expected);
         }
     }
@@ -58,7 +58,7 @@ static void values_equal_the_reference_at_every_level(void **state)
         uint8_t *const stored[DESCRIPTOR_MAX] = {forms[CSD], forms[SCD], forms[CLD], forms[EHD]};
         FOR_EACH_SIMD_LEVEL (level) {
             memset(forms, 0xff, sizeof described[0]);
-            assert_ok(descriptors_extract_view(stored, MPEG7_SET, &view));
+            assert_ok(mpeg7_extract(stored, MPEG7_SET, &view));
             expect_values(name, fields);
         }
         image_free(&view);
@@ -81,7 +81,7 @@ static void distances_are_within_a_hundredth_of_the_scale(void **state)
         char *fields = line;
         const size_t a = index_of(strsep(&fields, "\t")), b = index_of(strsep(&fields, "\t"));
         for (uint32_t id = 0; id < MPEG7_COUNT; id++) {
-            const descriptor *const row = descriptors[id];
+            const descriptor_type *const row = descriptor_types[id];
             const double expected = strtod(strchr(fields, '=') + 1, &fields);
             _Alignas(PROBE_ALIGNMENT) uint8_t probe[ROOM];
             uint32_t distance;

@@ -47,12 +47,12 @@ static double specified_ehd(const int32_t *a, const int32_t *b)
 static double specified(uint32_t id, const uint8_t *first, const uint8_t *second)
 {
     int32_t a[CSD_VALUES], b[CSD_VALUES];
-    descriptors[id]->view->values(a, first);
-    descriptors[id]->view->values(b, second);
+    descriptor_types[id]->view->values(a, first);
+    descriptor_types[id]->view->values(b, second);
     if (id == CLD || id == EHD)
         return id == CLD ? specified_cld(a, b) : specified_ehd(a, b);
     double sum = 0;
-    for (uint32_t i = 0; i < descriptors[id]->view->value_count; i++)
+    for (uint32_t i = 0; i < descriptor_types[id]->view->value_count; i++)
         sum += abs(a[i] - b[i]);
     return id == CSD ? sum / 255 : sum;
 }
@@ -68,7 +68,7 @@ typedef struct {
  * rounding shows, and forms in a row make the triangle inequality tight. */
 static void make_forms(family *out, uint64_t *seed)
 {
-    const uint32_t size = descriptors[out->id]->size;
+    const uint32_t size = descriptor_types[out->id]->size;
     const uint32_t range = 1 << (1 + random_below(seed, 8)), changes = 1 << random_below(seed, 6);
     for (size_t i = 0; i < FORMS; i++) {
         uint8_t *const form = out->stored[i] = malloc(size);
@@ -86,7 +86,7 @@ static void make_forms(family *out, uint64_t *seed)
 static void measure(family *out)
 {
     static _Alignas(PROBE_ALIGNMENT) uint8_t probes[FORMS][STRIDE];
-    const descriptor *const row = descriptors[out->id];
+    const descriptor_type *const row = descriptor_types[out->id];
     FOR_EACH_SIMD_LEVEL (level) {
         memset(probes, 0xa5, sizeof probes);
         for (size_t i = 0; i < FORMS; i++)
@@ -145,7 +145,7 @@ static bool could_be_extracted(uint32_t id, const uint8_t *stored)
 
 static void check_accuracy(const family *forms, size_t a, size_t b)
 {
-    const descriptor *const row = descriptors[forms->id];
+    const descriptor_type *const row = descriptor_types[forms->id];
     const uint8_t *const first = forms->stored[a], *const second = forms->stored[b];
     const double found = forms->distances[a][b] * row->unit;
     const double expected = specified(forms->id, first, second);
@@ -162,7 +162,7 @@ static void distances_are_within_a_hundredth_of_the_scale(void **state)
 
 static void check_bound(const family *forms, size_t a, size_t b)
 {
-    const view_methods *const methods = descriptors[forms->id]->view;
+    const view_methods *const methods = descriptor_types[forms->id]->view;
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
         const sketch_form *const form = methods->sketch_forms[tier];
         uint8_t first[SKETCH_MAX_BYTES], second[SKETCH_MAX_BYTES];

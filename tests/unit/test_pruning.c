@@ -17,6 +17,7 @@ typedef struct {
     uint32_t pivots, objects, most_views;
     uint32_t giant_views; /* of the first object, if not 0 */
     uint32_t mesh_percent, questions;
+    const char *vectors;
 } world_plan;
 
 typedef struct {
@@ -46,10 +47,13 @@ static void mutate(world *self, uint8_t *bytes, uint32_t size, uint32_t most)
 static void make_ancestors(world *self)
 {
     pvdb_description *const real = thing_describe(self->db, (thing){1, 0, 1});
-    const size_t size = real->layout.view_size;
+    feature_layout all;
+    settings_layout(&all, &self->how, PVDB_KIND_PHOTO);
+    const size_t size = all.view_size;
     uint8_t *const bytes = buffer_extend(&self->ancestors, FAMILIES * size);
     assert_non_null(bytes);
-    memcpy(bytes, real->features.views, size);
+    memset(bytes, 100, size);
+    memcpy(bytes, real->features.views, real->layout.view_size);
     for (size_t at = 0; at < size; at++) {
         bytes[size + at] = (uint8_t)below(self, 256);
         bytes[2 * size + at] = 0;
@@ -58,14 +62,35 @@ static void make_ancestors(world *self)
     pvdb_description_free(real);
 }
 
+/* Each byte of a vector's stored form becomes one of its values. Most are of an ordinary size. */
+static void make_vectors(world *self, buffer *views, const feature_layout *layout)
+{
+    static const float sizes[] = {1e-42f, 1e-20f, 1e-15f, 1e13f, 1e25f, 7e32f};
+    const float size = below(self, 8) ? 0.01f : sizes[below(self, COUNT_OF(sizes))];
+    for (size_t at = 0; at < views->size; at += layout->view_size) {
+        FOR_EACH_DESCRIPTOR (id, layout->vectors) {
+            const descriptor *const vector = &layout->list.at[id];
+            uint8_t *const stored = views->data + at + layout->offset[id];
+            float values[PVDB_MAX_DIMENSIONS];
+            for (uint32_t value = 0; value < vector->dimensions; value++)
+                values[value] = ((float)stored[value] - 127.5f) * size;
+            assert_ok(vector->type->vector->store(stored, vector, values));
+        }
+    }
+}
+
 static pvdb_description *make_object(world *self, uint32_t count)
 {
     const bool is_mesh = below(self, 100) < self->plan.mesh_percent;
     const pvdb_description *const like = is_mesh ? self->models[below(self, MODELS)] : NULL;
     pvdb_description *out;
-    assert_ok(description_start(&out, &self->how, like ? PVDB_KIND_MESH : PVDB_KIND_PHOTO));
-    manifest_begin(&out->manifest_bytes, count, count + is_mesh,
-                   like ? &like->manifest.facts : NULL);
+    manifest head = like ? like->manifest : (manifest){.kind = PVDB_KIND_PHOTO};
+    if (!like && self->plan.vectors && below(self, 2))
+        head.kind = PVDB_KIND_VECTORS;
+    head.view_count = count;
+    head.source_count = head.kind == PVDB_KIND_VECTORS ? 0 : count + is_mesh;
+    assert_ok(description_start(&out, &self->how, head.kind));
+    manifest_begin(&out->manifest_bytes, &head);
     for (uint32_t index = 0; index < count + is_mesh; index++) {
         const uint64_t unique = random_next(&self->random);
         manifest_put(&out->manifest_bytes,
@@ -84,6 +109,7 @@ static pvdb_description *make_object(world *self, uint32_t count)
         memcpy(bytes, drifts ? bytes - size : self->ancestors.data + from * size, size);
         mutate(self, bytes, size, 1 + size / 32);
     }
+    make_vectors(self, &views, &out->layout);
     assert_ok(description_select(out, buffer_span(&views), NULL));
     buffer_free(&views);
     return out;
@@ -114,20 +140,23 @@ static void weigh_at_random(char out[512], world *self, descriptor_set members)
     while (!*out)
         FOR_EACH_DESCRIPTOR (id, members)
             if (below(self, 3) == 0)
-                snprintf(out + strlen(out), 32, "%s=%s,", descriptors[id]->name,
+                snprintf(out + strlen(out), 32, "%s=%s,", self->how.descriptors.at[id].name,
                          choices[below(self, COUNT_OF(choices))]);
 }
 
 static void scale_at_random(world *self, pvdb_txn *txn)
 {
     static const double choices[] = {2e-12, 0.01, 0.5, 1, 3, 100, 9e11};
-    FOR_EACH_DESCRIPTOR (id, self->how.members) {
-        const descriptor *const row = descriptors[id];
+    FOR_EACH_DESCRIPTOR (id, self->how.descriptors.all) {
+        const descriptor_type *const row = self->how.descriptors.at[id].type;
         double scales[DESCRIPTOR_MAX_PARTS], means[DESCRIPTOR_MAX_PARTS] = {0};
         for (uint32_t part = 0; part < row->parts; part++)
             scales[part] = choices[below(self, COUNT_OF(choices))];
-        const pvdb_descriptor_info info = {row->name,  row->version, row->shape != NULL,
-                                           row->parts, scales,       means};
+        const pvdb_descriptor_info info = {.name = self->how.descriptors.at[id].name,
+                                           .version = row->version,
+                                           .scale_count = row->parts,
+                                           .scales = scales,
+                                           .means = means};
         assert_ok(pvdb_scales_set(txn, &info, 1));
     }
 }
@@ -179,21 +208,21 @@ static void ask_at_random(world *self, pvdb_txn *txn)
     options.kind = self->plan.mesh_percent && below(self, 3) == 0 ? PVDB_KIND_ANY : 0;
     options.label = below(self, 5) ? NULL : "a";
     const bool shapes = asked->layout.shapes && !options.kind && !options.by_view;
-    weigh_at_random(weights, self, shapes ? self->how.members : asked->layout.views);
+    weigh_at_random(weights, self, shapes ? self->how.descriptors.all : asked->layout.views);
     options.weights = below(self, 3) ? weights : NULL;
     compare_with_scan(self, txn, asked, options);
     pvdb_description_free(asked);
 }
 
-/* Asks after the first filling, after removals that leave gaps, and after these are filled again
- * and the scales have changed. `also` sees the first of these states. */
+/* Asks after the first filling, after removals that leave tombstones, and after these are filled
+ * again and the scales have changed. `also` sees the first of these states. */
 static void run_world(world_plan plan, void (*also)(world *self, pvdb_txn *txn))
 {
     static uint32_t worlds;
     char name[16];
     world self = {.plan = plan, .random = ++worlds};
-    const pvdb_settings settings = {plan.descriptors, PVDB_FRAME_NONE, PVDB_SELECT_KMEANS,
-                                    plan.pivots, .no_sources = true};
+    const pvdb_settings settings = {plan.descriptors, PVDB_FRAME_NONE,    PVDB_SELECT_KMEANS,
+                                    plan.pivots,      .no_sources = true, .vectors = plan.vectors};
     self.db = thing_database(name_of(name, worlds), &settings);
     assert_ok(settings_from_public(&self.how, &settings));
     make_ancestors(&self);
@@ -225,15 +254,26 @@ static void run_world(world_plan plan, void (*also)(world *self, pvdb_txn *txn))
 
 static void each_view_descriptor_alone_and_all_together(void **state)
 {
-    FOR_EACH_DESCRIPTOR (id, descriptors_of_views((1U << descriptor_count) - 1))
-        run_world((world_plan){descriptors[id]->name, 1 + id % 2, 100, 6, .questions = 30}, NULL);
+    for (uint32_t id = 0; id < descriptor_type_count; id++)
+        if (descriptor_types[id]->view)
+            run_world((world_plan){descriptor_types[id]->name, 1 + id % 2, 100, 6, .questions = 30},
+                      NULL);
     run_world((world_plan){"csd,scd,cld,ehd,gradient", 3, 200, 12, .questions = 40}, NULL);
 }
 
 static void shapes_and_views_in_one_distance(void **state)
 {
-    run_world((world_plan){"cld,ehd,depth", 2, 120, 5, 0, 70, 40}, NULL);
-    run_world((world_plan){"csd,depth,d2,aad,sprh,lfd", 2, 30, 3, 0, 90, 15}, NULL);
+    run_world((world_plan){"cld,ehd,depth", 2, 120, 5, 0, 70, 40, NULL}, NULL);
+    run_world((world_plan){"csd,depth,d2,aad,sprh,lfd", 2, 30, 3, 0, 90, 15, NULL}, NULL);
+}
+
+static void vectors_alone_and_with_other_descriptors(void **state)
+{
+    run_world((world_plan){"cld", 2, 400, 1, .questions = 30, .vectors = "a:3:l2"}, NULL);
+    run_world((world_plan){"cld", 3, 150, 24, .questions = 40, .vectors = "a:45,b:1:l2"}, NULL);
+    run_world((world_plan){"cld,ehd", 2, 90, 5, 0, 40, 40, "a:136:l2"}, NULL);
+    run_world((world_plan){"cld", 2, 12, 3, .questions = 8, .vectors = "a:4096"}, NULL);
+    run_world((world_plan){"cld", 4, 6, 150, 1500, .questions = 8, .vectors = "a:8:l2"}, NULL);
 }
 
 static void assert_first_block_is_full(world *self, pvdb_txn *txn)
@@ -296,7 +336,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_view_descriptor_alone_and_all_together),
         cmocka_unit_test(shapes_and_views_in_one_distance),
-        cmocka_unit_test(blocks_with_the_most_objects), cmocka_unit_test(the_most_views_and_pivots),
+        cmocka_unit_test(vectors_alone_and_with_other_descriptors),
+        cmocka_unit_test(blocks_with_the_most_objects),
+        cmocka_unit_test(the_most_views_and_pivots),
         cmocka_unit_test(enough_blocks_for_two_ranges)};
     return cmocka_run_group_tests_name("pruning", tests, NULL, NULL);
 }

@@ -124,7 +124,7 @@ static void assert_nothing_is_compared(pvdb *db, const pvdb_description *query)
 /* The old values are made to differ too, so keeping them would show. */
 static void another_extractors_values_are_renewed_and_never_compared(void **state)
 {
-    static const char *const outdated[] = {"scd", "depth", NULL};
+    static const char *const outdated[] = {"csd", "depth", NULL};
     pvdb *const db = make(NULL);
     pvdb_description *const query = thing_describe(db, (thing){1, 0, 2});
     const uint64_t current = store_digest(db);

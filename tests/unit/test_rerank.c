@@ -37,7 +37,7 @@ static void a_shared_neighbourhood_outweighs_a_shorter_distance(void **state)
     assert_true(pool[7].id <= CROWD);
     for (size_t member = 0; member < COUNT; member++)
         pool_lists[member] = &lists[pool[member].id - 1];
-    assert_ok(rerank_pool(pool, pool_lists, COUNT, 0));
+    assert_ok(rerank_pool(pool, pool_lists, COUNT, 0, &(metric){0}));
     ranking_finish(&pool, &nearest);
     for (size_t rank = 0; rank < COUNT; rank++) {
         const uint32_t plain = (uint32_t)abs(places[pool[rank].id]);

@@ -97,8 +97,8 @@ static void settle_factors(question *self)
     for (uint32_t id = 0; id < TERMS; id++)
         total += self->weights[id];
     for (uint32_t id = 0; id < TERMS; id++) {
-        coefficients[id] =
-            self->weights[id] / total * descriptors[id]->unit / descriptors[id]->scales[0];
+        coefficients[id] = self->weights[id] / total * descriptor_types[id]->unit /
+                           descriptor_types[id]->scales[0];
         self->step += coefficients[id] / 65439;
     }
     for (uint32_t id = 0; id < TERMS; id++)
@@ -117,8 +117,8 @@ static uint32_t term_distance(const pvdb_description *query, uint32_t query_view
 {
     _Alignas(PROBE_ALIGNMENT) uint8_t probe[PROBE_ROOM];
     uint32_t distance;
-    descriptors[id]->prepare(probe, stored_form(query, query_view, id));
-    descriptors[id]->view->distances(&distance, stored_form(object, view, id), probe, 0, 1);
+    descriptor_types[id]->prepare(probe, stored_form(query, query_view, id));
+    descriptor_types[id]->view->distances(&distance, stored_form(object, view, id), probe, 0, 1);
     return distance;
 }
 
@@ -222,7 +222,7 @@ static void check_results(const pvdb_results *results, const question *asked,
         for (uint32_t id = 0, shown = 0; id < TERMS; id++)
             if (asked->factors[id])
                 assert_int_equal(
-                    llround(match->descriptor_distances[shown++] / descriptors[id]->unit),
+                    llround(match->descriptor_distances[shown++] / descriptor_types[id]->unit),
                     term_distance(asked->query, one->query_view, one->object->description,
                                   one->view, id));
     }

@@ -10,9 +10,9 @@
 
 enum { ROOM = 1 << 15 };
 
-static const descriptor *const rows[] = {&d2_descriptor,      &aad_descriptor,   &sprh_descriptor,
-                                         &lfd_descriptor,     &mr_d2_descriptor, &mr_aad_descriptor,
-                                         &mr_sprh_descriptor, &mr_lfd_descriptor};
+static const descriptor_type *const rows[] = {
+    &d2_descriptor,    &aad_descriptor,    &sprh_descriptor,    &lfd_descriptor,
+    &mr_d2_descriptor, &mr_aad_descriptor, &mr_sprh_descriptor, &mr_lfd_descriptor};
 enum { PLAIN_ROWS = COUNT_OF(rows) / 2 };
 
 typedef struct {

@@ -109,11 +109,11 @@ void description_features(int32_t *out, const pvdb_description *from, uint32_t p
 {
     const uint8_t *stored = features_view(&from->features, place) + from->layout.offset[id];
     if (id != EHD) {
-        descriptors[id]->view->values(out, stored);
+        descriptor_types[id]->view->values(out, stored);
         return;
     }
     _Alignas(PROBE_ALIGNMENT) uint8_t probe[EHD_PROBE_SIZE];
-    descriptors[id]->prepare(probe, stored);
+    descriptor_types[id]->prepare(probe, stored);
     for (size_t i = 0; i < (size_t)EDGE_TYPES * EHD_BINS; i++)
         out[i] = load_u16(probe + i * sizeof(uint16_t));
 }

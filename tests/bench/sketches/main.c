@@ -73,7 +73,7 @@ static size_t place_view(int32_t *out, size_t view, bool grouped)
         } else if (grouped) {
             groups_sum(sums, &groupings[id][tier], table, view);
         }
-        const double factor = 1e4 * descriptors[id]->unit / descriptors[id]->scales[0] /
+        const double factor = 1e4 * descriptor_types[id]->unit / descriptor_types[id]->scales[0] /
                               table->step_features * (!grouped && id == CLD ? CLD_STEPS : 1);
         for (size_t i = 0; i < width; i++)
             out[count++] = (int32_t)lround(factor * (grouped ? sums[i] : values[i]));
@@ -117,7 +117,7 @@ static void learn_round(pair_list *pairs, uint32_t round)
             groups_merge(&groupings[id][tier], &tables[id], pairs);
         fprintf(stderr, " %.1f%% of %s",
                 100 * groups_refine(&groupings[id][tier], &tables[id], pairs),
-                descriptors[id]->name);
+                descriptor_types[id]->name);
     }
     fputc('\n', stderr);
 }
@@ -160,7 +160,7 @@ static void print_head(const sketch_form *form, const int32_t *offsets, bool coa
 
 static void print_groupings(uint32_t id)
 {
-    printf("\nconst sketch_grouping %s_groupings[SKETCH_TIERS] = {", descriptors[id]->name);
+    printf("\nconst sketch_grouping %s_groupings[SKETCH_TIERS] = {", descriptor_types[id]->name);
     for (const sketch_grouping *table = groupings[id]; table <= &groupings[id][FINE]; table++) {
         print_head(&table->form, table->offsets, table == groupings[id]);
         PRINT_LIST(",\n.groups = ", table->groups, tables[id].width);

@@ -23,7 +23,7 @@ static const struct {
 
 static float per_step(uint32_t id)
 {
-    return (float)(descriptors[id]->unit / descriptors[id]->scales[0]);
+    return (float)(descriptor_types[id]->unit / descriptor_types[id]->scales[0]);
 }
 
 static void write_vector(float *out, const pvdb_description *from, uint32_t place)
@@ -31,7 +31,7 @@ static void write_vector(float *out, const pvdb_description *from, uint32_t plac
     int32_t values[PVDB_MAX_VALUES];
     for (uint32_t id = CSD; id <= SCD; id++) {
         description_features(values, from, place, id);
-        for (size_t i = 0; i < descriptors[id]->view->value_count; i++)
+        for (size_t i = 0; i < descriptor_types[id]->view->value_count; i++)
             *out++ = (float)values[i] * per_step(id);
     }
     description_features(values, from, place, EHD);
