@@ -16,7 +16,7 @@
 #define PIVOTDB_DESCRIPTOR_H
 
 #include "descriptors/image/image.h"
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 
 enum {
     DESCRIPTOR_MAX = 24,      /* descriptors of one database */
@@ -83,7 +83,7 @@ typedef struct {
     void (*sketch)(uint8_t *out, const uint8_t *stored);
     uint32_t (*sketch_bound)(const uint8_t *probe, const uint8_t *sketch, uint32_t limit);
 
-    status (*extract)(uint8_t *stored, model *subject);
+    status (*extract)(uint8_t *stored, posed_mesh *subject);
 } shape_methods;
 
 typedef struct descriptor descriptor;

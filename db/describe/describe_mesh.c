@@ -14,9 +14,9 @@ typedef struct {
     const pvdb_input *input;
     const sorted_inputs *arrays;
     mesh shape;
-    model *subject;
+    posed_mesh *subject;
     buffer triangles, *file;
-    image renders[MODEL_VIEW_COUNT];
+    image renders[MESH_VIEW_COUNT];
     buffer views;
 } mesh_job;
 
@@ -77,25 +77,25 @@ static status describe_shape(mesh_job *job)
         return FAIL_MEMORY();
     FOR_EACH_DESCRIPTOR (id, layout->shapes)
         TRY(layout_type(layout, id)->shape->extract(stored + layout->offset[id], job->subject));
-    return model_render_views(job->renders, job->subject);
+    return posed_mesh_render_views(job->renders, job->subject);
 }
 
 static status run(mesh_job *job, bool content_only)
 {
     pvdb_description *const self = job->out;
-    const uint32_t views = content_only ? 0 : MODEL_VIEW_COUNT;
+    const uint32_t views = content_only ? 0 : MESH_VIEW_COUNT;
     const uint32_t sources = views + (job->input->triangles ? 1 : 2);
-    if (!buffer_extend(&job->views, (size_t)MODEL_VIEW_COUNT * self->layout.view_size))
+    if (!buffer_extend(&job->views, (size_t)MESH_VIEW_COUNT * self->layout.view_size))
         return FAIL_MEMORY();
-    TRY(vectors_store(job->views.data, MODEL_VIEW_COUNT, &self->layout, job->arrays));
+    TRY(vectors_store(job->views.data, MESH_VIEW_COUNT, &self->layout, job->arrays));
     TRY(read_mesh(job));
     if (self->settings.keep_sources)
         TRY(description_hold_sources(self, sources));
     manifest head = {.kind = PVDB_KIND_MESH, .view_count = views, .source_count = sources};
     if (!content_only) {
-        TRY(model_create(&job->subject, &job->shape));
+        TRY(posed_mesh_create(&job->subject, &job->shape));
         TRY(describe_shape(job));
-        head.facts = *model_measure(job->subject);
+        head.facts = *posed_mesh_measure(job->subject);
     }
     manifest_begin(&self->manifest_bytes, &head);
     for (uint32_t index = 0; index < views; index++)
@@ -112,11 +112,11 @@ status describe_mesh(pvdb_description *self, const describe_request *request,
     TRY(work_report(&request->work, 0, 1, "describing"));
     mesh_job job = {.out = self, .input = request->inputs, .arrays = arrays, .file = file};
     const status result = run(&job, request->content_only);
-    for (uint32_t index = 0; index < MODEL_VIEW_COUNT; index++)
+    for (uint32_t index = 0; index < MESH_VIEW_COUNT; index++)
         image_free(&job.renders[index]);
     buffer_free(&job.views);
     buffer_free(&job.triangles);
-    model_free(job.subject);
+    posed_mesh_free(job.subject);
     mesh_free(&job.shape);
     return result;
 }

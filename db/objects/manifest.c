@@ -11,7 +11,7 @@
 
 enum { HAS_KIND = 1 << 15, AT_VECTORS = 5 };
 
-_Static_assert(sizeof(model_facts) == 56, "the facts are stored as they are");
+_Static_assert(sizeof(mesh_facts) == 56, "the facts are stored as they are");
 
 pvdb_content_id content_id_of(span bytes)
 {

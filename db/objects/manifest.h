@@ -7,7 +7,7 @@
 #define PIVOTDB_MANIFEST_H
 
 #include "db/pivotdb.h"
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 
 typedef struct {
     pvdb_content_id id;
@@ -18,7 +18,7 @@ typedef struct {
     pvdb_kind kind;
     uint32_t view_count, source_count;
     uint32_t entry_count; /* the greater of those two */
-    model_facts facts;
+    mesh_facts facts;
     pvdb_content_id vectors; /* of all the caller's vectors; zeroes if there are none */
     span entries;
     span bytes; /* the whole of it */

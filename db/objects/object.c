@@ -30,7 +30,7 @@ static void fill_views(owned_object *out, const record *from)
     }
     if (listed->kind != PVDB_KIND_MESH)
         return;
-    const model_facts *const facts = &listed->facts;
+    const mesh_facts *const facts = &listed->facts;
     out->mesh = (pvdb_mesh){.file_name = manifest_next(&in).name,
                             .extent = {facts->extent[0], facts->extent[1], facts->extent[2]},
                             .area = facts->area,

@@ -71,14 +71,14 @@ static status renew_shape(renewal *self, span bytes)
     const descriptor_set missing = target->shapes & ~kept;
     if (!missing)
         return STATUS_OK;
-    model *subject;
+    posed_mesh *subject;
     TRY(load_triangles(self, missing));
-    TRY(model_create(&subject, &self->triangles));
+    TRY(posed_mesh_create(&subject, &self->triangles));
     status result = STATUS_OK;
     FOR_EACH_DESCRIPTOR (id, missing)
         if (result == STATUS_OK)
             result = layout_type(target, id)->shape->extract(stored + target->offset[id], subject);
-    model_free(subject);
+    posed_mesh_free(subject);
     return result;
 }
 
@@ -112,7 +112,7 @@ static status adopt_renders(renewal *self, pvdb_description *fresh)
 /* The stored renders are JPEG files, so the descriptors need the mesh rendered again. */
 static status render_again(renewal *self, descriptor_set wanted)
 {
-    if (self->listed->view_count != MODEL_VIEW_COUNT)
+    if (self->listed->view_count != MESH_VIEW_COUNT)
         return FAIL(STATUS_DAMAGED, "the list of its sources is damaged");
     TRY(load_triangles(self, wanted));
     const mesh *const own = &self->triangles;

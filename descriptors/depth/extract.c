@@ -78,13 +78,14 @@ static void arrange(depth_form *out, size_t frame, const uint8_t values[FRAME_VA
     }
 }
 
-status depth_extract(uint8_t *stored, model *subject)
+status depth_extract(uint8_t *stored, posed_mesh *subject)
 {
     canvas sheet;
     TRY(canvas_create(&sheet, GRADIENT_SIDE));
     for (size_t frame = 0; frame < FRAME_COUNT; frame++) {
         uint8_t values[FRAME_VALUES];
-        describe_frame(values, &sheet, model_surface(subject), &model_pose(subject)->frames[frame]);
+        describe_frame(values, &sheet, posed_mesh_surface(subject),
+                       &posed_mesh_pose(subject)->frames[frame]);
         arrange((depth_form *)stored, frame, values);
     }
     canvas_free(&sheet);

@@ -55,6 +55,6 @@ struct depth_kernels {
 };
 SIMD_DECLARE(depth_kernels)
 
-status depth_extract(uint8_t *stored, model *subject);
+status depth_extract(uint8_t *stored, posed_mesh *subject);
 
 #endif

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     /* Rigid motions that take the centroid to the origin and the frame's axes to x, y and z. */
     affine frames[FRAME_COUNT];
-    double area, radius, handedness; /* as in model_facts, but in the surface's units */
+    double area, radius, handedness; /* as in mesh_facts, but in the surface's units */
 } pose;
 
 status pose_find(pose *out, const surface *skin);

@@ -1,12 +1,12 @@
 /* A model's shaded views, from the 12 vertices of an icosahedron around its principal axes. The
  * vertices lie in opposite pairs, so one pass of the rasteriser gives two views. */
 #include "descriptors/mesh/canvas.h"
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { SIDE = IMAGE_FRAME_SIDE, PIXELS = SIDE * SIDE, PAIRS = MODEL_VIEW_COUNT / 2 };
+enum { SIDE = IMAGE_FRAME_SIDE, PIXELS = SIDE * SIDE, PAIRS = MESH_VIEW_COUNT / 2 };
 
 /* One vertex of each pair. The icosahedron is tilted so that each is at least 9 degrees from every
  * principal plane. No view then shows a flat shape edge-on, and each shows three sides of a box. */
@@ -67,25 +67,25 @@ static void render_pair(image out[2], canvas *sheet, planes *scratch, const surf
     }
 }
 
-status model_render_views(image out[MODEL_VIEW_COUNT], model *subject)
+status posed_mesh_render_views(image out[MESH_VIEW_COUNT], posed_mesh *subject)
 {
-    memset(out, 0, MODEL_VIEW_COUNT * sizeof *out);
+    memset(out, 0, MESH_VIEW_COUNT * sizeof *out);
     canvas sheet = {0};
     planes *const scratch = malloc(sizeof *scratch);
     status result = scratch ? canvas_create(&sheet, SIDE) : FAIL_MEMORY();
-    for (size_t view = 0; view < MODEL_VIEW_COUNT && result == STATUS_OK; view++)
+    for (size_t view = 0; view < MESH_VIEW_COUNT && result == STATUS_OK; view++)
         result = image_create(&out[view], SIDE, SIDE, 3);
 
     if (result == STATUS_OK) {
-        const surface *const skin = model_surface(subject);
-        const affine oriented = orient(&model_pose(subject)->frames[FRAME_OF_POINTS], skin);
+        const surface *const skin = posed_mesh_surface(subject);
+        const affine oriented = orient(&posed_mesh_pose(subject)->frames[FRAME_OF_POINTS], skin);
         const affine fitted = affine_fit(&oriented, skin, 0.98F);
         for (size_t pair = 0; pair < PAIRS; pair++) {
             const affine camera = look_from(eyes[pair], &fitted);
             render_pair(&out[2 * pair], &sheet, scratch, skin, &camera);
         }
     } else {
-        for (size_t view = 0; view < MODEL_VIEW_COUNT; view++)
+        for (size_t view = 0; view < MESH_VIEW_COUNT; view++)
             image_free(&out[view]);
     }
     canvas_free(&sheet);

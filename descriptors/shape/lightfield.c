@@ -13,10 +13,10 @@ static void quantise(uint8_t *out, const double *values, size_t count, double ga
         out[index] = (uint8_t)fmin(sqrt(values[index]) * gain + 0.5, UINT8_MAX);
 }
 
-void lightfield_extract(uint8_t stored[LFD_SIZE], const model *subject)
+void lightfield_extract(uint8_t stored[LFD_SIZE], const posed_mesh *subject)
 {
-    const surface *const skin = model_surface(subject);
-    const affine fit = affine_fit(&model_pose(subject)->frames[FRAME_OF_POINTS], skin, 1);
+    const surface *const skin = posed_mesh_surface(subject);
+    const affine fit = affine_fit(&posed_mesh_pose(subject)->frames[FRAME_OF_POINTS], skin, 1);
     const camera_rig *const rig = camera_rig_get();
     memset(stored, 0, LFD_SIZE);
     for (size_t view = 0; view < LFD_VIEWS; view++) {

@@ -19,7 +19,7 @@ enum {
     LFD_VIEW_DISTANCE_MAX = DISTANCE_MAX / FIELD_VIEWS /* two views count as no further apart */
 };
 
-void lightfield_extract(uint8_t stored[LFD_SIZE], const model *subject);
+void lightfield_extract(uint8_t stored[LFD_SIZE], const posed_mesh *subject);
 void lightfield_prepare(uint8_t probe[LFD_PROBE_SIZE], const uint8_t stored[LFD_SIZE]);
 
 struct lightfield_kernels {

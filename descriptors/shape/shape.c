@@ -8,9 +8,9 @@
 
 _Static_assert((int)LEVEL_COUNT <= (int)DESCRIPTOR_MAX_PARTS, "a level is a part");
 
-static status extract_levels(uint8_t *stored, model *subject, const descriptor_type *plain)
+static status extract_levels(uint8_t *stored, posed_mesh *subject, const descriptor_type *plain)
 {
-    model *const *levels;
+    posed_mesh *const *levels;
     TRY(levels_of(&levels, subject));
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         TRY(plain->shape->extract(stored + level * plain->size, levels[level]));
@@ -34,7 +34,7 @@ static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descript
         return id##_compare(probe + (size_t)part * (probe_bytes),                                  \
                             stored + (size_t)part * (stored_bytes));                               \
     }                                                                                              \
-    static status mr_##id##_extract(uint8_t *stored, model *subject)                               \
+    static status mr_##id##_extract(uint8_t *stored, posed_mesh *subject)                          \
     {                                                                                              \
         return extract_levels(stored, subject, &id##_descriptor);                                  \
     }                                                                                              \
@@ -66,7 +66,7 @@ static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descript
     }
 
 #define DEFINE_HISTOGRAM_ROWS(id, bins, gain, ...)                                                 \
-    static status id##_extract(uint8_t *stored, model *subject)                                    \
+    static status id##_extract(uint8_t *stored, posed_mesh *subject)                               \
     {                                                                                              \
         const surflets *points;                                                                    \
         TRY(surflets_of(&points, subject));                                                        \
@@ -83,7 +83,7 @@ static void prepare_levels(uint8_t *probe, const uint8_t *stored, const descript
     }                                                                                              \
     DEFINE_ROWS(id, HISTOGRAM_SIZE(bins), HISTOGRAM_SIZE(bins), 1.0 / (gain), __VA_ARGS__)
 
-static status lfd_extract(uint8_t *stored, model *subject)
+static status lfd_extract(uint8_t *stored, posed_mesh *subject)
 {
     lightfield_extract(stored, subject);
     return STATUS_OK;

@@ -41,10 +41,10 @@ static void time_row(const descriptor_type *row, const mesh *meshes, size_t mesh
     double total = 0, longest = 0;
     for (size_t i = 0; i < count; i++) {
         const clock_t start = clock();
-        model *subject;
-        require(model_create(&subject, &meshes[i * stride]));
+        posed_mesh *subject;
+        require(posed_mesh_create(&subject, &meshes[i * stride]));
         require(row->shape->extract(stored + i * row->size, subject));
-        model_free(subject);
+        posed_mesh_free(subject);
         const double taken = seconds_since(start);
         total += taken;
         longest = MAX(longest, taken);

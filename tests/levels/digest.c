@@ -114,12 +114,12 @@ static status meshes(void)
     static _Alignas(PROBE_ALIGNMENT) uint8_t probe[ROOM], stored[ROOM];
     for (size_t i = 0; i < 5; i++) {
         mesh shape;
-        model *subject;
-        image views[MODEL_VIEW_COUNT];
+        posed_mesh *subject;
+        image views[MESH_VIEW_COUNT];
         TRY(random_mesh(&shape));
-        TRY(model_create(&subject, &shape));
-        TRY(model_render_views(views, subject));
-        for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+        TRY(posed_mesh_create(&subject, &shape));
+        TRY(posed_mesh_render_views(views, subject));
+        for (size_t view = 0; view < MESH_VIEW_COUNT; view++) {
             absorb(views[view].pixels, 3 * IMAGE_FRAME_SIDE * IMAGE_FRAME_SIDE);
             image_free(&views[view]);
         }
@@ -128,7 +128,7 @@ static status meshes(void)
         if (i > 0)
             digest += depth_descriptor.shape->distance(probe, stored, 0, UINT32_MAX);
         depth_descriptor.prepare(probe, stored);
-        model_free(subject);
+        posed_mesh_free(subject);
         mesh_free(&shape);
     }
     return STATUS_OK;
@@ -139,9 +139,9 @@ static status shape_descriptors(void)
     static _Alignas(PROBE_ALIGNMENT) uint8_t probe[LFD_PROBE_SIZE], stored[LFD_SIZE];
     static surflets points;
     mesh shape;
-    model *subject;
+    posed_mesh *subject;
     TRY(random_mesh(&shape));
-    TRY(model_create(&subject, &shape));
+    TRY(posed_mesh_create(&subject, &shape));
     lightfield_extract(stored, subject);
     absorb(stored, sizeof stored);
     lightfield_prepare(probe, stored);
@@ -151,7 +151,7 @@ static status shape_descriptors(void)
     absorb(stored, sizeof stored);
     digest += pair_kernels()->distance(probe, stored, HISTOGRAM_SIZE(SPRH_BINS));
     digest += lightfield_kernels()->distance(probe, stored);
-    model_free(subject);
+    posed_mesh_free(subject);
     mesh_free(&shape);
     return STATUS_OK;
 }

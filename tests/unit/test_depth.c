@@ -15,11 +15,11 @@ enum {
 /* Frees the mesh. */
 static depth_form form_of(mesh shape)
 {
-    model *subject;
+    posed_mesh *subject;
     depth_form form;
-    assert_ok(model_create(&subject, &shape));
+    assert_ok(posed_mesh_create(&subject, &shape));
     assert_ok(depth_descriptor.shape->extract((uint8_t *)&form, subject));
-    model_free(subject);
+    posed_mesh_free(subject);
     mesh_free(&shape);
     return form;
 }

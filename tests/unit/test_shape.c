@@ -21,12 +21,12 @@ typedef struct {
 
 static void describe(stored_forms *out, const mesh *shape, size_t row_count)
 {
-    model *subject;
+    posed_mesh *subject;
     memset(out, 0, sizeof *out);
-    assert_ok(model_create(&subject, shape));
+    assert_ok(posed_mesh_create(&subject, shape));
     for (size_t row = 0; row < row_count; row++)
         assert_ok(rows[row]->shape->extract(out->of[row], subject));
-    model_free(subject);
+    posed_mesh_free(subject);
 }
 
 static uint32_t distance(const stored_forms *a, const stored_forms *b, size_t row, uint32_t part)

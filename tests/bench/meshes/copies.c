@@ -1,6 +1,6 @@
 /* Whether an altered copy finds its original, among the models and among generated machine parts.
  */
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 #include "tests/bench/meshes/meshes.h"
 #include "tests/support/things.h"
 
@@ -14,10 +14,10 @@ typedef struct {
 
 static double handedness_of(const mesh *shape)
 {
-    model *subject;
-    assert_ok(model_create(&subject, shape));
-    const double handedness = model_measure(subject)->handedness;
-    model_free(subject);
+    posed_mesh *subject;
+    assert_ok(posed_mesh_create(&subject, shape));
+    const double handedness = posed_mesh_measure(subject)->handedness;
+    posed_mesh_free(subject);
     return handedness;
 }
 

@@ -11,18 +11,18 @@
 static void time_steps(double seconds[4], const mesh *shape)
 {
     double marks[5] = {seconds_used()};
-    model *subject;
-    assert_ok(model_create(&subject, shape));
+    posed_mesh *subject;
+    assert_ok(posed_mesh_create(&subject, shape));
     marks[1] = seconds_used();
     uint8_t *const stored = allocate(depth_descriptor.size, 1);
     assert_ok(depth_descriptor.shape->extract(stored, subject));
     marks[2] = seconds_used();
-    image views[MODEL_VIEW_COUNT];
-    assert_ok(model_render_views(views, subject));
-    for (size_t view = 0; view < MODEL_VIEW_COUNT; view++)
+    image views[MESH_VIEW_COUNT];
+    assert_ok(posed_mesh_render_views(views, subject));
+    for (size_t view = 0; view < MESH_VIEW_COUNT; view++)
         image_free(&views[view]);
     free(stored);
-    model_free(subject);
+    posed_mesh_free(subject);
     marks[3] = seconds_used();
     pvdb_description_free(describe_triangles(shape));
     marks[4] = seconds_used();

@@ -1,46 +1,46 @@
 /* A mesh with its surface, its pose and the work that descriptors share. */
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const model_product *product;
+    const posed_mesh_product *product;
     void *made;
 } shared_work;
 
-struct model {
+struct posed_mesh {
     surface skin;
     pose stance;
-    model_facts facts;
+    mesh_facts facts;
     buffer shared; /* of shared_work */
 };
 
-status model_create(model **out, const mesh *shape)
+status posed_mesh_create(posed_mesh **out, const mesh *shape)
 {
     *out = NULL;
-    model *const subject = calloc(1, sizeof *subject);
+    posed_mesh *const subject = calloc(1, sizeof *subject);
     if (!subject)
         return FAIL_MEMORY();
     status result = surface_create(&subject->skin, shape);
     if (result == STATUS_OK)
         result = pose_find(&subject->stance, &subject->skin);
     if (result != STATUS_OK) {
-        model_free(subject);
+        posed_mesh_free(subject);
         return result;
     }
 
     const double scale = subject->skin.scale;
-    subject->facts = (model_facts){.area = subject->stance.area * scale * scale,
-                                   .radius = subject->stance.radius * scale,
-                                   .handedness = subject->stance.handedness,
-                                   .vertex_count = shape->vertex_count,
-                                   .triangle_count = shape->triangle_count};
+    subject->facts = (mesh_facts){.area = subject->stance.area * scale * scale,
+                                  .radius = subject->stance.radius * scale,
+                                  .handedness = subject->stance.handedness,
+                                  .vertex_count = shape->vertex_count,
+                                  .triangle_count = shape->triangle_count};
     memcpy(subject->facts.extent, subject->skin.extent, sizeof subject->facts.extent);
     *out = subject;
     return STATUS_OK;
 }
 
-void model_free(model *subject)
+void posed_mesh_free(posed_mesh *subject)
 {
     if (!subject)
         return;
@@ -52,22 +52,22 @@ void model_free(model *subject)
     free(subject);
 }
 
-const model_facts *model_measure(const model *subject)
+const mesh_facts *posed_mesh_measure(const posed_mesh *subject)
 {
     return &subject->facts;
 }
 
-const surface *model_surface(const model *subject)
+const surface *posed_mesh_surface(const posed_mesh *subject)
 {
     return &subject->skin;
 }
 
-const pose *model_pose(const model *subject)
+const pose *posed_mesh_pose(const posed_mesh *subject)
 {
     return &subject->stance;
 }
 
-status model_share(const void **out, model *subject, const model_product *product)
+status posed_mesh_share(const void **out, posed_mesh *subject, const posed_mesh_product *product)
 {
     const shared_work *const shared = (const shared_work *)subject->shared.data;
     for (size_t i = 0; i < subject->shared.size / sizeof *shared; i++) {

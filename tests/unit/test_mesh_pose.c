@@ -1,6 +1,6 @@
 /* Measuring, posing and rendering meshes. */
 #include "descriptors/mesh/canvas.h"
-#include "descriptors/mesh/model.h"
+#include "descriptors/mesh/posed_mesh.h"
 #include "tests/support/solids.h"
 #include "tests/support/support.h"
 
@@ -33,22 +33,22 @@ static mesh box_of(const double sides[3])
 }
 
 /* Frees the mesh. */
-static model_facts facts_of(mesh shape)
+static mesh_facts facts_of(mesh shape)
 {
-    model *subject;
-    assert_ok(model_create(&subject, &shape));
-    const model_facts facts = *model_measure(subject);
-    model_free(subject);
+    posed_mesh *subject;
+    assert_ok(posed_mesh_create(&subject, &shape));
+    const mesh_facts facts = *posed_mesh_measure(subject);
+    posed_mesh_free(subject);
     mesh_free(&shape);
     return facts;
 }
 
-static void render(image views[MODEL_VIEW_COUNT], const mesh *shape)
+static void render(image views[MESH_VIEW_COUNT], const mesh *shape)
 {
-    model *subject;
-    assert_ok(model_create(&subject, shape));
-    assert_ok(model_render_views(views, subject));
-    model_free(subject);
+    posed_mesh *subject;
+    assert_ok(posed_mesh_create(&subject, shape));
+    assert_ok(posed_mesh_render_views(views, subject));
+    posed_mesh_free(subject);
 }
 
 static void a_box_is_measured_at_any_scale(void **state)
@@ -56,7 +56,7 @@ static void a_box_is_measured_at_any_scale(void **state)
     static const double scales[] = {1, 1e-40, 1e-20, 1e20, 1e36};
     for (size_t index = 0; index < COUNT_OF(scales); index++) {
         const double scale = scales[index];
-        const model_facts facts = facts_of(box_of((double[]){scale, 2 * scale, 3 * scale}));
+        const mesh_facts facts = facts_of(box_of((double[]){scale, 2 * scale, 3 * scale}));
         for (size_t axis = 0; axis < 3; axis++)
             assert_near(facts.extent[axis] / scale, (double)axis + 1, 1e-4);
         assert_near(facts.area / scale / scale, 22, 1e-3);
@@ -92,8 +92,8 @@ static void a_surface_lost_in_rounding_is_refused(void **state)
     solid_add_triangle(&out, 0, 1, 2);
     solid_add_triangle(&out, 3, 3, 3);
     mesh shape = solid_finish(&out);
-    model *subject;
-    assert_fails(model_create(&subject, &shape), STATUS_BAD_INPUT, "no area");
+    posed_mesh *subject;
+    assert_fails(posed_mesh_create(&subject, &shape), STATUS_BAD_INPUT, "no area");
     assert_null(subject);
     mesh_free(&shape);
 }
@@ -169,7 +169,7 @@ static void views_show_colours_from_both_sides(void **state)
     shape.colours = calloc(shape.vertex_count, 3);
     for (size_t vertex = 0; vertex < 8; vertex++)
         shape.colours[3 * vertex + 2 * (vertex & 1)] = 255;
-    image views[MODEL_VIEW_COUNT];
+    image views[MESH_VIEW_COUNT];
     render(views, &shape);
     const size_t row = 3 * (size_t)IMAGE_FRAME_SIDE * 64;
     const uint8_t *const left = views[0].pixels + row + 3 * (size_t)20, *const middle =
@@ -179,7 +179,7 @@ static void views_show_colours_from_both_sides(void **state)
     assert_true(abs(left[0] - left[2]) > 150 && left[1] == 0);
     assert_true((left[0] - left[2]) * (behind[0] - behind[2]) < 0);
     assert_true(middle[0] > 60 && middle[2] > 60);
-    for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+    for (size_t view = 0; view < MESH_VIEW_COUNT; view++) {
         assert_memory_equal(views[view].pixels, "\0\0\0", 3);
         image_free(&views[view]);
     }
@@ -188,17 +188,17 @@ static void views_show_colours_from_both_sides(void **state)
 
 static double view_difference(const mesh *a, const mesh *b)
 {
-    image views[2][MODEL_VIEW_COUNT];
+    image views[2][MESH_VIEW_COUNT];
     render(views[0], a);
     render(views[1], b);
     double sum = 0;
-    for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+    for (size_t view = 0; view < MESH_VIEW_COUNT; view++) {
         for (size_t at = 0; at < VIEW_BYTES; at++)
             sum += abs(views[0][view].pixels[at] - views[1][view].pixels[at]);
         image_free(&views[0][view]);
         image_free(&views[1][view]);
     }
-    return sum / MODEL_VIEW_COUNT / VIEW_BYTES;
+    return sum / MESH_VIEW_COUNT / VIEW_BYTES;
 }
 
 static void a_turned_copy_has_the_same_views_and_a_mirrored_one_has_not(void **state)
@@ -221,16 +221,16 @@ static void every_level_renders_the_same(void **state)
         part.colours = kind % 2 ? malloc(3 * (size_t)part.vertex_count) : NULL;
         for (size_t index = 0; part.colours && index < 3 * (size_t)part.vertex_count; index++)
             part.colours[index] = (uint8_t)random_next(&random);
-        image expected[MODEL_VIEW_COUNT], views[MODEL_VIEW_COUNT];
+        image expected[MESH_VIEW_COUNT], views[MESH_VIEW_COUNT];
         render(expected, &part);
         FOR_EACH_SIMD_LEVEL (level) {
             render(views, &part);
-            for (size_t view = 0; view < MODEL_VIEW_COUNT; view++) {
+            for (size_t view = 0; view < MESH_VIEW_COUNT; view++) {
                 assert_memory_equal(views[view].pixels, expected[view].pixels, VIEW_BYTES);
                 image_free(&views[view]);
             }
         }
-        for (size_t view = 0; view < MODEL_VIEW_COUNT; view++)
+        for (size_t view = 0; view < MESH_VIEW_COUNT; view++)
             image_free(&expected[view]);
         mesh_free(&part);
     }
@@ -238,7 +238,7 @@ static void every_level_renders_the_same(void **state)
 
 static uint32_t products_made;
 
-static status make_product(void **out, model *subject)
+static status make_product(void **out, posed_mesh *subject)
 {
     if (products_made++ == 0)
         return FAIL(STATUS_LIMIT, "not yet");
@@ -248,17 +248,17 @@ static status make_product(void **out, model *subject)
 
 static void shared_work_is_done_once_it_succeeds(void **state)
 {
-    static const model_product product = {make_product, free};
+    static const posed_mesh_product product = {make_product, free};
     mesh shape = box_of((double[]){1, 1, 1});
-    model *subject;
+    posed_mesh *subject;
     const void *first, *second;
-    assert_ok(model_create(&subject, &shape));
-    assert_fails(model_share(&first, subject, &product), STATUS_LIMIT, "not yet");
-    assert_ok(model_share(&first, subject, &product));
-    assert_ok(model_share(&second, subject, &product));
+    assert_ok(posed_mesh_create(&subject, &shape));
+    assert_fails(posed_mesh_share(&first, subject, &product), STATUS_LIMIT, "not yet");
+    assert_ok(posed_mesh_share(&first, subject, &product));
+    assert_ok(posed_mesh_share(&second, subject, &product));
     assert_ptr_equal(first, second);
     assert_int_equal(products_made, 2);
-    model_free(subject);
+    posed_mesh_free(subject);
     mesh_free(&shape);
 }
 

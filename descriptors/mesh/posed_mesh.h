@@ -1,12 +1,12 @@
 /* A mesh made ready for description: measured, posed, and rendered on request. It also keeps what
  * several shape descriptors share, so that this is worked out once. For one thread at a time. */
-#ifndef PIVOTDB_MODEL_H
-#define PIVOTDB_MODEL_H
+#ifndef PIVOTDB_POSED_MESH_H
+#define PIVOTDB_POSED_MESH_H
 
 #include "descriptors/image/image.h"
 #include "descriptors/mesh/pose.h"
 
-enum { MODEL_VIEW_COUNT = 12 };
+enum { MESH_VIEW_COUNT = 12 };
 
 /* What a user is told about a mesh, in the file's units. */
 typedef struct {
@@ -17,28 +17,28 @@ typedef struct {
      * own mirror image. */
     double handedness;
     uint32_t vertex_count, triangle_count;
-} model_facts;
+} mesh_facts;
 
-typedef struct model model;
+typedef struct posed_mesh posed_mesh;
 
 /* The mesh must outlive the model. */
-status model_create(model **out, const mesh *shape);
-void model_free(model *subject);
+status posed_mesh_create(posed_mesh **out, const mesh *shape);
+void posed_mesh_free(posed_mesh *subject);
 
-const model_facts *model_measure(const model *subject);
-const surface *model_surface(const model *subject);
-const pose *model_pose(const model *subject);
+const mesh_facts *posed_mesh_measure(const posed_mesh *subject);
+const surface *posed_mesh_surface(const posed_mesh *subject);
+const pose *posed_mesh_pose(const posed_mesh *subject);
 
 /* Work that several descriptors share. The address of this struct identifies it. */
 typedef struct {
-    status (*make)(void **out, model *subject);
+    status (*make)(void **out, posed_mesh *subject);
     void (*release)(void *made);
-} model_product;
+} posed_mesh_product;
 
 /* Makes the product at the first call. It belongs to the model. */
-status model_share(const void **out, model *subject, const model_product *product);
+status posed_mesh_share(const void **out, posed_mesh *subject, const posed_mesh_product *product);
 
 /* Shaded RGB renders on black, IMAGE_FRAME_SIDE square, from viewpoints spread over the sphere. */
-status model_render_views(image out[MODEL_VIEW_COUNT], model *subject);
+status posed_mesh_render_views(image out[MESH_VIEW_COUNT], posed_mesh *subject);
 
 #endif
