@@ -40,7 +40,7 @@ static slice put_key(expression *self, uint32_t class_byte, span payload, bool a
     return (slice){(uint32_t)first, (uint32_t)(self->constants.size - first)};
 }
 
-uint8_t expression_add_range(expression *self, limit low, limit high)
+uint8_t expression_add_range(expression *self, range_end low, range_end high)
 {
     uint8_t classes = 0;
     for (key_class class_byte = 0; class_byte < KEY_CLASSES; class_byte++) {
@@ -143,7 +143,7 @@ status expression_require(expression *self, const char *name, const char *text)
     TRY(expression_add_field(&index, self, &use));
     const step test = expression_begin_test(self, index);
     if (text) {
-        const limit exactly = {&(scalar){.text = text_span(text)}, true};
+        const range_end exactly = {&(scalar){.text = text_span(text)}, true};
         expression_add_range(self, exactly, exactly);
     } else {
         expression_add_all(self);

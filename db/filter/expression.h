@@ -111,10 +111,10 @@ status expression_end_test(expression *self, step test);
 typedef struct {
     const scalar *value; /* NULL for no limit */
     bool included;
-} limit;
+} range_end;
 
 /* Adds the values between two limits, and returns the classes that compare with both. */
-uint8_t expression_add_range(expression *self, limit low, limit high);
+uint8_t expression_add_range(expression *self, range_end low, range_end high);
 /* Adds every value. */
 void expression_add_all(expression *self);
 

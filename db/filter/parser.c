@@ -127,7 +127,7 @@ static status compare_field(parser *self, uint32_t field_index, uint8_t comparis
 {
     step test = expression_begin_test(self->out, field_index);
     const uint8_t positive = comparison == UNEQUAL ? EQUAL : comparison;
-    const limit edge = {value, positive & EQUAL}, none = {0};
+    const range_end edge = {value, positive & EQUAL}, none = {0};
     const uint8_t classes = expression_add_range(self->out, positive & LESS ? none : edge,
                                                  positive & GREATER ? none : edge);
     if (positive != EQUAL)
@@ -181,7 +181,7 @@ static status parse_in(parser *self)
         test.if_null = TRUTH_FALSE;
     while (self->in.type != TOKEN_CLOSE) {
         TRY(parse_constant(&self->right, self));
-        const limit exactly = {&self->right.value, true};
+        const range_end exactly = {&self->right.value, true};
         expression_add_range(self->out, exactly, exactly);
         if (self->in.type != TOKEN_CLOSE)
             TRY(expect(self, self->in.type == TOKEN_COMMA, "a comma or ')'"));
@@ -198,8 +198,8 @@ static status parse_between(parser *self)
     if (!self->right.value.text.data != !self->third.value.text.data)
         return FAIL_AT(self->in.source, self->third.at, "expected two numbers or two texts");
     step test = expression_begin_test(self->out, self->left.field);
-    test.comparable = expression_add_range(self->out, (limit){&self->right.value, true},
-                                           (limit){&self->third.value, true});
+    test.comparable = expression_add_range(self->out, (range_end){&self->right.value, true},
+                                           (range_end){&self->third.value, true});
     return expression_end_test(self->out, test);
 }
 

@@ -33,12 +33,15 @@ static bool within_edits(const char *a, const char *b, uint32_t edits)
              (a[0] == b[1] && a[1] == b[0] && within_edits(a + 2, b + 2, edits - 1))));
 }
 
-/* The metadata's keys come before the built-in fields, which an open set has first. */
+/* The metadata's keys come before the built-in fields, which an open set has first. A slip is
+ * rarely in the first letter, where words such as weight and height differ. */
 static const char *find_similar(const field_set *known, const char *name, uint32_t edits)
 {
     for (uint32_t place = field_set_count(known); place-- > 0;) {
         const char *const other = field_set_at(known, place)->name;
-        if (strcmp(other, FIELD_INCOMPLETE) != 0 && within_edits(name, short_name(other), edits))
+        if (strcmp(other, FIELD_INCOMPLETE) != 0 &&
+            ascii_lower((uint8_t)*name) == ascii_lower((uint8_t)*short_name(other)) &&
+            within_edits(name, short_name(other), edits))
             return other;
     }
     return NULL;

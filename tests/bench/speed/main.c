@@ -18,6 +18,7 @@ static const struct section {
 } sections[] = {
     {"prepare", "extract the descriptions, and measure nothing", section_prepare},
     {"queries", "query time at each size, against the scan", section_queries},
+    {"filters", "queries with `where` against those without, at the middle size", section_filters},
     {"peers", "FAISS's flat scan and HNSW, up to the middle size", section_peers},
     {"threads", "two readers, a reader beside a writer, batches, threads on one query",
      section_threads},

@@ -25,6 +25,7 @@ extern run_options options;
 
 void section_prepare(void);
 void section_queries(void);
+void section_filters(void);
 void section_peers(void);
 void section_threads(void);
 void section_insert(void);
