@@ -44,6 +44,8 @@ LINK_CXX = $(CXX) $(SANITIZER_FLAGS) $(CXXFLAGS) $(LDFLAGS) -o $@
 # Workers and plug-ins. Each is built in $(BUILD), and is installed in libexec/pivotdb and in the
 # Python package. The fragments of descriptors/ add theirs.
 LIBEXEC :=
+# Not empty if the compiler finds this header.
+has_header = $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -M -include $1 -x c /dev/null >/dev/null 2>&1 && echo yes)
 
 # The object files of a list of sources. A *.simd.c file has one for each level.
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(filter-out %.simd.c,$1))) \
@@ -97,8 +99,13 @@ clean:
 
 include tests/tests.mk .ci/lint.mk
 FRAGMENTS := $(filter-out tests/tests.mk %/levels.mk,$(wildcard */*.mk */*/*.mk */*/*/*.mk))
-include $(filter descriptors/%,$(FRAGMENTS))
+include descriptors/formats/worker/worker.mk
+include $(filter-out %/worker.mk,$(filter descriptors/%,$(FRAGMENTS)))
 LIBEXEC := $(sort $(LIBEXEC) $(WORKER))
 all check: $(LIBEXEC)
+$(UNIT_TESTS): | $(LIBEXEC:$(BUILD)/%=$(BUILD)/tests/unit/%)
+$(filter-out %/pivotdb-worker,$(LIBEXEC:$(BUILD)/%=$(BUILD)/tests/unit/%)): $(BUILD)/tests/unit/%: | $(BUILD)/%
+	@mkdir -p $(@D)
+	@ln -sf ../../$* $@
 include $(filter-out descriptors/%,$(FRAGMENTS))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

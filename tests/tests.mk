@@ -1,6 +1,6 @@
 # Each tests/unit/*.c is a cmocka program that sees the library's internals. tests/cli holds pytest
 # tests of the command. Other parts add their targets to `check`.
-TEST_PACKAGES := libcmocka-dev python3-pytest python3-numpy python3-pil
+TEST_PACKAGES = $(OPTIONAL_PACKAGES) libcmocka-dev python3-pytest python3-numpy python3-pil
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_LIBS = $(BUILD)/obj/support.a $(BUILD)/obj/internal.a -lcmocka $(LIB_LIBS)
 PYTEST := PIVOTDB_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \

@@ -1,4 +1,4 @@
-/* Making pictures: blank, from the caller's pixels, or from a file by its first bytes. */
+/* Making pictures in memory, blank or from the caller's pixels, within the limit on their size. */
 #include "descriptors/formats/image/codec.h"
 
 #include <stdlib.h>
@@ -65,73 +65,4 @@ status image_from_raster(image *out, const raster *source)
             widen_grey(image_row(out, y), from, out->width, has_alpha);
     }
     return STATUS_OK;
-}
-
-/* In a signature, '?' stands for any byte. The first row that matches counts. */
-#define FORMAT(name, signature)                                                                    \
-    {                                                                                              \
-        name, signature, sizeof(signature) - 1                                                     \
-    }
-#define ANY_4 "?\?\?\?" /* escaped, or they would start trigraphs */
-static const struct {
-    const char *name, *signature;
-    size_t size;
-} formats[] = {
-    FORMAT("PNG", "\x89PNG"),
-    FORMAT("JPEG", "\xff\xd8\xff"),
-    FORMAT("WebP", "RIFF" ANY_4 "WEBP"),
-    FORMAT("GIF", "GIF8?a"),
-    FORMAT("TIFF", "II*\0"),
-    FORMAT("TIFF", "MM\0*"),
-    FORMAT("TIFF", "II+\0"),
-    FORMAT("TIFF", "MM\0+"),
-    FORMAT("BMP", "BM" ANY_4 ANY_4 ANY_4 "?\0\0\0"),
-    FORMAT("AVIF", ANY_4 "ftypavi"),
-    FORMAT("HEIC", ANY_4 "ftyphei"),
-    FORMAT("HEIC", ANY_4 "ftyphev"),
-    FORMAT("HEIF", ANY_4 "ftypm?f1"),
-    FORMAT("Canon raw", ANY_4 "ftypcrx "),
-    FORMAT("Fujifilm raw", "FUJIFILMCCD-RAW"),
-    FORMAT("JPEG XL", "\xff\x0a"),
-    FORMAT("JPEG XL", "\0\0\0\x0cJXL "),
-    FORMAT("JPEG 2000", "\0\0\0\x0cjP  "),
-    FORMAT("JPEG 2000", "\xff\x4f\xff\x51"),
-    FORMAT("Photoshop", "8BPS\0"),
-    FORMAT("OpenEXR", "v/1\x01"),
-    FORMAT("Radiance HDR", "#?RADIANCE"),
-    FORMAT("DDS", "DDS |\0\0\0"),
-    FORMAT("QOI", "qoif"),
-    FORMAT("Netpbm", "P5\n"),
-    FORMAT("Netpbm", "P6\n"),
-};
-
-const char *image_format(span head)
-{
-    for (size_t row = 0; row < COUNT_OF(formats); row++) {
-        const uint8_t *const signature = (const uint8_t *)formats[row].signature;
-        const size_t comparable = MIN(formats[row].size, head.size);
-        size_t same = 0;
-        while (same < comparable && (signature[same] == '?' || signature[same] == head.data[same]))
-            same++;
-        if (same == formats[row].size)
-            return formats[row].name;
-    }
-    return NULL;
-}
-
-status image_decode(image *out, span file, uint32_t least_side)
-{
-    *out = (image){0};
-    const char *const format = image_format(file);
-    if (!format)
-        return FAIL(STATUS_BAD_INPUT, file.size ? "not a PNG or JPEG image" : "the file is empty");
-    const bool is_png = strcmp(format, "PNG") == 0;
-    if (!is_png && strcmp(format, "JPEG") != 0)
-        return FAIL(STATUS_UNSUPPORTED, "%s images are not supported; convert it to PNG or JPEG",
-                    format);
-    const status result =
-        is_png ? codec_decode_png(out, file) : codec_decode_jpeg(out, file, least_side);
-    if (result != STATUS_OK)
-        image_free(out);
-    return result;
 }

@@ -36,12 +36,15 @@ static inline uint8_t *image_row(const image *picture, size_t y)
     return picture->pixels + y * picture->width * picture->channels;
 }
 
-/* The name of the image format that a file with these first bytes has, also of one that cannot be
- * decoded ("WebP"), or NULL. */
+/* The name of the picture format that a file with these first bytes has, also of one that is not
+ * read ("GIF"), or NULL. */
 const char *image_format(span head);
+/* The name of its format if that is known and is not read as a picture ("GIF", "raw camera", "MP4
+ * video", "PDF", "ZIP archive"), or NULL. Ask this after ruling out meshes, as 3MF is a ZIP. */
+const char *image_unread_format(span head);
 
-/* Decodes a PNG or JPEG file and turns it upright. With `least_side` > 0, a large picture may come
- * out reduced, though never to a shorter side below that. */
+/* Decodes a picture file to upright sRGB. With `least_side` > 0, a large picture may come out
+ * reduced, though never to a shorter side below that. */
 status image_decode(image *out, span file, uint32_t least_side);
 status image_from_raster(image *out, const raster *source);
 

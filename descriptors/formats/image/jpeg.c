@@ -1,16 +1,22 @@
-/* JPEG files, through libjpeg-turbo. Where it would warn and fill in what is missing, this fails.
+/* JPEG files, through libjpeg-turbo.
+ *
+ * libjpeg warns about damage and carries on with invented pixels. Here a file is read if all of its
+ * pixels were decoded in step with the data, whatever comes after them, and is refused otherwise.
  */
 #include "descriptors/formats/image/codec.h"
 
 #include <setjmp.h>
 #include <stdio.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+/* After jpeglib.h, whose version number decides which error codes exist. */
+#include <jerror.h>
 
 enum {
     MAX_SCANS = 500, /* each is a pass over the whole picture; encoders write about 10 */
     EXIF_MARKER = JPEG_APP0 + 1,
+    ICC_MARKER = JPEG_APP0 + 2,
+    STRAY_BYTES = 4, /* some cameras leave up to this many after coded data */
     QUALITY = 88,
     OUTPUT_STEP = 4096
 };
@@ -19,6 +25,9 @@ typedef struct {
     struct jpeg_error_mgr errors; /* first, so that the library's pointer leads back here */
     jmp_buf escape;
     status failure;
+    span file;
+    bool past_end; /* the data ran out, and libjpeg was given an end marker in its place */
+    bool complete; /* every pixel has been decoded */
 } jpeg_guard;
 
 static _Noreturn void escape(j_common_ptr codec, status failure)
@@ -30,13 +39,16 @@ static _Noreturn void escape(j_common_ptr codec, status failure)
 
 static _Noreturn void on_error(j_common_ptr codec)
 {
+    const jpeg_guard *const guard = (jpeg_guard *)codec->err;
+    if (guard->complete)
+        escape(codec, STATUS_OK);
+    if (guard->past_end && codec->err->msg_code != JERR_OUT_OF_MEMORY)
+        escape(codec, codec_cut_short("JPEG"));
     char message[JMSG_LENGTH_MAX];
     codec->err->format_message(codec, message);
     switch (codec->err->msg_code) {
     case JERR_OUT_OF_MEMORY:
         escape(codec, FAIL_MEMORY());
-    case JWRN_JPEG_EOF:
-        escape(codec, FAIL(STATUS_BAD_INPUT, "the JPEG file is cut short (truncated)"));
     case JERR_IMAGE_TOO_BIG:
         escape(codec, FAIL(STATUS_LIMIT, "the image is past JPEG's limit: %s", message));
     case JERR_BAD_PRECISION:
@@ -49,13 +61,45 @@ static _Noreturn void on_error(j_common_ptr codec)
     }
 }
 
-/* Warnings have a negative level. Those listed are habits of real encoders that lose no pixel. */
+/* libjpeg skipped bytes to reach a marker. That is harmless among the headers, if they are padding,
+ * and where a trailer takes the place of the end marker. Otherwise they are coded data: damage made
+ * the decoder lose its place, and it ran out of picture too soon. */
+static bool lost_its_place(j_decompress_ptr codec)
+{
+    const jpeg_guard *const guard = (jpeg_guard *)codec->err;
+    const int marker = codec->err->msg_parm.i[1];
+    const bool ends_coded_data =
+        marker >= JPEG_RST0 && marker <= JPEG_EOI && marker != JPEG_EOI - 1;
+    if (codec->input_scan_number == 0 || (guard->complete && (guard->past_end || !ends_coded_data)))
+        return false;
+    if (guard->past_end)
+        return true;
+    const uint8_t *const end = codec->src->next_input_byte;
+    const size_t count = MIN((size_t)codec->err->msg_parm.i[0], (size_t)(end - guard->file.data));
+    return count > STRAY_BYTES && memcmp(end - count, end - count + 1, count - 1) != 0;
+}
+
+/* Warnings have a negative level. */
 static void on_message(j_common_ptr codec, int level)
 {
-    const int code = codec->err->msg_code;
-    if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
-        code != JWRN_ADOBE_XFORM && code != JWRN_NOT_SEQUENTIAL)
+    if (level >= 0)
+        return;
+    switch (codec->err->msg_code) {
+    case JWRN_JPEG_EOF:
+        ((jpeg_guard *)codec->err)->past_end = true;
+        break;
+    case JWRN_EXTRANEOUS_DATA:
+        if (lost_its_place((j_decompress_ptr)codec))
+            escape(codec, FAIL(STATUS_BAD_INPUT, "the JPEG file is damaged: its scan is corrupt"));
+        break;
+    case JWRN_JFIF_MAJOR: /* habits of real encoders that lose no pixel */
+    case JWRN_ADOBE_XFORM:
+    case JWRN_NOT_SEQUENTIAL:
+    case JWRN_BOGUS_ICC:
+        break;
+    default:
         on_error(codec);
+    }
 }
 
 static void on_progress(j_common_ptr codec)
@@ -72,48 +116,60 @@ static struct jpeg_error_mgr *guard_errors(jpeg_guard *guard)
     return &guard->errors;
 }
 
-static span find_exif(const struct jpeg_decompress_struct *codec)
+static status read_tags(stored_picture *out, struct jpeg_decompress_struct *codec)
 {
-    static const char tag[] = "Exif\0";
+    out->tags.model = codec->out_color_space == JCS_CMYK        ? SAMPLES_CMYK
+                      : codec->out_color_space == JCS_GRAYSCALE ? SAMPLES_GREY
+                                                                : SAMPLES_RGB;
+    unsigned size = 0;
+    if (jpeg_read_icc_profile(codec, &out->profile.data, &size))
+        out->profile.size = out->profile.capacity = size;
+    static const char prefix[] = "Exif\0";
     for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
-        if (marker->data_length > sizeof tag && memcmp(marker->data, tag, sizeof tag) == 0)
-            return (span){marker->data + sizeof tag, marker->data_length - sizeof tag};
-    return (span){0};
+        if (marker->marker == EXIF_MARKER && marker->data_length > sizeof prefix &&
+            memcmp(marker->data, prefix, sizeof prefix) == 0)
+            return exif_read_orientation(&out->tags.orientation,
+                                         (span){marker->data, marker->data_length});
+    return STATUS_OK;
 }
 
-/* By Adobe's convention, a CMYK file stores the light that each ink leaves. */
-static void inks_to_rgb(image *picture)
+/* For a file without an end marker: whether every component had its scans, down to the last bit.
+ * Arithmetic coding cannot tell when its data ends too soon. */
+static bool has_all_scans(const struct jpeg_decompress_struct *codec)
 {
-    uint8_t *const pixels = picture->pixels;
-    for (size_t at = 0; at < (size_t)picture->width * picture->height; at++) {
-        const uint32_t light = pixels[4 * at + 3];
-        for (size_t channel = 0; channel < 3; channel++)
-            pixels[3 * at + channel] = (uint8_t)((pixels[4 * at + channel] * light + 127) / 255);
+    for (int component = 0; component < codec->num_components; component++) {
+        if (!codec->comp_info[component].quant_table)
+            return false;
+        for (size_t term = 0; codec->progressive_mode && term < DCTSIZE2; term++)
+            if (codec->coef_bits[component][term] != 0)
+                return false;
     }
-    picture->channels = 3;
+    return !codec->arith_code;
 }
 
-static status read_picture(image *out, struct jpeg_decompress_struct *codec, uint32_t least_side)
+static status read_picture(stored_picture *out, struct jpeg_decompress_struct *codec,
+                           uint32_t least_side)
 {
+    jpeg_guard *const guard = (jpeg_guard *)codec->err;
     jpeg_save_markers(codec, EXIF_MARKER, 0xffff);
+    jpeg_save_markers(codec, ICC_MARKER, 0xffff);
     jpeg_read_header(codec, TRUE);
     TRY(image_check_size(codec->image_width, codec->image_height));
-
-    const uint32_t side = MIN(codec->image_width, codec->image_height);
-    while (least_side && codec->scale_denom < 8 && side / (2 * codec->scale_denom) >= least_side)
-        codec->scale_denom *= 2;
-    const bool has_inks = codec->out_color_space == JCS_CMYK;
-    if (!has_inks)
+    TRY(read_tags(out, codec));
+    codec->scale_denom = codec_reduction(codec->image_width, codec->image_height, least_side);
+    if (out->tags.model != SAMPLES_CMYK)
         codec->out_color_space = JCS_RGB;
 
     jpeg_start_decompress(codec);
-    TRY(image_create(out, codec->output_width, codec->output_height, has_inks ? 4 : 3));
-    while (codec->output_scanline < out->height)
-        jpeg_read_scanlines(codec, &(JSAMPROW){image_row(out, codec->output_scanline)}, 1);
-    if (has_inks)
-        inks_to_rgb(out);
-    TRY(image_turn_upright(out, find_exif(codec)));
-    jpeg_finish_decompress(codec);
+    image *const picture = &out->picture;
+    TRY(image_create(picture, codec->output_width, codec->output_height,
+                     (uint32_t)codec->output_components));
+    while (codec->output_scanline < picture->height)
+        jpeg_read_scanlines(codec, &(JSAMPROW){image_row(picture, codec->output_scanline)}, 1);
+    if (guard->past_end && !has_all_scans(codec))
+        return codec_cut_short("JPEG");
+    guard->complete = true;
+    jpeg_finish_decompress(codec); /* finds coded data that is left over */
     return STATUS_OK;
 }
 
@@ -123,7 +179,7 @@ typedef struct {
     struct jpeg_decompress_struct codec;
 } jpeg_reader;
 
-static status read_guarded(image *out, jpeg_reader *job, span file, uint32_t least_side)
+static status read_guarded(stored_picture *out, jpeg_reader *job, span file, uint32_t least_side)
 {
     job->codec.err = guard_errors(&job->guard);
     if (setjmp(job->guard.escape))
@@ -134,9 +190,9 @@ static status read_guarded(image *out, jpeg_reader *job, span file, uint32_t lea
     return read_picture(out, &job->codec, least_side);
 }
 
-status codec_decode_jpeg(image *out, span file, uint32_t least_side)
+status codec_decode_jpeg(stored_picture *out, span file, uint32_t least_side)
 {
-    jpeg_reader job = {.progress.progress_monitor = on_progress};
+    jpeg_reader job = {.guard.file = file, .progress.progress_monitor = on_progress};
     const status result = read_guarded(out, &job, file, least_side);
     jpeg_destroy_decompress(&job.codec);
     return result;

@@ -1,4 +1,4 @@
-/* Turning a picture upright, as the orientation in its EXIF block says. */
+/* Reading the orientation from an EXIF block, with libexif, and turning a picture upright. */
 #include "descriptors/formats/image/codec.h"
 
 #include <libexif/exif-data.h>
@@ -14,11 +14,15 @@ static void note_shortage(ExifLog *log, ExifLogCode code, const char *domain, co
     *(bool *)short_of_memory |= code == EXIF_LOG_CODE_NO_MEMORY;
 }
 
-static status read_orientation(uint32_t *out, span tiff)
+status exif_read_orientation(uint8_t *out, span contents)
 {
+    static const char prefix[] = "Exif\0";
+    if (contents.size < sizeof prefix)
+        return STATUS_OK;
     buffer block = {0};
-    buffer_put(&block, "Exif\0", 6);
-    buffer_put(&block, tiff.data, MIN(tiff.size, EXIF_MAX_SIZE));
+    if (memcmp(contents.data, prefix, sizeof prefix) != 0)
+        buffer_put(&block, prefix, sizeof prefix);
+    buffer_put(&block, contents.data, MIN(contents.size, EXIF_MAX_SIZE));
     ExifData *const exif = exif_data_new();
     ExifLog *const log = exif_log_new();
     bool short_of_memory = block.failed || !exif || !log;
@@ -31,9 +35,9 @@ static status read_orientation(uint32_t *out, span tiff)
             exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
         const ExifByteOrder order = exif_data_get_byte_order(exif);
         if (entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2)
-            *out = exif_get_short(entry->data, order);
+            *out = (uint8_t)MIN(exif_get_short(entry->data, order), UINT8_MAX);
         else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= 4)
-            *out = exif_get_long(entry->data, order);
+            *out = (uint8_t)MIN(exif_get_long(entry->data, order), UINT8_MAX);
     }
     exif_data_unref(exif);
     exif_log_unref(log);
@@ -41,11 +45,8 @@ static status read_orientation(uint32_t *out, span tiff)
     return short_of_memory ? FAIL_MEMORY() : STATUS_OK;
 }
 
-status image_turn_upright(image *picture, span tiff)
+status image_turn_upright(image *picture, uint8_t orientation)
 {
-    uint32_t orientation = UPRIGHT;
-    if (tiff.size > 0)
-        TRY(read_orientation(&orientation, tiff));
     if (orientation <= UPRIGHT || orientation > LAST_ORIENTATION)
         return STATUS_OK;
 
