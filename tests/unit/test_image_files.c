@@ -1,47 +1,24 @@
-/* Image files: every way of storing a picture, files that are cut or too large, other formats. */
-#include "descriptors/image/image.h"
-#include "tests/support/support.h"
+/* PNG and JPEG: every way of storing a picture, and files that are cut, corrupt or too large. Other
+ * formats must be named. */
+#include "tests/support/pictures.h"
 
 #include <glob.h>
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <jpeglib.h>
+
 enum { WIDTH = 37, HEIGHT = 23, GREYS = 16 };
-
-static span pixels_of(const image *picture)
-{
-    return (span){picture->pixels, (size_t)picture->width * picture->height * picture->channels};
-}
-
-static double mean_difference(const image *a, const image *b)
-{
-    assert_int_equal(a->width, b->width);
-    assert_int_equal(a->height, b->height);
-    double total = 0;
-    for (size_t at = 0; at < (size_t)a->width * a->height; at++)
-        for (size_t channel = 0; channel < 3; channel++)
-            total +=
-                abs(a->pixels[at * a->channels + channel] - b->pixels[at * b->channels + channel]);
-    return total / (3.0 * a->width * a->height);
-}
-
-static image make_ramps(uint32_t width, uint32_t height)
-{
-    image picture;
-    assert_ok(image_create(&picture, width, height, 3));
-    for (size_t y = 0; y < height; y++)
-        for (size_t x = 0; x < width; x++)
-            memcpy(image_row(&picture, y) + 3 * x,
-                   (uint8_t[]){255 * x / width, 255 * y / height, 90}, 3);
-    return picture;
-}
 
 static image decode_path(const char *path)
 {
     buffer file = {0};
     image picture;
     assert_ok(buffer_read_file(&file, path, SIZE_MAX));
+    /* The PNG twins of the JPEGs were made without regard to profiles. */
+    for (uint8_t *tag; (tag = memmem(file.data, file.size, "ICC_PROFILE", 11));)
+        *tag = 0;
     if (image_decode(&picture, buffer_span(&file), 0) != STATUS_OK)
         FAIL_TEST("%s: %s", path, error_message());
     buffer_free(&file);
@@ -168,26 +145,14 @@ static buffer make_jpeg(uint32_t width, uint32_t height)
 
 static void all_exif_orientations_come_out_upright(void **state)
 {
-    /* The stored corner that is shown at the top left and at the top right: bit 0 is set for the
-     * right side, and bit 1 for the bottom. */
-    static const uint8_t corners[9][2] = {{0, 1}, {0, 1}, {1, 0}, {3, 2}, {2, 3},
-                                          {0, 2}, {2, 0}, {3, 1}, {1, 3}};
     buffer plain = make_jpeg(WIDTH, HEIGHT);
     for (uint8_t orientation = 0; orientation <= 8; orientation++) {
-        uint8_t start[] = "\xff\xd8\xff\xe1\0\x22"
-                          "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0";
-        *(uint8_t *)memchr(start, '?', sizeof start) = orientation;
+        const span exif = exif_with_orientation(orientation);
         buffer file = {0};
-        buffer_put(&file, start, sizeof start - 1);
+        buffer_put(&file, (uint8_t[]){0xff, 0xd8, 0xff, 0xe1, 0, exif.size + 2}, 6);
+        buffer_put(&file, exif.data, exif.size);
         buffer_put(&file, plain.data + 2, plain.size - 2);
-        image shown;
-        assert_ok(image_decode(&shown, buffer_span(&file), 0));
-        assert_int_equal(shown.width, orientation >= 5 ? HEIGHT : WIDTH);
-        for (size_t side = 0; side < 2; side++) {
-            const uint8_t *const rgb = shown.pixels + side * 3 * (shown.width - 1);
-            assert_int_equal((rgb[0] > 128) + 2 * (rgb[1] > 128), corners[orientation][side]);
-        }
-        image_free(&shown);
+        assert_oriented(buffer_span(&file), WIDTH, HEIGHT, orientation);
         buffer_free(&file);
     }
     buffer_free(&plain);
@@ -226,20 +191,105 @@ static void a_thumbnail_fits_and_is_never_enlarged(void **state)
 
 /* ---- Bad input ---- */
 
-static void assert_refused(span file, status code, const char *words)
+typedef enum { BASELINE, RESTARTS, PROGRESSIVE, SCAN_EACH, ARITHMETIC, JPEG_KINDS } jpeg_kind;
+
+/* Ramps with noise, so that every block has detail to lose. */
+static buffer make_noisy_jpeg(jpeg_kind kind, uint32_t width, uint32_t height)
 {
-    image picture;
-    assert_fails(image_decode(&picture, file, 0), code, words);
-    assert_null(picture.pixels);
+    static const jpeg_scan_info scans[] = {
+        {1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}};
+    image picture = make_ramps(width, height);
+    uint64_t seed = 3;
+    for (size_t at = 0; at < pixels_of(&picture).size; at++)
+        picture.pixels[at] = picture.pixels[at] * 3 / 4 + random_below(&seed, 64);
+    struct jpeg_compress_struct codec = {.err = jpeg_std_error(&(struct jpeg_error_mgr){0})};
+    jpeg_create_compress(&codec);
+    buffer file = {0};
+    jpeg_mem_dest(&codec, &file.data, &file.size);
+    codec.image_width = width, codec.image_height = height;
+    codec.input_components = 3, codec.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&codec);
+    codec.restart_in_rows = kind == RESTARTS;
+    codec.arith_code = kind == ARITHMETIC;
+    if (kind == PROGRESSIVE)
+        jpeg_simple_progression(&codec);
+    if (kind == SCAN_EACH)
+        codec.scan_info = scans, codec.num_scans = COUNT_OF(scans);
+    jpeg_start_compress(&codec, TRUE);
+    for (size_t y = 0; y < height; y++)
+        jpeg_write_scanlines(&codec, &(JSAMPROW){image_row(&picture, y)}, 1);
+    jpeg_finish_compress(&codec);
+    jpeg_destroy_compress(&codec);
+    image_free(&picture);
+    file.capacity = file.size;
+    return file;
 }
 
-static void a_file_that_is_cut_anywhere_is_an_error(void **state)
+static void a_file_that_lacks_any_of_its_pixels_is_an_error(void **state)
 {
-    buffer files[] = {make_png((png_kind){PNG_COLOR_TYPE_RGB, 8, 0}), make_jpeg(WIDTH, HEIGHT)};
-    for (size_t at = 0; at < COUNT_OF(files); at++) {
-        for (size_t size = 4; size < files[at].size; size++)
-            assert_refused((span){files[at].data, size}, STATUS_BAD_INPUT, "cut short");
-        buffer_free(&files[at]);
+    for (jpeg_kind kind = BASELINE; kind <= JPEG_KINDS; kind++) {
+        const bool png = kind == JPEG_KINDS;
+        buffer file = png ? make_png((png_kind){PNG_COLOR_TYPE_RGB, 8, 0})
+                          : make_noisy_jpeg(kind, WIDTH, HEIGHT);
+        for (size_t size = 4; size < file.size - (png ? 0 : 2); size++)
+            assert_picture_refused((span){file.data, size}, STATUS_BAD_INPUT, "cut short");
+        buffer_free(&file);
+    }
+}
+
+/* The file without its last `dropped` bytes, and then the trailer. */
+static void assert_same_with_ending(span file, size_t dropped, span trailer)
+{
+    image expected;
+    assert_ok(image_decode(&expected, file, 0));
+    buffer changed = {0};
+    buffer_put(&changed, file.data, file.size - dropped);
+    buffer_put(&changed, trailer.data, trailer.size);
+    assert_decodes_to(buffer_span(&changed), &expected, 0);
+    buffer_free(&changed);
+    image_free(&expected);
+}
+
+static void a_jpeg_with_all_its_pixels_is_read_however_it_ends(void **state)
+{
+#define BYTES(text) ((span){(const uint8_t *)(text), sizeof(text) - 1})
+    const span video = BYTES("\0\0\0\030ftypmp42 of a motion photo \xff\x77\x01\x02\xff\xd9");
+    const span facts = BYTES("\0\0\1\x0a\x0e\0\0\0Image_UTC_Data1500000000000SEFH\x18\0\0\0SEFT");
+    const span padding = BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\xff\xd9");
+    buffer gain_map = make_jpeg(16, 16);
+    const span trailers[] = {{0}, video, facts, padding, buffer_span(&gain_map)};
+    for (jpeg_kind kind = BASELINE; kind < ARITHMETIC; kind++) {
+        buffer file = make_noisy_jpeg(kind, WIDTH, HEIGHT);
+        assert_same_with_ending(buffer_span(&file), 1, (span){0});
+        for (size_t at = 0; at < COUNT_OF(trailers); at++) {
+            assert_same_with_ending(buffer_span(&file), 0, trailers[at]);
+            assert_same_with_ending(buffer_span(&file), 2, trailers[at]);
+        }
+        buffer_free(&file);
+    }
+    buffer_free(&gain_map);
+}
+
+/* JPEG has no checksum, so damage after which the count of blocks comes out right stays unseen. */
+static void a_jpeg_that_decodes_out_of_step_is_refused(void **state)
+{
+    for (jpeg_kind kind = BASELINE; kind < ARITHMETIC; kind++) {
+        buffer file = make_noisy_jpeg(kind, 256, 256);
+        uint8_t saved[512];
+        uint64_t seed = 5;
+        size_t accepted = 0;
+        for (size_t trial = 0; trial < 50; trial++) {
+            uint8_t *const place = file.data + 700 + random_below(&seed, file.size - 1300);
+            memcpy(saved, place, sizeof saved);
+            for (size_t at = 0; at < sizeof saved; at++)
+                place[at] = trial % 2 ? random_below(&seed, 255) : 0;
+            image picture;
+            accepted += image_decode(&picture, buffer_span(&file), 0) == STATUS_OK;
+            image_free(&picture);
+            memcpy(place, saved, sizeof saved);
+        }
+        assert_in_range(accepted, 0, kind == PROGRESSIVE ? 8 : 1);
+        buffer_free(&file);
     }
 }
 
@@ -247,10 +297,10 @@ static void missing_or_changed_pixel_data_is_an_error(void **state)
 {
     buffer png = make_png((png_kind){PNG_COLOR_TYPE_RGB, 8, 0}), jpeg = make_jpeg(200, 200);
     png.data[png.size / 2] ^= 1;
-    assert_refused(buffer_span(&png), STATUS_BAD_INPUT, "damaged");
+    assert_picture_refused(buffer_span(&png), STATUS_BAD_INPUT, "damaged");
     jpeg.size -= 200;
     buffer_put(&jpeg, "\xff\xd9", 2);
-    assert_refused(buffer_span(&jpeg), STATUS_BAD_INPUT, "damaged");
+    assert_picture_refused(buffer_span(&jpeg), STATUS_BAD_INPUT, "damaged");
     buffer_free(&png);
     buffer_free(&jpeg);
 }
@@ -264,7 +314,7 @@ static void assert_png_claim_refused(uint32_t width, uint32_t height, status cod
         start_png(&file, &info, (png_kind){PNG_COLOR_TYPE_RGBA, 16, 1}, width, height);
     png_write_chunk(png, (png_const_bytep) "IDAT", (png_const_bytep) "nonsense", 8);
     png_destroy_write_struct(&png, &info);
-    assert_refused(buffer_span(&file), code, words);
+    assert_picture_refused(buffer_span(&file), code, words);
     buffer_free(&file);
 }
 
@@ -277,24 +327,33 @@ static void a_small_file_that_claims_a_huge_picture_is_refused(void **state)
     uint8_t *const frame_header = memmem(jpeg.data, jpeg.size, "\xff\xc0", 2);
     assert_non_null(frame_header);
     memset(frame_header + 5, 0xea, 4);
-    assert_refused(buffer_span(&jpeg), STATUS_LIMIT, "60138 x 60138");
+    assert_picture_refused(buffer_span(&jpeg), STATUS_LIMIT, "60138 x 60138");
     buffer_free(&jpeg);
 }
 
 static void other_formats_are_named(void **state)
 {
-    static const char cases[][2][32] = {{"RIFF\x10\0\0\0WEBPVP8 ", "WebP"},
-                                        {"GIF89a", "GIF"},
-                                        {"II*\0\x08", "TIFF"},
-                                        {"MM\0*", "TIFF"},
-                                        {"BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x28", "BMP"},
-                                        {"\0\0\0\030ftypheic", "HEIC"},
-                                        {"\0\0\0\034ftypavif", "AVIF"}};
+    static const char cases[][2][64] = {
+        {"GIF89a", "GIF"},
+        {"\xff\x0a", "JPEG XL"},
+        {"%PDF-1.7", "PDF"},
+        {"<?xml version='1.0'?><svg>", "SVG"},
+        {"<!DOCTYPE html><html>", "web page"},
+        {"PK\3\4", "ZIP archive"},
+        {"LASF", "point cloud"},
+        {"\0\0\0\030ftypmp42", "MP4 video"},
+        {"\0\0\0\024ftypqt  ", "QuickTime video"},
+        {"\0\0\0\030ftypcrx ", "raw camera"},
+        {"II*\0\x10\0\0\0CR\2", "raw camera"},
+        /* A DNG, and a preview that points to further directories, as in NEF and ARW. */
+        {"II*\0\x08\0\0\0\1\0\x12\xc6\1\0\4\0\0\0\1\4", "raw camera"},
+        {"MM\0*\0\0\0\x08\0\2\0\xfe\0\4\0\0\0\1\0\0\0\1\1\x4a\0\4\0\0\0\1", "raw camera"}};
     for (size_t at = 0; at < COUNT_OF(cases); at++)
-        assert_refused((span){(const uint8_t *)cases[at][0], 32}, STATUS_UNSUPPORTED, cases[at][1]);
-    assert_refused((span){(const uint8_t *)"BMW parts, a list in text", 25}, STATUS_BAD_INPUT,
-                   "not a PNG or JPEG");
-    assert_refused((span){0}, STATUS_BAD_INPUT, "empty");
+        assert_picture_refused((span){(const uint8_t *)cases[at][0], 64}, STATUS_UNSUPPORTED,
+                               cases[at][1]);
+    assert_picture_refused((span){(const uint8_t *)"BMW parts, a list in text", 25},
+                           STATUS_BAD_INPUT, "not a PNG, JPEG");
+    assert_picture_refused((span){0}, STATUS_BAD_INPUT, "empty");
 }
 
 static void impossible_rasters_are_refused(void **state)
@@ -382,7 +441,9 @@ int main(void)
         cmocka_unit_test(all_exif_orientations_come_out_upright),
         cmocka_unit_test(a_large_jpeg_is_decoded_at_reduced_scale),
         cmocka_unit_test(a_thumbnail_fits_and_is_never_enlarged),
-        cmocka_unit_test(a_file_that_is_cut_anywhere_is_an_error),
+        cmocka_unit_test(a_file_that_lacks_any_of_its_pixels_is_an_error),
+        cmocka_unit_test(a_jpeg_with_all_its_pixels_is_read_however_it_ends),
+        cmocka_unit_test(a_jpeg_that_decodes_out_of_step_is_refused),
         cmocka_unit_test(missing_or_changed_pixel_data_is_an_error),
         cmocka_unit_test(a_small_file_that_claims_a_huge_picture_is_refused),
         cmocka_unit_test(other_formats_are_named),

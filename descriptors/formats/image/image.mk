@@ -9,3 +9,5 @@ $(BUILD)/pivotdb-heif-worker $(BUILD)/pivotdb-tiff-worker: $(BUILD)/pivotdb-%-wo
 		$(call objects,$(PICTURE_PROGRAM)/%.c $(PICTURE_PROGRAM)/job.c $(WORKER_CORE) base/simd/simd.c \
 		$(addprefix descriptors/image/,image.c resample.c pixels.simd.c))
 	$(LINK) -Wl,-z,now $^ -l$* -lm
+
+$(BUILD)/tests/unit/test_image_formats: private TEST_LIBS += -lheif -ltiff -lwebpmux -lwebp -llcms2

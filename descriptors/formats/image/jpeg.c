@@ -27,7 +27,6 @@ typedef struct {
     status failure;
     span file;
     bool past_end; /* the data ran out, and libjpeg was given an end marker in its place */
-    bool complete; /* every pixel has been decoded */
 } jpeg_guard;
 
 static _Noreturn void escape(j_common_ptr codec, status failure)
@@ -40,8 +39,6 @@ static _Noreturn void escape(j_common_ptr codec, status failure)
 static _Noreturn void on_error(j_common_ptr codec)
 {
     const jpeg_guard *const guard = (jpeg_guard *)codec->err;
-    if (guard->complete)
-        escape(codec, STATUS_OK);
     if (guard->past_end && codec->err->msg_code != JERR_OUT_OF_MEMORY)
         escape(codec, codec_cut_short("JPEG"));
     char message[JMSG_LENGTH_MAX];
@@ -61,22 +58,24 @@ static _Noreturn void on_error(j_common_ptr codec)
     }
 }
 
-/* libjpeg skipped bytes to reach a marker. That is harmless among the headers, if they are padding,
- * and where a trailer takes the place of the end marker. Otherwise they are coded data: damage made
- * the decoder lose its place, and it ran out of picture too soon. */
-static bool lost_its_place(j_decompress_ptr codec)
+/* The bytes that lie between the last one that was decoded and the next marker may be padding.
+ * Anything else is coded data: damage made the decoder lose its place, and run out of picture too
+ * soon. */
+static void check_left_over(j_common_ptr codec, const uint8_t *start, size_t count)
+{
+    if (count > STRAY_BYTES && memcmp(start, start + 1, count - 1) != 0)
+        escape(codec, FAIL(STATUS_BAD_INPUT, "the JPEG file is damaged: its scan is corrupt"));
+}
+
+/* Among the headers, skipped bytes are harmless. */
+static void check_skipped(j_decompress_ptr codec, size_t count)
 {
     const jpeg_guard *const guard = (jpeg_guard *)codec->err;
-    const int marker = codec->err->msg_parm.i[1];
-    const bool ends_coded_data =
-        marker >= JPEG_RST0 && marker <= JPEG_EOI && marker != JPEG_EOI - 1;
-    if (codec->input_scan_number == 0 || (guard->complete && (guard->past_end || !ends_coded_data)))
-        return false;
-    if (guard->past_end)
-        return true;
     const uint8_t *const end = codec->src->next_input_byte;
-    const size_t count = MIN((size_t)codec->err->msg_parm.i[0], (size_t)(end - guard->file.data));
-    return count > STRAY_BYTES && memcmp(end - count, end - count + 1, count - 1) != 0;
+    if (codec->input_scan_number > 0 && !guard->past_end) {
+        count = MIN(count, (size_t)(end - guard->file.data));
+        check_left_over((j_common_ptr)codec, end - count, count);
+    }
 }
 
 /* Warnings have a negative level. */
@@ -89,8 +88,7 @@ static void on_message(j_common_ptr codec, int level)
         ((jpeg_guard *)codec->err)->past_end = true;
         break;
     case JWRN_EXTRANEOUS_DATA:
-        if (lost_its_place((j_decompress_ptr)codec))
-            escape(codec, FAIL(STATUS_BAD_INPUT, "the JPEG file is damaged: its scan is corrupt"));
+        check_skipped((j_decompress_ptr)codec, (size_t)codec->err->msg_parm.i[0]);
         break;
     case JWRN_JFIF_MAJOR: /* habits of real encoders that lose no pixel */
     case JWRN_ADOBE_XFORM:
@@ -102,10 +100,46 @@ static void on_message(j_common_ptr codec, int level)
     }
 }
 
-static void on_progress(j_common_ptr codec)
+/* Whether every component has had its scans, down to the last bit. */
+static bool has_all_scans(const struct jpeg_decompress_struct *codec)
 {
-    if (((j_decompress_ptr)codec)->input_scan_number > MAX_SCANS)
-        escape(codec, FAIL(STATUS_LIMIT, "the JPEG file is past the limit of %u scans", MAX_SCANS));
+    if (codec->input_iMCU_row < codec->total_iMCU_rows)
+        return false;
+    for (int component = 0; component < codec->num_components; component++) {
+        if (!codec->comp_info[component].quant_table)
+            return false;
+        for (size_t term = 0; codec->progressive_mode && term < DCTSIZE2; term++)
+            if (codec->coef_bits[component][term] != 0)
+                return false;
+    }
+    return true;
+}
+
+/* Once all pixels are in, keeps libjpeg from parsing what follows them. If that does not lead up to
+ * an end marker or a restart marker, it is a trailer that has taken the end marker's place. */
+static void stop_after_last_scan(j_decompress_ptr codec)
+{
+    if (!has_all_scans(codec))
+        return;
+    const uint8_t *const rest = codec->src->next_input_byte;
+    for (size_t at = 0; !codec->unread_marker && at + 1 < codec->src->bytes_in_buffer; at++) {
+        const uint8_t marker = rest[at] == 0xff && rest[at + 1] != 0xff ? rest[at + 1] : 0;
+        if (marker == JPEG_EOI || (marker & ~7) == JPEG_RST0)
+            check_left_over((j_common_ptr)codec, rest, at);
+        codec->unread_marker = marker;
+    }
+    codec->unread_marker = JPEG_EOI;
+}
+
+/* A file of several scans is read whole before its first row comes out. */
+static void on_progress(j_common_ptr common)
+{
+    struct jpeg_decompress_struct *const codec = (j_decompress_ptr)common;
+    if (codec->input_scan_number > MAX_SCANS)
+        escape(common,
+               FAIL(STATUS_LIMIT, "the JPEG file is past the limit of %u scans", MAX_SCANS));
+    if (!jpeg_input_complete(codec))
+        stop_after_last_scan(codec);
 }
 
 static struct jpeg_error_mgr *guard_errors(jpeg_guard *guard)
@@ -133,24 +167,10 @@ static status read_tags(stored_picture *out, struct jpeg_decompress_struct *code
     return STATUS_OK;
 }
 
-/* For a file without an end marker: whether every component had its scans, down to the last bit.
- * Arithmetic coding cannot tell when its data ends too soon. */
-static bool has_all_scans(const struct jpeg_decompress_struct *codec)
-{
-    for (int component = 0; component < codec->num_components; component++) {
-        if (!codec->comp_info[component].quant_table)
-            return false;
-        for (size_t term = 0; codec->progressive_mode && term < DCTSIZE2; term++)
-            if (codec->coef_bits[component][term] != 0)
-                return false;
-    }
-    return !codec->arith_code;
-}
-
 static status read_picture(stored_picture *out, struct jpeg_decompress_struct *codec,
                            uint32_t least_side)
 {
-    jpeg_guard *const guard = (jpeg_guard *)codec->err;
+    const jpeg_guard *const guard = (jpeg_guard *)codec->err;
     jpeg_save_markers(codec, EXIF_MARKER, 0xffff);
     jpeg_save_markers(codec, ICC_MARKER, 0xffff);
     jpeg_read_header(codec, TRUE);
@@ -166,10 +186,11 @@ static status read_picture(stored_picture *out, struct jpeg_decompress_struct *c
                      (uint32_t)codec->output_components));
     while (codec->output_scanline < picture->height)
         jpeg_read_scanlines(codec, &(JSAMPROW){image_row(picture, codec->output_scanline)}, 1);
-    if (guard->past_end && !has_all_scans(codec))
+    /* Arithmetic coding cannot tell when its data ends too soon. */
+    if (guard->past_end && (codec->arith_code || !has_all_scans(codec)))
         return codec_cut_short("JPEG");
-    guard->complete = true;
-    jpeg_finish_decompress(codec); /* finds coded data that is left over */
+    if (!jpeg_input_complete(codec))
+        stop_after_last_scan(codec);
     return STATUS_OK;
 }
 
