@@ -1,0 +1,52 @@
+/* All that a transformer computes between its large matrix products. Rows are padded to ROW_STEP.
+ */
+#ifndef PIVOTDB_MODEL_KERNELS_H
+#define PIVOTDB_MODEL_KERNELS_H
+
+#include "base/simd/simd.h"
+#include "descriptors/model/tower.h"
+
+enum { QUERY_BLOCK = 4 }; /* queries that attend at once */
+
+#define TINY 1e-20F /* keeps the scale of a row of zeroes finite */
+
+/* One row of a linear layer's integer sums, and what turns them into its outputs. */
+typedef struct {
+    const int32_t *sums;
+    const linear *layer;
+    float scale; /* of the row of inputs */
+} product_row;
+
+/* What one head of attention knows of all tokens, in 16-bit integers with a scale for each token.
+ * Each word of the keys holds two neighbouring values of a token, and each word of the values holds
+ * one value of two neighbouring tokens. The padding is zero. */
+typedef struct {
+    uint32_t tokens, padded_tokens, width;
+    float sharpness;  /* turns the product of a query and a key into a power of 2 */
+    int16_t *queries; /* [token][width] */
+    uint32_t *keys;   /* [width / 2][token] */
+    uint32_t *values; /* [token / 2][width] */
+    float *query_scales, *key_scales, *value_scales;
+} attention_head;
+
+struct tower_kernels {
+    /* In place: changes a fixed half of the signs, and transforms each block without scaling it.
+     * Returns the greatest magnitude. */
+    float (*hadamard)(float *row, size_t count);
+    /* Transforms the row, in place, and rounds it to bytes. Returns their scale. */
+    float (*quantise)(uint8_t *out, float *row, size_t count);
+    void (*normalise)(float *out, const float *row, const float *gains, const tower_config *config);
+
+    /* These take a product's outputs: adding them to `out`, writing their GELU, and storing them
+     * as a token's queries, keys and values. */
+    void (*add)(float *out, const product_row *row);
+    void (*activate)(float *out, const product_row *row);
+    void (*distribute)(const attention_head *heads, size_t count, size_t token,
+                       const product_row *row);
+
+    /* The head's outputs for QUERY_BLOCK tokens from `first` on, into rows `stride` apart. */
+    void (*attend)(float *out, size_t stride, const attention_head *head, size_t first);
+};
+SIMD_DECLARE(tower_kernels)
+
+#endif

@@ -1,0 +1,12 @@
+/* Brings a picture to the model's square, with the filter that the model was trained with. */
+#ifndef PIVOTDB_MODEL_SQUEEZE_H
+#define PIVOTDB_MODEL_SQUEEZE_H
+
+#include "descriptors/image/resample.h"
+
+/* Makes an RGB picture of `side` by `side` pixels from `part` of an RGB or RGBA one, whatever its
+ * proportions. What is transparent is laid over the grey level `under`. */
+status picture_squeeze(image *out, uint32_t side, const image *picture, rectangle part,
+                       uint8_t under);
+
+#endif

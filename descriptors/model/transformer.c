@@ -1,0 +1,269 @@
+/* The forward pass of a pre-norm transformer.
+ *
+ * Each thread takes a slice of the tokens. Only attention looks at other tokens, so the threads
+ * meet once a layer: a stage finishes one layer for its slice, and then stores the slice's queries,
+ * keys and values for the next. Two sets of those take turns. Only the last token goes through the
+ * end of the last layer, since it alone gives the vector. */
+#include "descriptors/model/transformer.h"
+
+#include "base/parallel.h"
+#include "descriptors/model/kernels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { LEAST_SLICE = 24 }; /* with fewer tokens, a thread only waits for the weights */
+
+/* Each array has a row for each token. A slice packs its rows of a product at the start of its
+ * share of `bytes` and `sums`. */
+typedef struct {
+    const tower *weights;
+    const struct tower_kernels *kernels;
+    transformer_input input;
+    uint32_t stage, slice_tokens;
+    size_t most_inputs, most_outputs; /* of any linear layer */
+    float *tokens, *attended, *scales;
+    uint8_t *bytes;
+    int32_t *sums;
+    attention_head *heads[2];
+    uint8_t *memory;
+    size_t size;
+} pass;
+
+typedef struct {
+    const pass *all;
+    uint32_t first, count;
+    float *scales;
+    uint8_t *bytes;
+    int32_t *sums;
+} slice;
+
+static slice slice_of(const pass *self, uint32_t first, uint32_t count)
+{
+    return (slice){self,
+                   first,
+                   count,
+                   self->scales + first,
+                   self->bytes + first * self->most_inputs,
+                   self->sums + first * self->most_outputs};
+}
+
+static float *token_at(const slice *part, size_t row)
+{
+    return part->all->tokens + (part->first + row) * part->all->weights->config.width;
+}
+
+/* Makes the first `count` of `values` a row of the inputs of `next`. `values` is overwritten. */
+static void set_inputs(const slice *part, const linear *next, size_t row, float *values,
+                       size_t count)
+{
+    memset(values + count, 0, (next->inputs - count) * sizeof *values);
+    part->scales[row] =
+        part->all->kernels->quantise(part->bytes + row * next->inputs, values, next->inputs);
+}
+
+static status multiply(const slice *part, const linear *layer)
+{
+    return backend_status(
+        backend->matrix_multiply(part->sums, layer->packed, part->bytes, part->count));
+}
+
+static product_row outputs_of(const slice *part, const linear *layer, size_t row)
+{
+    return (product_row){part->sums + row * layer->outputs, layer, part->scales[row]};
+}
+
+/* Adds the outputs of `last`, if any, to the tokens, normalises them and multiplies by `next`. */
+static status add_and_multiply(const slice *part, const linear *last, const linear *next)
+{
+    const tower_config *const config = &part->all->weights->config;
+    _Alignas(CACHE_LINE) float values[TOWER_MAX_WIDTH];
+    for (size_t row = 0; row < part->count; row++) {
+        if (last) {
+            const product_row outputs = outputs_of(part, last, row);
+            part->all->kernels->add(token_at(part, row), &outputs);
+        }
+        part->all->kernels->normalise(values, token_at(part, row), next->gains, config);
+        set_inputs(part, next, row, values, config->width);
+    }
+    return multiply(part, next);
+}
+
+static status add_patches(const slice *part, const linear *by)
+{
+    const uint8_t *const pixels = part->all->input.patches + (size_t)part->first * by->inputs;
+    TRY(backend_status(backend->matrix_multiply(part->sums, by->packed, pixels, part->count)));
+    for (size_t row = 0; row < part->count; row++)
+        part->all->kernels->add(token_at(part, row),
+                                &(product_row){part->sums + row * by->outputs, by, 1});
+    return STATUS_OK;
+}
+
+/* Sets the tokens to their positions plus their patches or words. */
+static status embed(const slice *part)
+{
+    const tower *const weights = part->all->weights;
+    const size_t width = weights->config.width, start = part->first * width;
+    float *const tokens = token_at(part, 0);
+    memcpy(tokens, weights->positions + start, part->count * width * sizeof *tokens);
+    if (weights->kind == TOWER_PICTURE) {
+        TRY(add_patches(part, &weights->projection));
+        return add_patches(part, &weights->remainder);
+    }
+    for (size_t i = 0; i < part->count * width; i++)
+        tokens[i] += part->all->input.words[start + i];
+    return STATUS_OK;
+}
+
+/* Runs a layer from its attention on. The outputs of its last product are left to add. */
+static status finish_layer(const slice *part, uint32_t index)
+{
+    const pass *const all = part->all;
+    const tower_layer *const self = &all->weights->layers[index];
+    const size_t stride = self->join.inputs, head_width = all->weights->head_width;
+    const size_t heads = all->weights->config.heads, end = part->first + part->count;
+    for (size_t head = 0; head < heads; head++)
+        for (size_t at = part->first - part->first % QUERY_BLOCK; at < end; at += QUERY_BLOCK)
+            all->kernels->attend(all->attended + at * stride + head * head_width, stride,
+                                 &all->heads[index % 2][head], at);
+    for (size_t row = 0; row < part->count; row++)
+        set_inputs(part, &self->join, row, all->attended + (part->first + row) * stride,
+                   heads * head_width);
+    TRY(multiply(part, &self->join));
+    TRY(add_and_multiply(part, &self->join, &self->expand));
+    for (size_t row = 0; row < part->count; row++) {
+        _Alignas(CACHE_LINE) float values[TOWER_MAX_WIDTH];
+        const product_row outputs = outputs_of(part, &self->expand, row);
+        all->kernels->activate(values, &outputs);
+        set_inputs(part, &self->contract, row, values, self->expand.outputs);
+    }
+    return multiply(part, &self->contract);
+}
+
+static status run_stage(void *context, size_t index, uint32_t worker)
+{
+    (void)worker;
+    const pass *const self = context;
+    const tower *const weights = self->weights;
+    const uint32_t stage = self->stage, first = (uint32_t)index * self->slice_tokens;
+    const slice part =
+        slice_of(self, first, MIN(self->slice_tokens, weights->config.tokens - first));
+    TRY(stage ? finish_layer(&part, stage - 1) : embed(&part));
+
+    const tower_layer *const next = &weights->layers[stage];
+    TRY(add_and_multiply(&part, stage ? &next[-1].contract : NULL, &next->split));
+    for (size_t row = 0; row < part.count; row++) {
+        const product_row outputs = outputs_of(&part, &next->split, row);
+        self->kernels->distribute(self->heads[stage % 2], weights->config.heads, first + row,
+                                  &outputs);
+    }
+    return STATUS_OK;
+}
+
+static status scale_to_unit(float *vector, uint32_t dimensions)
+{
+    double square = 0;
+    for (uint32_t i = 0; i < dimensions; i++)
+        square += (double)vector[i] * vector[i];
+    if (!isnormal(square))
+        return FAIL(STATUS_BAD_INPUT, "the weights are damaged: they give no finite vector");
+    for (uint32_t i = 0; i < dimensions; i++)
+        vector[i] = (float)(vector[i] / sqrt(square));
+    return STATUS_OK;
+}
+
+static status pool(float *out, uint32_t dimensions, const pass *self)
+{
+    const tower *const weights = self->weights;
+    const slice last = slice_of(self, weights->config.tokens - 1, 1);
+    const linear *product = &weights->layers[weights->layer_count - 1].contract;
+    float *const token = token_at(&last, 0);
+    /* The pooling head has no residual connection around its attention. */
+    if (weights->kind == TOWER_PICTURE)
+        memset(token, 0, weights->config.width * sizeof *token);
+    TRY(finish_layer(&last, weights->layer_count - 1));
+    if (weights->kind == TOWER_PICTURE) {
+        memcpy(out, token, dimensions * sizeof *out);
+    } else {
+        TRY(add_and_multiply(&last, product, &weights->projection));
+        product = &weights->projection;
+        memset(out, 0, dimensions * sizeof *out);
+    }
+    const product_row outputs = outputs_of(&last, product, 0);
+    self->kernels->add(out, &outputs);
+    return scale_to_unit(out, dimensions);
+}
+
+/* The next array of the pass's memory, or NULL while that is only being measured. */
+static void *take(pass *self, size_t count, size_t item, bool cleared)
+{
+    uint8_t *const start = self->memory ? self->memory + self->size : NULL;
+    self->size += ROUND_UP(count * item, CACHE_LINE);
+    return start && cleared ? memset(start, 0, count * item) : start;
+}
+
+static attention_head place_head(pass *self)
+{
+    const tower_config *const config = &self->weights->config;
+    const uint32_t width = self->weights->head_width, tokens = ROUND_UP(config->tokens, ROW_STEP);
+    const uint32_t true_width = config->width / config->heads;
+    attention_head head = {.tokens = config->tokens,
+                           .padded_tokens = tokens,
+                           .width = width,
+                           .sharpness = (float)(M_LOG2E / sqrt(true_width))};
+    head.queries = take(self, (size_t)tokens * width, sizeof *head.queries, true);
+    head.keys = take(self, (size_t)tokens * width / 2, sizeof *head.keys, true);
+    head.values = take(self, (size_t)tokens * width / 2, sizeof *head.values, false);
+    head.query_scales = take(self, tokens, sizeof(float), true);
+    head.key_scales = take(self, tokens, sizeof(float), true);
+    head.value_scales = take(self, tokens, sizeof(float), true);
+    return head;
+}
+
+static void place_arrays(pass *self)
+{
+    const tower_config *const config = &self->weights->config;
+    const size_t rows = ROUND_UP(config->tokens, QUERY_BLOCK);
+    self->size = 0;
+    self->tokens = take(self, rows * config->width, sizeof *self->tokens, false);
+    self->attended = take(self, rows * self->weights->layers->join.inputs, sizeof(float), false);
+    self->scales = take(self, rows, sizeof *self->scales, false);
+    self->bytes = take(self, rows * self->most_inputs, sizeof *self->bytes, false);
+    self->sums = take(self, rows * self->most_outputs, sizeof *self->sums, false);
+    for (size_t set = 0; set < COUNT_OF(self->heads); set++) {
+        self->heads[set] = take(self, config->heads, sizeof(attention_head), false);
+        for (size_t index = 0; index < config->heads; index++) {
+            const attention_head head = place_head(self);
+            if (self->memory)
+                self->heads[set][index] = head;
+        }
+    }
+}
+
+status transformer_run(float *out, uint32_t dimensions, const tower *weights,
+                       transformer_input input, uint32_t threads)
+{
+    const uint32_t tokens = weights->config.tokens;
+    const uint32_t share = MAX((tokens + threads - 1) / threads, LEAST_SLICE);
+    const tower_layer *const any = weights->layers;
+    pass self = {.weights = weights,
+                 .kernels = tower_kernels(),
+                 .input = input,
+                 .slice_tokens = ROUND_UP(share, QUERY_BLOCK),
+                 .most_inputs = MAX(any->join.inputs, any->contract.inputs),
+                 .most_outputs = MAX(MAX(any->split.outputs, any->expand.outputs), dimensions)};
+    place_arrays(&self);
+    self.memory = aligned_alloc(CACHE_LINE, self.size);
+    if (!self.memory)
+        return FAIL_MEMORY();
+    place_arrays(&self);
+
+    const uint32_t slices = (tokens + self.slice_tokens - 1) / self.slice_tokens;
+    status result = STATUS_OK;
+    for (; self.stage < weights->layer_count && result == STATUS_OK; self.stage++)
+        result = parallel_for(slices, slices, run_stage, &self);
+    if (result == STATUS_OK)
+        result = pool(out, dimensions, &self);
+    free(self.memory);
+    return result;
+}
