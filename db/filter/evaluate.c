@@ -16,32 +16,36 @@ static void mark_unmatched(uint8_t *out, const step *test, const field_column *f
                         column_class_start(from, class_byte + 1), TRUTH_FALSE);
 }
 
-/* Both lists are in order, so each is searched for the other's next item. A long list after `in`
- * thus costs no more than the column's keys do. */
 static void mark_intervals(uint8_t *out, const expression *whole, const step *test,
                            const field_column *from)
 {
     const interval *const intervals = (const interval *)whole->intervals.data;
-    const uint32_t end = test->operand.first + test->operand.count;
-    uint32_t key = 0;
-    for (uint32_t next = test->operand.first; next < end && key < from->key_count;) {
-        key = column_seek(from, key, expression_bytes(whole, intervals[next].low));
-        const span high = expression_bytes(whole, intervals[next++].high);
-        if (key < from->key_count && key_compare(column_key(from, key), high) < 0) {
-            const uint32_t first = key++;
-            if (key < from->key_count && key_compare(column_key(from, key), high) < 0)
-                key = column_seek(from, key, high);
-            column_mark(out, from, first, key, TRUTH_TRUE);
-        }
-        for (uint32_t stop = end; key < from->key_count && next < stop;) {
-            const uint32_t middle = next + (stop - next) / 2;
-            if (key_compare(expression_bytes(whole, intervals[middle].high),
-                            column_key(from, key)) <= 0)
-                next = middle + 1;
-            else
-                stop = middle;
-        }
+    uint32_t end = 0;
+    for (uint32_t index = 0; index < test->operand.count; index++) {
+        const interval *const next = &intervals[test->operand.first + index];
+        const uint32_t first = column_seek(from, end, expression_bytes(whole, next->low));
+        const span high = expression_bytes(whole, next->high);
+        /* Most intervals hold one key or none, which needs no second search. */
+        for (end = first; end < from->key_count && key_compare(column_key(from, end), high) < 0;)
+            end = end == first ? end + 1 : column_seek(from, end, high);
+        column_mark(out, from, first, end, TRUTH_TRUE);
     }
+}
+
+static void mark_key_set(uint8_t *out, const expression *whole, const step *test,
+                         const field_column *from)
+{
+    uint32_t first = 0; /* of the run of keys that are in the set */
+    for (uint32_t index = 0; index < from->key_count; index++) {
+        const span key = column_key(from, index);
+        if (key.size && key.data[0] != KEY_FOLDED &&
+            expression_find_key(whole, test->operand, key, key_hash(key))->key.count)
+            continue;
+        if (first < index)
+            column_mark(out, from, first, index, TRUTH_TRUE);
+        first = index + 1;
+    }
+    column_mark(out, from, first, from->key_count, TRUTH_TRUE);
 }
 
 /* Gives each row its value, or none if it has several. */
@@ -95,7 +99,7 @@ static status push_test(evaluator *self, const expression *whole, const step *te
     if (test->type == STEP_LIKE)
         return like_mark(out, from, expression_bytes(whole, test->operand), TRUTH_TRUE,
                          &self->scratch);
-    mark_intervals(out, whole, test, from);
+    (test->type == STEP_KEY_SET ? mark_key_set : mark_intervals)(out, whole, test, from);
     return STATUS_OK;
 }
 

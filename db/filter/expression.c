@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* Up to this many keys, searching a column for each is quicker than looking up all of its own. */
+enum { SHORT_LIST = 24 };
+
 uint8_t scalar_compare(scalar a, uint8_t comparison, scalar b)
 {
     int order;
@@ -100,6 +103,33 @@ status expression_end_test(expression *self, step test)
     return expression_add_step(self, test);
 }
 
+status expression_end_list(expression *self, step test)
+{
+    const uint32_t first = test.operand.first, count = interval_count(self) - first;
+    if (count <= SHORT_LIST)
+        return expression_end_test(self, test);
+    TRY(buffer_status(&self->constants));
+    TRY(buffer_status(&self->intervals));
+    /* Mostly empty slots make most look-ups end at the first, which the processor then expects. */
+    const uint64_t wanted = MIN(16 * (uint64_t)count, 2 * (uint64_t)count + 8192);
+    test.type = STEP_KEY_SET;
+    test.operand = (slice){(uint32_t)(self->slots.size / sizeof(key_slot)), 1};
+    while (test.operand.count < wanted)
+        test.operand.count *= 2;
+    uint8_t *const slots = buffer_extend(&self->slots, test.operand.count * sizeof(key_slot));
+    if (!slots)
+        return FAIL_MEMORY();
+    memset(slots, 0, test.operand.count * sizeof(key_slot));
+    for (uint32_t index = first; index < first + count; index++) {
+        const slice key = ((const interval *)self->intervals.data)[index].low;
+        const span bytes = expression_bytes(self, key);
+        const uint32_t hash = key_hash(bytes);
+        *expression_find_key(self, test.operand, bytes, hash) = (key_slot){hash, key};
+    }
+    self->intervals.size = first * sizeof(interval);
+    return expression_add_step(self, test);
+}
+
 status expression_add_field(uint32_t *index, expression *self, const field_use *use)
 {
     for (*index = 0; *index < expression_field_count(self); ++*index)
@@ -163,5 +193,6 @@ void expression_free(expression *self)
     buffer_free(&self->steps);
     buffer_free(&self->fields);
     buffer_free(&self->intervals);
+    buffer_free(&self->slots);
     buffer_free(&self->constants);
 }

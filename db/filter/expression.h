@@ -15,6 +15,7 @@ enum { TRUTH_FALSE = 0, TRUTH_UNKNOWN = 1, TRUTH_TRUE = 3 };
 typedef enum {
     STEP_CONSTANT,  /* `if_null` for every row */
     STEP_INTERVALS, /* whether the field has a key in one of the intervals */
+    STEP_KEY_SET,   /* the same for a long list of single keys */
     STEP_LIKE,
     STEP_TWO_FIELDS,
     STEP_NOT,
@@ -23,7 +24,7 @@ typedef enum {
     STEP_OR
 } step_type;
 
-/* Bytes in an expression's `constants`, or items in its `intervals`. */
+/* Bytes in an expression's `constants`, or items in its `intervals` or `slots`. */
 typedef struct {
     uint32_t first, count;
 } slice;
@@ -33,10 +34,16 @@ typedef struct {
     slice low, high;
 } interval;
 
+/* A key set is a hash table with a power of two of these. An empty slot's key has no bytes. */
+typedef struct {
+    uint32_t hash;
+    slice key;
+} key_slot;
+
 typedef struct {
     step_type type;
     uint32_t field, other_field;
-    slice operand; /* intervals, in order, or a compiled pattern */
+    slice operand; /* intervals in order, the slots of a key set, or a compiled pattern */
     uint8_t comparison;
     uint8_t if_null;
     /* A bit for each key_class that can be compared. Rows with no such key count as null. */
@@ -55,7 +62,7 @@ typedef struct {
 
 /* Starts zeroed, which every object passes, and is freed whatever happens. */
 typedef struct {
-    buffer steps, fields, intervals, constants;
+    buffer steps, fields, intervals, slots, constants;
     uint32_t test_count;
 } expression;
 
@@ -86,6 +93,19 @@ static inline span expression_bytes(const expression *self, slice part)
     return (span){self->constants.data + part.first, part.count};
 }
 
+/* The slot of a key set that has this key, or the empty one where it belongs. */
+static inline key_slot *expression_find_key(const expression *self, slice set, span key,
+                                            uint32_t hash)
+{
+    key_slot *const slots = (key_slot *)self->slots.data + set.first;
+    for (uint32_t at = hash;; at++) {
+        key_slot *const slot = &slots[at & (set.count - 1)];
+        if (!slot->key.count ||
+            (slot->hash == hash && key_equal(expression_bytes(self, slot->key), key)))
+            return slot;
+    }
+}
+
 /* ---- Building an expression, for the parser ---- */
 
 /* One value, as text, as a number, or as both if it is a text that spells a number. What it is not
@@ -107,6 +127,8 @@ status expression_negate(expression *self, size_t first);
 /* A test of intervals is begun, given its intervals, and ended, which adds it as a step. */
 step expression_begin_test(const expression *self, uint32_t field_index);
 status expression_end_test(expression *self, step test);
+/* Ends a test whose intervals each hold one key. */
+status expression_end_list(expression *self, step test);
 
 typedef struct {
     const scalar *value; /* NULL for no limit */

@@ -8,7 +8,6 @@
 
 #include <jansson.h>
 #include <stdio.h>
-#include <xxhash.h>
 
 /* What one object may put into an open set. */
 enum { MAX_OBJECT_FIELDS = 128, MAX_FIELD_BYTES = 1024, MAX_OBJECT_BYTES = 8192 };
@@ -21,7 +20,7 @@ const char *const built_in_fields[] = {"name",   FIELD_LABEL, FIELD_TAG, "kind",
 /* The slot that holds the name, or the empty one where it belongs. */
 static uint16_t *find_slot(field_set *self, span name)
 {
-    for (uint64_t at = XXH3_64bits(name.data, name.size);; at++) {
+    for (uint32_t at = key_hash(name);; at++) {
         uint16_t *const slot = &self->slots[at % COUNT_OF(self->slots)];
         if (!*slot || span_equal(name, text_span(field_set_at(self, *slot - 1U)->name)))
             return slot;

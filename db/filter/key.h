@@ -8,6 +8,9 @@
 
 #include "base/bytes.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 typedef enum {
     KEY_NUMBER,
     KEY_NUMERAL, /* the number that a text spells */
@@ -61,11 +64,30 @@ bool text_is_word(span text, const char *word);
  * not UTF-8, only the ASCII letters are changed. */
 void text_fold(buffer *out, span text);
 
+/* Most keys are short, so that a call of memcmp would cost more than the comparison. */
 static inline int key_compare(span a, span b)
 {
-    const size_t common = MIN(a.size, b.size);
-    const int order = common ? memcmp(a.data, b.data, common) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    const size_t common = MIN(a.size, b.size), word = sizeof(uint64_t);
+    for (size_t at = 0; common < word && at < common; at++)
+        if (a.data[at] != b.data[at])
+            return a.data[at] - b.data[at];
+    for (size_t next = 0; common >= word && next < common; next += word) {
+        const size_t at = MIN(next, common - word);
+        const uint64_t left = load_u64(a.data + at), right = load_u64(b.data + at);
+        if (left != right)
+            return __builtin_bswap64(left) < __builtin_bswap64(right) ? -1 : 1;
+    }
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool key_equal(span a, span b)
+{
+    return a.size == b.size && key_compare(a, b) == 0;
+}
+
+static inline uint32_t key_hash(span key)
+{
+    return (uint32_t)XXH3_64bits(key.data, key.size);
 }
 
 #endif

@@ -61,7 +61,10 @@ status expression_blame(const char *source, size_t at)
 
 static size_t prefix_size(const char *text, const char *prefix)
 {
-    return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    size_t size = 0;
+    while (prefix[size] && text[size] == prefix[size])
+        size++;
+    return prefix[size] ? 0 : size;
 }
 
 /* The size of the one of `list` that the text starts with, or 0. */
@@ -107,11 +110,9 @@ static status take_quoted(lexer *self, const char *const *quotes)
             self->end = (size_t)(next + size - self->source);
             return STATUS_OK;
         }
-        if (doubled)
-            buffer_put(&self->value, closing[0], 1);
-        else
-            buffer_put(&self->value, next, MAX(size, 1));
-        next += MAX(size + doubled, 1);
+        const size_t taken = size ? size + doubled : typographic ? 1 : strcspn(next, plain);
+        buffer_put(&self->value, doubled ? closing[0] : next, doubled ? 1 : taken);
+        next += taken;
     }
     return FAIL_AT(self->source, opening, "this quote is never closed");
 }

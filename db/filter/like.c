@@ -1,14 +1,11 @@
 /* Matching a pattern against all the texts of a column.
  *
- * The keys lie end to end, so a kernel finds each piece of the pattern in all of them at once, as a
- * bit for each byte. A cursor in each key then moves to the first place of each piece in turn.
- * Patterns that do not suit this, as '_' does not suit text beyond ASCII, go key by key. */
+ * The pieces at the pattern's ends are compared a word at a time. For each of the others, a kernel
+ * finds its places in all the keys at once, since they lie end to end. Patterns that do not suit
+ * this, as '_' does not suit text beyond ASCII, go byte by byte. */
 #include "db/filter/like.h"
 
 enum { MAX_PIECES = 8 };
-
-/* The cursor of a key that does not match. It is past every key. */
-#define NO_MATCH UINT32_MAX
 
 bool like_compile(buffer *out, span pattern, uint8_t escape)
 {
@@ -81,107 +78,116 @@ static size_t split(span out[MAX_PIECES], span pattern)
     return count;
 }
 
-/* A run of a column's keys that is being matched. Places count bytes from the start of `text`. */
+/* A key that fits the pieces so far. The places count bytes from the start of the run's text. */
+typedef struct {
+    uint32_t key;
+    uint32_t start, end; /* of what those pieces have left of it */
+} survivor;
+
+/* Adjacent keys of a column that are being matched. Each piece thins out the survivors. */
 typedef struct {
     span text;
+    survivor *survivors;
     uint32_t count;
-    uint32_t *cursors, *ends;
     uint8_t *found; /* a bit for each place, from the kernel */
 } key_run;
 
-static bool is_found(const key_run *run, uint32_t place)
+/* Up to eight bytes of a piece, which end `back` bytes before the piece does. */
+typedef struct {
+    uint64_t case_bits, used, wanted;
+} word_test;
+
+static word_test word_test_of(span piece, size_t back)
 {
-    return run->found[place / 8] >> place % 8 & 1;
+    word_test test = {0};
+    for (size_t lane = 0; lane < MIN(piece.size - back, 8); lane++) {
+        const uint64_t byte = piece.data[piece.size - back - 1 - lane], shift = 56 - 8 * lane;
+        if (byte == LIKE_ANY_CHARACTER)
+            continue;
+        test.case_bits |= (uint64_t)like_case_bit((uint8_t)byte) << shift;
+        test.used |= UINT64_C(0xff) << shift;
+        test.wanted |= byte << shift;
+    }
+    return test;
 }
 
-/* The piece must start at the cursor. */
-static void take_first(const key_run run, uint32_t size)
+/* The piece must start or end the key. Words are read backwards from its end, and what they take
+ * in before the first key is the column's head. */
+static void take_anchored(key_run *run, span piece, bool at_start)
 {
-    for (uint32_t key = 0; key < run.count; key++) {
-        const uint32_t cursor = run.cursors[key];
-        const bool taken = is_found(&run, cursor) & (cursor + size <= run.ends[key]);
-        run.cursors[key] = taken ? cursor + size : NO_MATCH;
+    const uint32_t size = (uint32_t)piece.size;
+    for (uint32_t back = 0; back < size; back += 8) {
+        const word_test test = word_test_of(piece, back);
+        const uint32_t taken = back + 8 < size ? 0 : size;
+        const uint8_t *const words = run->text.data - back - 8;
+        survivor *kept = run->survivors;
+        for (const survivor *next = kept, *const end = next + run->count; next < end; next++) {
+            const survivor one = *next;
+            if (one.start + size > one.end)
+                continue;
+            const uint64_t word = load_u64(words + (at_start ? one.start + size : one.end));
+            *kept = at_start ? (survivor){one.key, one.start + taken, one.end}
+                             : (survivor){one.key, one.start, one.end - taken};
+            kept += ((word | test.case_bits) & test.used) == test.wanted;
+        }
+        run->count = (uint32_t)(kept - run->survivors);
     }
 }
 
-/* The piece may start anywhere from the cursor on. */
-static void take_next(const key_run run, uint32_t size)
+/* The piece may be anywhere. Its first place leaves the most for the pieces after it. */
+static void take_floating(key_run *run, span piece)
 {
     enum { WINDOW = 56 }; /* bits that one load gives at any place */
-    for (uint32_t key = 0; key < run.count; key++) {
-        const uint32_t end = run.ends[key];
-        uint32_t cursor = MIN(run.cursors[key], end), gap;
+    const uint8_t *const found = run->found;
+    if (run->count)
+        like_kernels()->find(run->found, run->text, piece);
+    survivor *kept = run->survivors;
+    for (const survivor *next = kept, *const end = next + run->count; next < end; next++) {
+        survivor one = *next;
+        uint32_t gap;
         do {
-            const uint64_t bits = load_u64(run.found + cursor / 8) >> cursor % 8;
+            const uint64_t bits = load_u64(found + one.start / 8) >> one.start % 8;
             gap = (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << WINDOW);
-            cursor += gap;
-        } while ((gap == WINDOW) & (cursor < end));
-        run.cursors[key] = cursor + size <= end ? cursor + size : NO_MATCH;
+            one.start += gap;
+        } while ((gap == WINDOW) & (one.start < one.end));
+        one.start += (uint32_t)piece.size;
+        *kept = one;
+        kept += one.start <= one.end;
     }
-}
-
-/* The piece must end the key. */
-static void take_last(const key_run run, uint32_t size)
-{
-    for (uint32_t key = 0; key < run.count; key++) {
-        const uint32_t end = run.ends[key], start = end - MIN(size, end);
-        const bool taken = is_found(&run, start) & ((uint64_t)run.cursors[key] + size <= end);
-        run.cursors[key] = taken ? end : NO_MATCH;
-    }
-}
-
-/* Leaves NO_MATCH in the cursors of the keys that do not match. */
-static void match_pieces(const key_run *run, const span *pieces, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        const uint32_t size = (uint32_t)pieces[index].size;
-        if (size == 0)
-            continue;
-        like_kernels()->find(run->found, run->text, pieces[index]);
-        (index == 0 ? take_first : index + 1 < count ? take_next : take_last)(*run, size);
-    }
-    for (uint32_t key = 0; count == 1 && key < run->count; key++)
-        run->cursors[key] = run->cursors[key] == run->ends[key] ? 0 : NO_MATCH;
+    run->count = (uint32_t)(kept - run->survivors);
 }
 
 static status begin_run(key_run *out, const field_column *from, uint32_t first, uint32_t end,
                         buffer *scratch)
 {
-    const uint32_t count = end - first, stop = column_key_start(from, end);
-    const uint32_t start = MIN(column_key_start(from, first), stop), size = stop - start;
+    const field_column own = *from; /* which the stores below cannot change */
+    const uint32_t count = end - first, stop = column_key_start(&own, end);
+    const uint32_t origin = MIN(column_key_start(&own, first), stop), size = stop - origin;
     const size_t found_size = size / 8 + 2 * sizeof(uint64_t);
     scratch->size = 0;
-    uint32_t *const places =
-        (uint32_t *)buffer_extend(scratch, 2 * sizeof(uint32_t) * count + found_size);
-    if (!places)
+    survivor *const all = (survivor *)buffer_extend(scratch, count * sizeof *all + found_size);
+    if (!all)
         return FAIL_MEMORY();
-    *out = (key_run){{from->keys.data + start, size},
-                     count,
-                     places,
-                     places + count,
-                     (uint8_t *)(places + 2 * (size_t)count)};
-    memset(out->found, 0, found_size);
-    like_kernels()->bounds(out->cursors, out->ends, from->key_starts + sizeof(uint32_t) * first,
-                           count, start, size);
+    *out = (key_run){{own.keys.data + origin, size}, all, count, (uint8_t *)(all + count)};
+    memset(out->found + size / 8, 0, 2 * sizeof(uint64_t));
+    for (uint32_t index = 0, start = 0; index < count; index++) {
+        const uint32_t next = MIN(column_key_start(&own, first + index + 1) - origin, size);
+        all[index] = (survivor){first + index, start + 1, next}; /* after the class byte */
+        start = next;
+    }
     return STATUS_OK;
 }
 
-static void mark_matches(uint8_t out[RANGE_ROWS], const field_column *from, uint32_t first,
-                         const key_run *run, uint8_t value)
+static void mark_survivors(uint8_t out[RANGE_ROWS], const field_column *from, const key_run *run,
+                           bool whole, uint8_t value)
 {
-    const field_column own = *from; /* which a store to `out` cannot change */
-    const uint32_t *const cursors = run->cursors, count = run->count;
-    const uint32_t start = column_row_start(&own, first);
-    if (column_row_start(&own, first + count) != (uint64_t)start + count) {
-        for (uint32_t key = 0; key < count; key++)
-            if (cursors[key] != NO_MATCH)
-                column_mark(out, from, first + key, first + key + 1, value);
-        return;
-    }
-    /* Each key has one row, as names have. This has no branch to mispredict. */
-    for (uint32_t key = 0; key < count; key++) {
-        uint8_t *const row = &out[column_row(&own, start + key)];
-        *row |= value & (uint8_t) - (cursors[key] != NO_MATCH);
+    const field_column own = *from;
+    for (const survivor *one = run->survivors, *const end = one + run->count; one < end; one++) {
+        const uint32_t stop = column_row_start(&own, one->key + 1);
+        if (whole && one->start != one->end)
+            continue;
+        for (uint32_t place = column_row_start(&own, one->key); place < stop; place++)
+            out[column_row(&own, place)] = value;
     }
 }
 
@@ -198,8 +204,12 @@ status like_mark(uint8_t out[RANGE_ROWS], const field_column *from, span pattern
     if (first < in_bulk) {
         key_run run;
         TRY(begin_run(&run, from, first, in_bulk, scratch));
-        match_pieces(&run, pieces, count);
-        mark_matches(out, from, first, &run, value);
+        take_anchored(&run, pieces[0], true);
+        if (count > 1)
+            take_anchored(&run, pieces[count - 1], false);
+        for (size_t index = 1; index + 1 < count; index++)
+            take_floating(&run, pieces[index]);
+        mark_survivors(out, from, &run, count == 1, value);
     }
     for (uint32_t key = MAX(first, in_bulk); key < end; key++)
         if (matches(column_payload(from, key), pattern))

@@ -29,7 +29,7 @@ static void find(uint8_t *out, span text, span piece)
     byte_test tests[MAX_PIECE];
     size_t count = 0;
     for (size_t offset = 0; offset < piece.size; offset++) {
-        const uint8_t byte = piece.data[offset], case_bit = byte >= 'a' && byte <= 'z' ? 0x20 : 0;
+        const uint8_t byte = piece.data[offset], case_bit = like_case_bit(byte);
         if (byte != LIKE_ANY_CHARACTER)
             tests[count++] = (byte_test){(vu8){0} + case_bit, (vu8){0} + byte, offset};
     }
@@ -43,13 +43,4 @@ static void find(uint8_t *out, span text, span piece)
     }
 }
 
-static void bounds(uint32_t *restrict starts, uint32_t *restrict ends, const uint8_t *key_starts,
-                   uint32_t count, uint32_t origin, uint32_t size)
-{
-    for (size_t key = 0; key < count; key++) {
-        starts[key] = MIN(load_u32(key_starts + sizeof(uint32_t) * key) - origin + 1, size);
-        ends[key] = MIN(load_u32(key_starts + sizeof(uint32_t) * (key + 1)) - origin, size);
-    }
-}
-
-const struct like_kernels SIMD_NAME(like_kernels) = {.find = find, .bounds = bounds};
+const struct like_kernels SIMD_NAME(like_kernels) = {.find = find};

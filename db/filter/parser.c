@@ -187,7 +187,7 @@ static status parse_in(parser *self)
             TRY(expect(self, self->in.type == TOKEN_COMMA, "a comma or ')'"));
     }
     TRY(lexer_advance(&self->in));
-    return expression_end_test(self->out, test);
+    return expression_end_list(self->out, test);
 }
 
 static status parse_between(parser *self)
