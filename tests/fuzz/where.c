@@ -7,16 +7,16 @@
 
 enum { OBJECTS = 4, WITH_COLUMNS = 20 };
 
+static pvdb *databases[2];
 static pvdb_txn *snapshots[2];
 
 /* Only the first few objects have metadata, and a database of so few has no columns. */
-static pvdb_txn *snapshot_of(const char *path, uint32_t count)
+static pvdb_txn *snapshot_of(pvdb *db, uint32_t count)
 {
     static const char *const metadata[OBJECTS] = {
         "{\"a\": 1, \"b\": \"x\", \"c\": [1, \"2\", {\"d\": null}]}",
         "{\"a\": \"1.50\", \"b\": \"\\u00c9\u00e9_%\", \"c\": true}",
         "{\"a\": 18446744073709551615, \"b\": \"\", \"c\": {\"d\": -1e300}}", "[7]"};
-    pvdb *const db = thing_database(path, NULL);
     pvdb_txn *const txn = begin_writing(db);
     for (uint32_t index = 0; index < count; index++) {
         char name[16];
@@ -32,8 +32,10 @@ static pvdb_txn *snapshot_of(const char *path, uint32_t count)
 
 void fuzz_seeds(void)
 {
-    snapshots[0] = snapshot_of("records.db", OBJECTS);
-    snapshots[1] = snapshot_of("columns.db", WITH_COLUMNS);
+    databases[0] = thing_database("records.db", NULL);
+    databases[1] = thing_database("columns.db", NULL);
+    snapshots[0] = snapshot_of(databases[0], OBJECTS);
+    snapshots[1] = snapshot_of(databases[1], WITH_COLUMNS);
     fuzz_add_text("a < 20 and label in ('cup', 'mug') or not (b like '%\u00e9_!%' escape '!')");
     fuzz_add_text("meta.\"c\".d is not null or a not between -1.5e3 and 18446744073709551615");
     fuzz_add_text("c is true and a <> c or \u2018x\u2019 in b or name ilike 'O%_' and 1 = '1'");

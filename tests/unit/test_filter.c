@@ -249,6 +249,40 @@ static void check_finds_a_column_that_disagrees(void **state)
     pvdb_close(db);
 }
 
+static void a_damaged_column_fails_the_filter(void **state)
+{
+    pvdb *const db = thing_database("damaged.db", NULL);
+    pvdb_txn *txn = begin_with_objects(db);
+    index_all(txn, db);
+    assert_ok(pvdb_txn_commit(txn));
+    store_change_record(db, (record_change){TABLE_COLUMNS, 1, LAST_BYTE, 1, false});
+    txn = begin_reading(db);
+    assert_non_null(strstr(passing(txn, "kind = 'photo'"), "'columns' is damaged"));
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+static void format_1_filters_before_and_after_its_first_write(void **state)
+{
+    buffer file = {0};
+    assert_ok(buffer_read_file(&file, "tests/fixtures/format-1.db", SIZE_MAX));
+    write_file(scratch_path("old.db"), buffer_span(&file));
+    buffer_free(&file);
+    for (uint32_t writes = 0; writes < 2; writes++) {
+        pvdb *const db =
+            store_open(scratch_path("old.db"), writes ? PVDB_OPEN_WRITE : PVDB_OPEN_READ);
+        pvdb_txn *const txn = writes ? begin_writing(db) : begin_reading(db);
+        if (writes)
+            index_all(txn, db);
+        assert_int_equal(txn->format, 1 + writes);
+        assert_string_equal(passing(txn, "shelf = 7 or meta = 2"), "bm");
+        assert_string_equal(passing(txn, "tag = 'blue' and label is null"), "l");
+        assert_string_equal(passing(txn, "name like 'TH\u00c9%' or length = 3"), "bt");
+        pvdb_txn_end(txn);
+        pvdb_close(db);
+    }
+}
+
 static void meshes_have_dimensions_and_results_metadata(void **state)
 {
     pvdb *const db = thing_database("sizes.db", NULL);
@@ -304,6 +338,8 @@ int main(void)
         cmocka_unit_test(long_expressions_run_or_name_their_limit),
         cmocka_unit_test(large_objects_take_little_and_leave_nothing),
         cmocka_unit_test(check_finds_a_column_that_disagrees),
+        cmocka_unit_test(a_damaged_column_fails_the_filter),
+        cmocka_unit_test(format_1_filters_before_and_after_its_first_write),
         cmocka_unit_test(meshes_have_dimensions_and_results_metadata),
         cmocka_unit_test(duplicates_and_reranking_see_only_what_passes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
