@@ -1,4 +1,5 @@
-"""Builds the Python package's module and worker with make. The rest is in pyproject.toml."""
+"""Builds the Python package's module, command and workers with make. See also pyproject.toml."""
+import os
 import re
 import subprocess
 import sys
@@ -10,9 +11,11 @@ from setuptools.command.build_ext import build_ext
 VERSION = re.findall(r'#define PVDB_VERSION "(.*)"', Path("db/pivotdb.h").read_text("utf-8"))[0]
 
 # What a source distribution needs for `make python`.
-SOURCES = ["Makefile", ".ci/lint.mk", "tests/tests.mk",
+SOURCES = ["Makefile", ".ci/lint.mk", *map(str, sorted(Path("tests").rglob("*.mk"))),
            *(str(path) for folder in ("base", "bindings", "cli", "db", "descriptors", "index")
-             for path in sorted(Path(folder).rglob("*")) if path.suffix in (".c", ".h", ".mk"))]
+             for path in sorted(Path(folder).rglob("*"))
+             if path.is_file() and path.suffix not in (".py", ".pyc")
+             and "pivotdb.egg-info" not in path.parts)]
 
 
 class BuildWithMake(build_ext):
@@ -21,8 +24,9 @@ class BuildWithMake(build_ext):
                        check=True)
         folder = Path(self.get_ext_fullpath(extension.name)).parent
         self.mkpath(str(folder))
-        for name in "_native.abi3.so", "pivotdb-worker":
-            self.copy_file(f"build/python/pivotdb/{name}", str(folder))
+        for built in Path("build/python/pivotdb").iterdir():
+            if built.is_file() and os.access(built, os.X_OK):
+                self.copy_file(str(built), str(folder))
 
 
 setup(version=VERSION,

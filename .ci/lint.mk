@@ -2,15 +2,18 @@
 # LINT_FILES narrows the run to some files.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy
 LINT_FILES ?= setup.py $(shell find base bindings cli db descriptors index tests \
-	-name '*.[ch]' -o -name '*.cpp' -o -name '*.py')
+	-name '*.[ch]' -o -name '*.cpp' -o -name '*.py' 2>/dev/null)
 LINT_PYTHON := $(filter %.py,$(LINT_FILES))
 TIDY_FLAGS := $(LANGUAGE) -DSIMD_LEVEL=portable
 
-.PHONY: lint lint-format lint-tidy lint-python lint-warnings
+.PHONY: lint lint-layers lint-format lint-tidy lint-python lint-warnings
 
-lint:
+lint: lint-layers
 	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 	@$(MAKE) lint-format lint-python lint-warnings lint-tidy
+
+lint-layers:
+	@.ci/check-layers $(filter %.c %.h %.cpp,$(LINT_FILES))
 
 lint-format:
 	@clang-format --dry-run --Werror $(filter %.c %.h %.cpp,$(LINT_FILES)) </dev/null

@@ -1,4 +1,4 @@
-# make install, make uninstall and make deb. See docs/install.md.
+# make install, make uninstall, make deb and make wheel. See docs/install.md.
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 LDCONFIG ?= ldconfig
@@ -33,7 +33,7 @@ endef
 INSTALLED_SOURCES := $(foreach row,$(filter-out link:%,$(INSTALLED)),$(call row_field,$(row),2))
 refresh_loader = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then $(LDCONFIG); fi)
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb wheel
 
 install: $(INSTALLED_SOURCES)
 	$(foreach row,$(INSTALLED),$(call install_row,$(row)))
@@ -80,3 +80,11 @@ deb:
 	umask 022 && $(MAKE) install DESTDIR=$(PACKAGING)/deb/debian/pivotdb PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	cli/packaging/make-deb $(PACKAGING)/deb $(VERSION) $(BUILD)
+
+# A manylinux wheel with its libraries inside, in $(BUILD)/wheel.
+wheel:
+	@.ci/install-packages $(PACKAGES) $(CAD_PACKAGES) python3-dev python3-venv
+	@$(MAKE) --silent python $(CAD_WORKER)
+	$(PYTHON) -m venv $(PACKAGING)/wheel-tools
+	$(PACKAGING)/wheel-tools/bin/pip install --quiet 'auditwheel>=6' patchelf setuptools wheel
+	$(PACKAGING)/wheel-tools/bin/python cli/packaging/make_wheel.py $(BUILD)/wheel $(CAD_WORKER)

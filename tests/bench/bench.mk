@@ -43,7 +43,7 @@ $(SPEED): $(call objects,$(wildcard tests/bench/speed/*.c)) $(CATALOGUE_OBJECTS)
 
 # Prints a new descriptors/mpeg7/sketches.c. SKETCH_PHOTOS are mixed in with the catalogue.
 LEARN_SKETCHES := $(BUILD)/tests/bench/learn-sketches
-SKETCH_PHOTOS ?= $(or $(PIVOTDB_SHARED),../shared)/data/eth-80/*/*.jpg
+SKETCH_PHOTOS ?= $(SHARED)/data/eth-80/*/*.jpg
 
 .PHONY: learn-sketches
 learn-sketches: $(LEARN_SKETCHES)
@@ -56,3 +56,90 @@ $(LEARN_SKETCHES): $(call objects,$(wildcard tests/bench/sketches/*.c)) $(CATALO
 
 # The tests time nothing, but they keep these programs building.
 check: $(SPEED) $(LEARN_SKETCHES)
+
+# ---- Kernels ----
+
+# make bench-kernels: the MPEG-7 kernels at each level, on a sample of COIL-100.
+KERNEL_IMAGES ?= $(SHARED)/data/coil-100/obj*__*00.png
+
+.PHONY: bench-kernels
+
+BENCHES += bench-kernels
+
+bench-kernels: $(BUILD)/tests/bench/kernels
+	@$(if $(wildcard $(KERNEL_IMAGES)),$< $(KERNEL_IMAGES),echo "Skipped: no $(KERNEL_IMAGES)")
+
+# ---- Meshes ----
+
+# The Princeton Shape Benchmark, for the targets that depend on $(PSB). It is unpacked from
+# ../shared unless PSB names a folder with models/ and base/. Without either, PSB is empty.
+PSB_ARCHIVE := $(wildcard $(SHARED)/data/psb.tar.xz)
+PSB ?= $(if $(PSB_ARCHIVE),$(BUILD)/psb)
+
+$(BUILD)/psb:
+	@mkdir -p $@.part
+	tar -xf $(PSB_ARCHIVE) -C $@.part --strip-components=1
+	@mv $@.part $@
+
+# make bench-meshes: describing meshes, finding copies, and searching 100,000. MESHES=search runs
+# one section.
+MESHES_BENCH := $(BUILD)/tests/bench/meshes
+BENCHES += bench-meshes
+
+.PHONY: bench-meshes
+
+bench-meshes: $(MESHES_BENCH) $(PSB)
+	@$(if $(PSB),$< $(PSB)/models $(MESHES),echo "Skipped: $@ needs psb.tar.xz")
+
+$(MESHES_BENCH): $(call objects,$(wildcard tests/bench/meshes/*.c) tests/bench/speed/measure.c) \
+		$(CATALOGUE_OBJECTS) $(filter %.a,$(TEST_LIBS))
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(TEST_LIBS)
+
+# make bench-reading: large meshes, and the Princeton models against Assimp alone.
+BENCHES += bench-reading
+
+.PHONY: bench-reading
+
+bench-reading: $(BUILD)/tests/bench/reading $(BUILD)/pivotdb $(PSB)
+	@$(if $(PSB),,echo "Skipped: the comparison with Assimp needs psb.tar.xz")
+	@$< $(if $(PSB),$(PSB)/models $(BUILD)/pivotdb)
+
+$(BUILD)/tests/bench/reading: private TEST_LIBS += -lassimp
+
+# make bench-shapes: what each shape descriptor costs, on a fifth of the Princeton models.
+# make quality-shapes: how well each retrieves. HALF=train scores the half that is for tuning.
+HALF ?= test
+BENCHES += bench-shapes
+
+.PHONY: bench-shapes quality-shapes
+
+bench-shapes: $(BUILD)/tests/bench/shapes $(PSB)
+	@$(if $(PSB),$< $(PSB)/models/m*[05].off,echo "Skipped: $@ needs psb.tar.xz")
+
+quality-shapes: all $(PSB)
+	@$(if $(PSB),,$(error $@ needs ../shared/data/psb.tar.xz, or PSB=folder))
+	@$(PYTHON) tests/bench/shape_quality.py $(BUILD)/pivotdb $(PSB) $(HALF) $(BENCH_DATA)/shapes
+
+# ---- Quality on photos ----
+
+# make quality-recognition: how often a photo finds its object or its category.
+# RECOGNITION="--tuning cloth" passes arguments; see recognition.c.
+.PHONY: quality-recognition
+
+quality-recognition: $(BUILD)/tests/bench/recognition
+	$< $(RECOGNITION)
+
+# make quality-views: the view-selection paper's experiments, and category search.
+# make quality-duplicates: the distances behind the default radius for photos.
+VIEW_DATA = $(or $(wildcard $(SHARED)/data),\
+	$(error $@ needs the data sets in ../shared/data))
+
+.PHONY: quality-views quality-duplicates
+
+quality-views: all
+	@$(PYTHON) tests/bench/view_quality.py $(BUILD)/pivotdb $(VIEW_DATA)
+
+quality-duplicates: all
+	@.ci/install-packages python3-numpy python3-pil
+	@$(PYTHON) tests/bench/duplicate_radius.py $(BUILD)/pivotdb $(VIEW_DATA)

@@ -1,7 +1,7 @@
 # make fuzz [FUZZ_SECONDS=600] [FUZZERS="mesh_file ..."] runs the targets under libFuzzer. Corpora
 # and findings stay in build/fuzz; give a finding to its target there to repeat it.
 # `make check` runs the quick form of each (drivers/replay.c).
-FUZZ_PACKAGES := clang libclang-rt-14-dev
+FUZZ_PACKAGES := clang libclang-rt-dev
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 600
 FUZZ_LIBS := $(BUILD)/obj/tests/fuzz/drivers/fail.o $(BUILD)/obj/fuzz-cli.a $(TEST_LIBS)

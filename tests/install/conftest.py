@@ -2,6 +2,7 @@
 import shutil
 
 import pytest
+from PIL import Image
 
 from installing import BUILD, REUSING, ROOT, run, write_wedge
 
@@ -18,6 +19,8 @@ def sample(tmp_path_factory):
     for name in "mug", "lamp":
         shutil.copy(folder / f"photos/{name}/{name}-1/030.png", folder / f"{name}.png")
         shutil.copy(folder / f"meshes/{name}/{name}-1.off", folder / f"{name}.off")
+    for suffix in "tiff", "webp":  # these need a worker, and a library that is loaded on first use
+        Image.open(folder / "lamp.png").save(folder / f"lamp.{suffix}")
     write_wedge(folder / "wedge.gltf", 4)
     write_wedge(folder / "taller.gltf", 4.2)
     return folder

@@ -49,7 +49,8 @@ def write_wedge(path, height):
 
 
 STORED = ["mug.png", "lamp.png", "mug.off", "lamp.off", "wedge.gltf"]
-ANSWERS = {"queries/mug.jpg": "mug.png", "queries/mug.stl": "mug.off", "taller.gltf": "wedge.gltf"}
+ANSWERS = {"queries/mug.jpg": "mug.png", "queries/mug.stl": "mug.off", "taller.gltf": "wedge.gltf",
+           "lamp.tiff": "lamp.png", "lamp.webp": "lamp.png"}
 
 
 def check_program(*program, sample, **variables):

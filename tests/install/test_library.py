@@ -44,7 +44,7 @@ def test_the_example_with_cmake(prefix, source, sample):
 
 def test_cmake_links_statically_and_checks_versions(installed, source, sample):
     script, where = example("api.md", "cmake"), f"-DCMAKE_PREFIX_PATH={installed}/prefix"
-    Path("CMakeLists.txt").write_text(script.replace("pivotdb 0.1", "pivotdb 0.99"))
+    Path("CMakeLists.txt").write_text(script.replace("(pivotdb 0.", "(pivotdb 0.99"))
     assert "compatible with requested version" in run("cmake", "-B", "out", where, status=1)
     Path("CMakeLists.txt").write_text(script.replace("pivotdb::pivotdb", "pivotdb::static"))
     run("cmake", "-B", "out", where)

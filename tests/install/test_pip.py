@@ -1,10 +1,13 @@
 """The Python package installs from a git URL, and from a wheel that is built from its sources."""
+import os
 import shutil
+import signal
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-from installing import REUSING, VERSION, check_program, run
+from installing import REUSING, VERSION, check_command, check_program, run
 
 OFFLINE = ["--no-index", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
 
@@ -27,6 +30,19 @@ def check_package(sample):
                   PYTHONPATH=Path("site").resolve())
 
 
+def check_own_environment(wheel, sample):
+    """As pipx installs it: in a virtual environment, with a link to the command from outside."""
+    run(sys.executable, "-m", "venv", "--without-pip", "own")
+    run(sys.executable, "-m", "pip", "--python", "own/bin/python", "install", *OFFLINE, wheel)
+    command = Path("pivotdb").absolute()
+    command.symlink_to(Path("own/bin/pivotdb").absolute())
+    check_command(command, sample)
+    closed, output = os.pipe()
+    os.close(closed)
+    assert subprocess.run([command, "--help"], stdout=output).returncode == -signal.SIGPIPE
+    os.close(output)
+
+
 def test_from_a_git_url(git_url, sample):
     pip("install", "--target", "site", f"git+{git_url}")
     check_package(sample)
@@ -42,4 +58,5 @@ def test_from_a_wheel(git_url, sample):
     assert {"pivotdb/py.typed", "pivotdb/_native.pyi"} < set(zipfile.ZipFile(wheel).namelist())
     pip("install", "--target", "site", wheel)
     check_package(sample)
+    check_own_environment(wheel, sample)
     assert run("nm", "--defined-only", "-jD", "site/pivotdb/_native.abi3.so") == "PyInit__native\n"
