@@ -638,7 +638,10 @@ typedef struct {
     /* Only objects for which this is true, as "price < 20 and label in ('cup', 'mug')"; see
      * docs/filters.md. A mistake in it is PVDB_INVALID, and the message shows the place. */
     const char *where;
-    uint64_t reserved[7];
+    /* Below 1, the search gives up being exact: it reads only as much as finds this share of the
+     * true nearest, on average over queries. The distances are still true. 0 means exact. */
+    double recall;
+    uint64_t reserved[6];
 } pvdb_query_options;
 
 typedef struct {
@@ -672,10 +675,11 @@ typedef struct {
     const double *weights;
     size_t descriptor_count;
     pvdb_stats stats;
+    bool exact; /* false if a recall below 1 was asked for */
 } pvdb_results;
 
-/* The answer is exact: it does not depend on pruning, threads, instruction set or the order in
- * which objects were added. The results outlive the transaction. */
+/* Without `recall`, the answer is exact: it does not depend on pruning, threads, instruction set or
+ * the order in which objects were added. The results outlive the transaction. */
 pvdb_status pvdb_search(pvdb_results **out, pvdb_txn *txn, const pvdb_description *description,
                         const pvdb_query_options *options);
 

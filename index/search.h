@@ -58,6 +58,7 @@ static inline void search_counts_add(search_counts *total, const search_counts *
 typedef struct {
     query asked;
     ranking found;
+    double recall;     /* the share of the nearest that is enough, or 0 for all of them */
     uint64_t excluded; /* an id to leave out, or 0 */
     /* Tells of objects whose distance is not needed, which may then be left out. May be NULL. */
     bool (*skips)(const void *context, uint64_t id);

@@ -118,6 +118,7 @@ status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_opti
     prepared->use_pivots = !(options->pruning & PVDB_NO_PIVOTS);
     metric_init(&prepared->distance, &txn->schema.settings.descriptors, &self->weights,
                 &txn->schema.scales);
+    self->run.recall = options->recall < 1 ? options->recall : 0;
     const uint64_t all = options->has_radius ? UINT64_MAX : DEFAULT_K;
     ranking_init(
         &self->run.found, options->k ? options->k : all,

@@ -165,6 +165,7 @@ static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answ
     out->results = (pvdb_results){
         .matches = out->matches,
         .count = found.count,
+        .exact = asked->run.recall == 0,
         .measure = prepared->measure == MEASURE_BY_VIEW
                        ? PVDB_MEASURE_DEFAULT
                        : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + prepared->measure),

@@ -10,7 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const pvdb_settings catalogue_settings = {.frame = PVDB_FRAME_NONE, .no_sources = true};
+const pvdb_settings catalogue_settings = {
+    .descriptors = "csd,scd,cld,ehd", .frame = PVDB_FRAME_NONE, .no_sources = true};
 
 static file_path batch_path(catalogue from, size_t batch)
 {
