@@ -66,7 +66,7 @@ status field_set_open(field_set *out);
 status field_set_add(uint32_t *place, field_set *self, span name);
 
 /* Adds the object's values to the entries of the fields, under its row. */
-status field_set_collect(field_set *self, const record *object);
+status field_set_collect(field_set *set, const record *object);
 
 /* Drops the entries, and keeps the fields. */
 void field_set_clear(field_set *self);

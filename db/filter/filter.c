@@ -59,6 +59,8 @@ status filter_where(id_set *out, pvdb_txn *txn, const char *where)
             return FAIL_MEMORY();
     }
     *out = state->passing;
+    if (!out->bits)
+        return STATUS_OK;
     if (!(out->bits = malloc(out->size)))
         return FAIL_MEMORY();
     memcpy(out->bits, state->passing.bits, out->size);

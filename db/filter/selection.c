@@ -134,22 +134,24 @@ static status select_ranges(id_set *out, selector *self)
 status selection_run(id_set *out, const pvdb_txn *txn, expression *steps)
 {
     const uint32_t count = expression_field_count(steps);
+    field_column *const columns = calloc(count + 1, sizeof *columns);
+    buffer *const packed = calloc(count + 1, sizeof *packed);
+    uint32_t *const places = calloc(count + 1, sizeof *places);
     selector self = {.txn = txn,
                      .steps = steps,
                      .field_count = count,
-                     .columns = calloc(count + 1, sizeof *self.columns),
-                     .packed = calloc(count + 1, sizeof *self.packed),
-                     .places = calloc(count + 1, sizeof *self.places)};
+                     .columns = columns,
+                     .packed = packed,
+                     .places = places};
     out->size = (txn->totals.last_id / RANGE_ROWS + 1) * (RANGE_ROWS / 8);
     out->bits = calloc(out->size, 1);
-    const status result = out->bits && self.columns && self.packed && self.places
-                              ? select_ranges(out, &self)
-                              : FAIL_MEMORY();
-    for (uint32_t index = 0; self.packed && index < count; index++)
-        buffer_free(&self.packed[index]);
-    free(self.columns);
-    free(self.packed);
-    free(self.places);
+    const status result =
+        out->bits && columns && packed && places ? select_ranges(out, &self) : FAIL_MEMORY();
+    for (uint32_t index = 0; packed && index < count; index++)
+        buffer_free(&packed[index]);
+    free(columns);
+    free(packed);
+    free(places);
     field_set_free(&self.collected);
     evaluator_free(&self.machine);
     return result;

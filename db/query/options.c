@@ -25,8 +25,9 @@ typedef struct {
     pvdb_option shown;
     size_t offset;
     member_type member;
-    uint32_t bit; /* for AS_BIT */
-    double most;  /* the greatest count or number, if that is less than the member holds */
+    uint32_t bit;  /* for AS_BIT */
+    double most;   /* the greatest count or number, if that is less than the member holds */
+    bool positive; /* a number may not be 0, which in the member means the default */
     /* A choice's word for the value 0, if the words that are shown count from 1. */
     const char *unset;
 } option_row;
@@ -59,6 +60,12 @@ static const option_row rows[] = {
       "rank stored objects (default), or single views"},
      IN(by_view, AS_BOOL)},
     {{"by-view", PVDB_OPTION_FLAG, RANKING, .group = results}, IN(by_view, AS_BOOL)},
+    {{"recall", PVDB_OPTION_NUMBER, RANKING, results, "R",
+      "search only as much as finds this share of the true nearest, on average, as 0.95 (default: "
+      "1, exact)"},
+     IN(recall, AS_DOUBLE),
+     .most = 1,
+     .positive = true},
     {{"brief", PVDB_OPTION_FLAG, SEARCH, results, NULL,
       "skip the best view and the distance per descriptor"},
      IN(brief, AS_BOOL)},
@@ -183,11 +190,13 @@ static status refuse(const option_row *row, const char *name, const char *given)
                                          [PVDB_OPTION_TEXT] = "text",
                                          [PVDB_OPTION_LIST] = "a list of texts"};
     const pvdb_option_type type = row->shown.type;
+    const char *const what = row->positive                ? "a number above 0, such as 0.95"
+                             : type == PVDB_OPTION_CHOICE ? row->shown.value
+                                                          : wanted[type];
     char limit[48] = "";
     if (row->most > 0)
         snprintf(limit, sizeof limit, ", up to %.0f", row->most);
-    return FAIL(STATUS_INVALID, "%s takes %s%s, not '%.100s'", name,
-                type == PVDB_OPTION_CHOICE ? row->shown.value : wanted[type], limit, given);
+    return FAIL(STATUS_INVALID, "%s takes %s%s, not '%.100s'", name, what, limit, given);
 }
 
 static bool takes_number(const option_row *row, double number)
@@ -199,7 +208,7 @@ static bool takes_number(const option_row *row, double number)
     case PVDB_OPTION_COUNT:
         return in_range && number >= 1 && number == floor(number);
     case PVDB_OPTION_NUMBER:
-        return in_range;
+        return in_range && (number > 0 || !row->positive);
     default:
         return false;
     }
@@ -317,6 +326,8 @@ status query_options_check(const pvdb_query_options *options)
     if (!(options->adaptive_power >= 0 && options->adaptive_power <= MAX_ADAPTIVE_POWER))
         return FAIL(STATUS_INVALID, "the power of the purity must be from 0 to %d",
                     MAX_ADAPTIVE_POWER);
+    if (!(options->recall >= 0 && options->recall <= 1))
+        return FAIL(STATUS_INVALID, "the recall must be from 0 to 1");
     if (options->by_view && (options->rerank || options->adaptive))
         return FAIL(STATUS_INVALID, "re-ranking and adaptive weights rank objects, not views");
     if (options->rerank && options->has_radius)

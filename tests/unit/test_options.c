@@ -50,6 +50,8 @@ static void wrong_values_are_refused_and_change_nothing(void **state)
                                            {"--radius", "1,5", "such as 1.5"},
                                            {"radius", "inf", "not negative"},
                                            {"radius", "", "not negative"},
+                                           {"recall", "0", "above 0"},
+                                           {"recall", "95", "up to 1"},
                                            {"scan", "maybe", "true or false"},
                                            {"measure", "mea", "hausdorff|directed|mean"},
                                            {"tag", "1", "list"}};

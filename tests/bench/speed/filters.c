@@ -35,7 +35,8 @@ static void add_metadata(pvdb *db, size_t count)
 static file_path database_with_metadata(collection objects)
 {
     file_path path = database_of(objects);
-    strcat(path.text, ".metadata");
+    const size_t length = strlen(path.text);
+    snprintf(path.text + length, sizeof path.text - length, ".metadata");
     if (!file_exists(&path)) {
         const file_path copy = scratch_copy(objects);
         pvdb *const db = open_writable(&copy);
@@ -55,7 +56,7 @@ static const char *brands_below(uint32_t count)
     char *next = text;
     for (uint32_t brand = 0; brand < count; brand++)
         next += sprintf(next, "%s'brand-%u'", brand ? ", " : "brand in (", brand);
-    strcpy(next, ")");
+    sprintf(next, ")");
     return text;
 }
 
