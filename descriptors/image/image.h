@@ -51,6 +51,10 @@ status image_from_raster(image *out, const raster *source);
 /* The RGB picture that the descriptors see, from a file or from raw pixels. */
 status image_view_of_file(image *out, span file, framing frame);
 status image_view_of_raster(image *out, const raster *source, framing frame);
+/* Its two steps, for callers that need the whole picture too. The second replaces the picture by
+ * its view, or frees it. */
+status image_decode_for_view(image *out, span file, framing frame);
+status image_make_view(image *picture, framing frame);
 
 /* These append to `out`. */
 status image_encode_png(buffer *out, const image *picture);

@@ -88,7 +88,7 @@ static status keep_as_is(image *picture)
                         MAX(picture->height, LEAST_VIEW_SIDE));
 }
 
-static status make_view(image *picture, framing frame)
+status image_make_view(image *picture, framing frame)
 {
     const status result = frame == FRAMING_NONE ? keep_as_is(picture) : frame_object(picture);
     if (result != STATUS_OK)
@@ -96,16 +96,21 @@ static status make_view(image *picture, framing frame)
     return result;
 }
 
+status image_decode_for_view(image *out, span file, framing frame)
+{
+    return image_decode(out, file, frame == FRAMING_NONE ? 0 : DECODED_SIDE);
+}
+
 status image_view_of_file(image *out, span file, framing frame)
 {
-    TRY(image_decode(out, file, frame == FRAMING_NONE ? 0 : DECODED_SIDE));
-    return make_view(out, frame);
+    TRY(image_decode_for_view(out, file, frame));
+    return image_make_view(out, frame);
 }
 
 status image_view_of_raster(image *out, const raster *source, framing frame)
 {
     TRY(image_from_raster(out, source));
-    return make_view(out, frame);
+    return image_make_view(out, frame);
 }
 
 status image_thumbnail(buffer *out, span file, uint32_t side)
