@@ -12,7 +12,7 @@
 #include "index/block.h"
 
 enum { ROW_ID = 0, ROW_SIGNATURE = 8, ROW_EXTENT = 16, ROW_SUMMARY = 20 };
-enum { HEAD = 16, VALUE_START = 16, PADDING = WORD_LANES * WORD_BYTES };
+enum { HEAD = 16, PADDING = WORD_LANES * WORD_BYTES };
 _Static_assert((int)PADDING >= CODE_PADDING, "the kernels of codes read as far past the end");
 
 static size_t sketch_size(const feature_layout *layout, sketch_tier tier)
@@ -46,7 +46,7 @@ static size_t row_size(const feature_layout *layout, size_t views)
 
 static size_t gap_size(size_t count)
 {
-    const size_t used = VALUE_START + HEAD + count * ROW_SUMMARY;
+    const size_t used = BLOCK_START + HEAD + count * ROW_SUMMARY;
     return ROUND_UP(used, CACHE_LINE) - used;
 }
 
@@ -236,11 +236,43 @@ status block_pack(buffer *out, span rows, const feature_layout *layout)
     return buffer_status(out);
 }
 
+static uint32_t part_bits(span bytes)
+{
+    uint32_t bits = 12;
+    while ((size_t)BLOCK_PARTS << bits < BLOCK_START + bytes.size)
+        bits++;
+    return bits;
+}
+
+span block_part(span bytes, uint32_t part)
+{
+    const size_t size = (size_t)1 << part_bits(bytes);
+    const size_t first = MIN(part ? part * size - BLOCK_START : 0, bytes.size);
+    return (span){bytes.data + first, MIN((part + 1) * size - BLOCK_START, bytes.size) - first};
+}
+
+status block_verify_parts(const block *from, uint32_t parts)
+{
+    parts &= ~block_verified_parts(from->stored);
+    return parts ? from->stored->verify(from->stored, parts) : STATUS_OK;
+}
+
+status block_open(block *out, const stored_block *stored)
+{
+    TRY(block_read(out, stored->layout, stored->bytes, stored->tombstones));
+    out->stored = stored;
+    out->verified = block_verified_parts(stored);
+    return block_verify(out, (span){out->start, (size_t)(out->summaries - out->start)});
+}
+
 status block_read(block *out, const feature_layout *layout, span bytes, span tombstones)
 {
     reader in = {.rest = bytes};
     out->tombstones = tombstones;
     out->layout = layout;
+    out->start = bytes.data;
+    out->part_bits = part_bits(bytes);
+    out->verified = UINT32_MAX;
     const size_t count = out->count = reader_u32(&in);
     out->view_count = reader_u32(&in);
     out->alike = reader_u32(&in);

@@ -15,7 +15,34 @@
 #include "index/codes.h"
 #include "index/summary.h"
 
+#include <stdatomic.h>
+
 enum { BLOCK_MAX_OBJECTS = 1024 };
+
+/* A block is verified in parts, each when it is first read. A part is one of the file's pages,
+ * unless the block has more than BLOCK_PARTS of them. */
+enum { BLOCK_PARTS = 32, BLOCK_START = 16 /* how far into a page a block's bytes start */ };
+
+typedef struct stored_block {
+    uint64_t key;
+    span bytes, tombstones;
+    const feature_layout *layout;
+    /* Tests the parts whose bits are set, and notes them in the lower half of `*verified`. That
+     * half counts only while the upper one is `tag`. */
+    status (*verify)(const struct stored_block *self, uint32_t parts);
+    const void *context;
+    _Atomic uint64_t *verified, own_word;
+    uint32_t tag;
+} stored_block;
+
+static inline uint32_t block_verified_parts(const stored_block *stored)
+{
+    const uint64_t word = atomic_load_explicit(stored->verified, memory_order_relaxed);
+    return word >> 32 == stored->tag ? (uint32_t)word : 0;
+}
+
+/* Empty past the block's end. */
+span block_part(span bytes, uint32_t part);
 
 typedef struct {
     const feature_layout *layout;
@@ -29,6 +56,9 @@ typedef struct {
     code_tiles first_codes, other_codes;
     const uint8_t *fine_codes;
     span tombstones; /* a bit for each slot, set if its object has been removed; or nothing */
+    const stored_block *stored;
+    const uint8_t *start;
+    uint32_t part_bits, verified; /* log2 of a part's size, and the parts known to be sound */
 } block;
 
 typedef struct {
@@ -36,8 +66,24 @@ typedef struct {
     uint32_t slot;
 } block_slot;
 
-/* Checks the block's size against its counts. */
+/* For bytes that have been verified. Checks the block's size against its counts. */
 status block_read(block *out, const feature_layout *layout, span bytes, span tombstones);
+
+/* Reads a block and verifies what comes before its summaries. The rest needs block_verify. */
+status block_open(block *out, const stored_block *stored);
+
+status block_verify_parts(const block *from, uint32_t parts);
+
+/* Fails if these bytes of the block are damaged. After the first time it only tests a mask. */
+static inline status block_verify(const block *from, span bytes)
+{
+    if (bytes.size == 0)
+        return STATUS_OK;
+    const size_t offset = (size_t)(bytes.data - from->start) + BLOCK_START;
+    const uint32_t parts = (UINT32_C(2) << ((offset + bytes.size - 1) >> from->part_bits)) -
+                           (UINT32_C(1) << (offset >> from->part_bits));
+    return parts & ~from->verified ? block_verify_parts(from, parts) : STATUS_OK;
+}
 
 static inline bool block_has_tombstone(const block *from, uint32_t slot)
 {
@@ -108,6 +154,16 @@ static inline status block_views(view_sketches *out, const block *from, uint32_t
                            pivots,
                            from->fine_codes + (size_t)first * from->layout->code_size[FINE]};
     return STATUS_OK;
+}
+
+static inline status block_verify_views(const block *from, const view_sketches *views,
+                                        sketch_tier tier)
+{
+    const size_t words = views->sketches.count * from->layout->view_words[tier];
+    if (tier == FINE)
+        TRY(block_verify(
+            from, (span){views->codes, views->sketches.count * from->layout->code_size[FINE]}));
+    return block_verify(from, (span){views->sketches.data, words * WORD_BYTES});
 }
 
 /* Appends an object's row. */

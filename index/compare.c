@@ -44,7 +44,7 @@ static status locate(hit *out, span parts[PARTS], const comparer *self, block_sl
     return objects->locate(objects->context, &parts[VIEWS], out->id, false);
 }
 
-static status compare(comparer *self, hit *found, const span parts[PARTS])
+static status compare(comparer *self, hit *found, const block *from, const span parts[PARTS])
 {
     const query *const asked = &self->run->asked;
     const uint32_t radius = ranking_radius(&self->run->found);
@@ -56,6 +56,9 @@ static status compare(comparer *self, hit *found, const span parts[PARTS])
             query_shape_distance(asked, &object, asked->scan ? DISTANCE_NONE : radius);
         self->shapes++;
     }
+    /* A hit keeps its sketches, for finding its best view. */
+    if (found->distance <= radius)
+        TRY(block_verify_views(from, &found->sketches, FINE));
     if (asked->distance.view_terms && (asked->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
         TRY(asked->scan || !hausdorff_bounds_pay(asked, &object)
@@ -96,6 +99,7 @@ status compare_wave(comparer *self, const candidate *wave, size_t count)
     for (size_t index = 0; index < count; index++)
         if (found[index].id != self->run->excluded &&
             wave[index].bound <= ranking_radius(&self->run->found))
-            TRY(blame(self, compare(self, &found[index], parts[index]), &found[index]));
+            TRY(blame(self, compare(self, &found[index], wave[index].at.from, parts[index]),
+                      &found[index]));
     return STATUS_OK;
 }

@@ -11,12 +11,6 @@
 #include "index/query.h"
 #include "index/ranking.h"
 
-typedef struct {
-    uint64_t key;
-    span bytes, tombstones;
-    const feature_layout *layout;
-} stored_block;
-
 /* Where the objects are. The functions are called from several threads at once, and what they
  * return stays valid until the search's hits are done with. */
 typedef struct {

@@ -63,6 +63,19 @@ static status compare_best(pass *self, uint64_t count)
     return STATUS_OK;
 }
 
+/* What query_bound_object reads. */
+static status verify_sketches(const query *asked, block_slot at, sketch_tier tier)
+{
+    if (query_has_shape(asked))
+        TRY(block_verify(at.from, (span){block_shape_sketch(at.from, at.slot),
+                                         at.from->layout->shape_sketch_size}));
+    if (!query_has_view_sketches(asked) && !query_has_codes(asked))
+        return STATUS_OK;
+    view_sketches views;
+    TRY(block_views(&views, at.from, at.slot, tier));
+    return block_verify_views(at.from, &views, tier);
+}
+
 /* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
  */
 static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
@@ -82,6 +95,7 @@ static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier
                 prefetch(bytes[fetched++]);
             const uint32_t address = addresses[first + index];
             uint32_t bound;
+            TRY(verify_sketches(asked, slot_at(self, address), tier));
             TRY(query_bound_object(&bound, asked, slot_at(self, address), tier, radius));
             if (tier == FINE && bound <= radius)
                 TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
@@ -231,8 +245,8 @@ static bool mark_rejected(uint32_t *restrict out, const block *from, span passin
 }
 
 /* Stage 1 for one block and query. */
-static void bound_block(uint32_t *out, const query *asked, const block *from, span ahead,
-                        const collection *objects)
+static status bound_block(uint32_t *out, const query *asked, const block *from, span ahead,
+                          const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
     const uint32_t room = block_lanes(from);
@@ -240,13 +254,15 @@ static void bound_block(uint32_t *out, const query *asked, const block *from, sp
     uint32_t rejected[BLOCK_MAX_OBJECTS];
     if (by_id && !mark_rejected(rejected, from, objects->passing)) {
         memset(out, 0xff, room * sizeof *out);
-        return;
+        return STATUS_OK;
     }
     uint32_t first = 0;
     while (mask && first < from->count && (block_signature(from, first) & mask) != value)
         first++;
-    if (first < from->count)
+    if (first < from->count) {
+        TRY(block_verify(from, query_block_bytes(asked, from)));
         query_bound_block(out, asked, from, ahead);
+    }
     for (uint32_t slot = 0; by_id && slot < from->count; slot++)
         out[slot] |= rejected[slot];
     for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
@@ -255,11 +271,12 @@ static void bound_block(uint32_t *out, const query *asked, const block *from, sp
     for (size_t at = 0; at < from->tombstones.size; at++)
         for (uint32_t bits = from->tombstones.data[at]; bits; bits &= bits - 1)
             out[8 * at + (size_t)__builtin_ctz(bits)] = DISTANCE_NONE;
+    return STATUS_OK;
 }
 
 /* Stage 1 for a burst of blocks. Each query's bounds follow those of the one before. */
-static void bound_blocks(uint32_t *out, search *const *group, size_t count, const pass *over,
-                         size_t first)
+static status bound_blocks(uint32_t *out, search *const *group, size_t count, const pass *over,
+                           size_t first)
 {
     const size_t size = MIN(over->objects->block_count - first, BURST);
     span bytes[BURST + BLOCKS_AHEAD] = {0};
@@ -268,9 +285,10 @@ static void bound_blocks(uint32_t *out, search *const *group, size_t count, cons
     prefetch_pages(bytes, size);
     for (size_t index = 0; index < size; index++)
         for (size_t member = 0; member < count; member++)
-            bound_block(out + member * over->positions + over->starts[first + index],
-                        &group[member]->asked, &over->blocks[first + index],
-                        member ? (span){0} : bytes[index + BLOCKS_AHEAD], over->objects);
+            TRY(bound_block(out + member * over->positions + over->starts[first + index],
+                            &group[member]->asked, &over->blocks[first + index],
+                            member ? (span){0} : bytes[index + BLOCKS_AHEAD], over->objects));
+    return STATUS_OK;
 }
 
 /* The extents are copied side by side: in the file, each look at one would cost a page walk. */
@@ -301,10 +319,11 @@ static status read_blocks(pass *out, uint64_t *object_count, stages_memory *memo
     starts[0] = 0;
     for (size_t index = 0; index < count; index++) {
         if (index % HEADS_AT_ONCE == 0)
-            for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++)
+            for (size_t next = index; next < MIN(index + HEADS_AT_ONCE, count); next++) {
                 __builtin_prefetch(stored[next].bytes.data);
-        TRY(block_read(&blocks[index], stored[index].layout, stored[index].bytes,
-                       stored[index].tombstones));
+                __builtin_prefetch(stored[next].verified);
+            }
+        TRY(block_open(&blocks[index], &stored[index]));
         starts[index + 1] = starts[index] + block_lanes(&blocks[index]);
         *object_count += block_population(&blocks[index]);
         prefetch((span){blocks[index].extents, block_extents_size(&blocks[index])});
@@ -329,7 +348,7 @@ status stages_search(search *const *group, size_t count, const collection *objec
         return FAIL_MEMORY();
     for (size_t first = 0; !scanning && first < objects->block_count; first += BURST) {
         TRY(cancellation_check(cancel));
-        bound_blocks(bounds, group, count, &start, first);
+        TRY(bound_blocks(bounds, group, count, &start, first));
     }
     for (size_t member = 0; member < count; member++) {
         pass self = start;

@@ -124,7 +124,6 @@ static status visit_name(void *context, span key, span value)
         return TABLE_STOP;
     uint64_t id;
     record found;
-    TRY(table_verify(walk->txn, TABLE_NAMES, key, value));
     TRY(read_id(&id, walk->txn, value));
     const status result = catalogue_get(&found, walk->txn, id);
     if (result != STATUS_OK)

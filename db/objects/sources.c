@@ -15,7 +15,9 @@ status sources_check(const pvdb_txn *txn, const manifest_entry *entry, const buf
     if (!txn->schema.settings.keep_sources)
         return STATUS_OK;
     span stored;
-    TRY(table_get(&stored, txn, TABLE_SOURCES, content_key(&entry->id)));
+    TRY(table_get(&stored, txn, TABLE_REFERENCES, content_key(&entry->id)));
+    if (stored.data)
+        TRY(table_require(&stored, txn, TABLE_SOURCES, content_key(&entry->id)));
     if (!stored.data && !bytes)
         return FAIL(STATUS_INCOMPATIBLE,
                     "the database keeps sources, and the description has none; describe it again "

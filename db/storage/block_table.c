@@ -1,6 +1,7 @@
 /* Placing rows in blocks. */
 #include "db/storage/block_table.h"
 
+#include "db/storage/block_checksums.h"
 #include "db/storage/table.h"
 
 /* A full block fills 32 of LMDB's pages, after their header. */
@@ -34,9 +35,11 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
     TRY(table_delete(txn, TABLE_TOMBSTONES, key));
     if (open->rows.size == 0) {
         TRY(table_delete(txn, TABLE_BLOCKS, key));
+        TRY(table_delete(txn, TABLE_BLOCK_CHECKSUMS, key));
     } else {
         TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
         TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
+        TRY(block_checksums_put(txn, open->key, buffer_span(packed)));
     }
     if (open->rows.size > 0 && has_room_for(txn, ROOMY))
         return table_put(txn, TABLE_FREE_BLOCKS, key, (span){0});
@@ -138,10 +141,12 @@ status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
 {
     if (txn->open.key == key)
         return remove_row(txn, key, id);
-    span bytes;
+    stored_block found = {.key = key, .layout = layout_of(txn, key)};
     block stored;
-    TRY(table_peek(&bytes, txn, TABLE_BLOCKS, id_key(&key)));
-    TRY(block_table_read(&stored, txn, key, bytes));
+    TRY(table_require_unverified(&found.bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    TRY(table_get(&found.tombstones, txn, TABLE_TOMBSTONES, id_key(&key)));
+    block_checksums_attach(&found, txn);
+    TRY(block_open(&stored, &found));
     uint32_t slot = 0;
     while (slot < stored.count &&
            (block_id(&stored, slot) != id || block_has_tombstone(&stored, slot)))
@@ -154,7 +159,7 @@ status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
         memcpy(tombstones, stored.tombstones.data, stored.tombstones.size);
     tombstones[slot / 8] |= (uint8_t)(1U << slot % 8);
     TRY(table_put(txn, TABLE_TOMBSTONES, id_key(&key), (span){tombstones, (stored.count + 7) / 8}));
-    if (bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
+    if (found.bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
         return STATUS_OK;
     return table_put(txn, TABLE_FREE_BLOCKS, id_key(&key), (span){0});
 }
@@ -168,13 +173,23 @@ status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signa
     return STATUS_OK;
 }
 
+status block_table_copy(pvdb_txn *to, const pvdb_txn *from, uint64_t key, span bytes)
+{
+    block stored;
+    TRY(block_table_read(&stored, from, key, bytes));
+    TRY(turn_to(to, key, true));
+    TRY(block_unpack(&to->open.rows, &stored));
+    to->open.changed = true;
+    return block_table_flush(to);
+}
+
 static status list_block(void *context, span key, span value)
 {
     pvdb_txn *const txn = context;
     if (key.size != sizeof(uint64_t))
         return table_damaged(txn, TABLE_BLOCKS);
     const uint64_t number = load_u64(key.data);
-    const stored_block found = {number, value, {0}, layout_of(txn, number)};
+    const stored_block found = {.key = number, .bytes = value, .layout = layout_of(txn, number)};
     buffer_put(&txn->block_list, &found, sizeof found);
     return buffer_status(&txn->block_list);
 }
@@ -183,12 +198,11 @@ static status list_block(void *context, span key, span value)
 typedef struct {
     const pvdb_txn *txn;
     stored_block *next, *end;
-} gap_merge;
+} tombstone_merge;
 
 static status attach_tombstones(void *context, span key, span value)
 {
-    gap_merge *const self = context;
-    TRY(table_verify(self->txn, TABLE_TOMBSTONES, key, value));
+    tombstone_merge *const self = context;
     while (self->next < self->end && !span_equal(id_key(&self->next->key), key))
         self->next++;
     if (self->next == self->end)
@@ -199,11 +213,13 @@ static status attach_tombstones(void *context, span key, span value)
 
 static status list_blocks(pvdb_txn *txn)
 {
-    TRY(table_walk(txn, TABLE_BLOCKS, (span){0}, list_block, txn));
+    TRY(table_walk_unverified(txn, TABLE_BLOCKS, list_block, txn));
     if (txn->block_list.size == 0)
         return STATUS_OK;
     stored_block *const all = (stored_block *)txn->block_list.data;
-    gap_merge merge = {txn, all, all + txn->block_list.size / sizeof *all};
+    tombstone_merge merge = {txn, all, all + txn->block_list.size / sizeof *all};
+    for (stored_block *one = all; one < merge.end; one++)
+        block_checksums_attach(one, txn);
     return table_walk(txn, TABLE_TOMBSTONES, (span){0}, attach_tombstones, &merge);
 }
 

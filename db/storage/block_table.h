@@ -31,6 +31,9 @@ status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
 status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature);
 status block_table_flush(pvdb_txn *txn);
 
+/* Stores a block of another database under the same key, without its removed objects. */
+status block_table_copy(pvdb_txn *to, const pvdb_txn *from, uint64_t key, span bytes);
+
 /* Sets the collection's blocks to those of one kind, or of PVDB_KIND_ANY. */
 status block_table_list(collection *out, pvdb_txn *txn, pvdb_kind kind);
 

@@ -1,10 +1,13 @@
-/* The LMDB environment behind a database file, shared by all of a process's handles to it. */
+/* The LMDB environment behind a database file, shared by all of a process's handles to it.
+ *
+ * LMDB makes the changes, and keeps the pages of a snapshot from being used again. Reading is done
+ * by btree.c, through a map of its own. */
 #ifndef PIVOTDB_ENVIRONMENT_H
 #define PIVOTDB_ENVIRONMENT_H
 
 #include "db/pivotdb.h"
 #include "db/storage/locks.h"
-#include "db/storage/tables.h"
+#include "db/storage/snapshot.h"
 
 #include <lmdb.h>
 #include <stdatomic.h>
@@ -12,12 +15,26 @@
 
 typedef struct environment {
     MDB_env *lmdb;
-    MDB_dbi tables[TABLE_COUNT];
     char *path;
     file_locks locks;
     pid_t process;
-    atomic_int writer;    /* the thread of this process that has a write transaction, or 0 */
-    _Atomic off_t length; /* that the file was last seen to have */
+    uint32_t page_size;
+    atomic_int writer;          /* the thread of this process that has a write transaction, or 0 */
+    _Atomic off_t length;       /* that the file was last seen to have */
+    _Atomic uint64_t accounted; /* the last commit whose list of free pages is known to be sound */
+
+    /* Held alone to resize LMDB's map, and shared to begin a transaction. */
+    pthread_rwlock_t resizing;
+    size_t lmdb_size; /* of that map; 0 once it has been lost */
+    size_t growth;    /* that it was last given for writing, or 0 */
+
+    /* These are under `lock`. */
+    pthread_mutex_t lock;
+    mapping *map;
+    uint32_t generation; /* of what has been verified; see btree.h */
+    struct timespec modified;
+    uint64_t last_commit;
+    time_t generation_began;
 
     /* The registry's. */
     struct stat file;
@@ -35,9 +52,9 @@ struct pvdb {
  * LOCKS_TRY_AGAIN, and is for the registry. */
 status environment_open(environment *out, const char *path);
 
-/* For a file that only the caller knows of, and so neither locks nor syncs: makes empty tables in
- * it, or opens it for reading. Messages call it `name`. */
-status environment_open_private(environment *out, const char *path, const char *name, bool create);
+/* For an empty file that only the caller knows of, and so neither locks nor syncs. Messages call it
+ * `name`. */
+status environment_create(environment *out, const char *path, const char *name);
 
 void environment_close(environment *self);
 
@@ -54,16 +71,19 @@ status environment_check_process(const environment *shared);
 /* Fails if the file has shrunk, or is to be written and has been deleted. */
 status environment_check_file(struct stat *facts, environment *shared, bool writing);
 
-/* LMDB's transactions, with the locks that go with them. */
-status environment_begin(MDB_txn **out, environment *shared, bool writing);
-status environment_commit(environment *shared, MDB_txn *txn);
-void environment_abort(environment *shared, MDB_txn *txn, bool writing);
+/* Makes LMDB's map as large as the file, and for a writer gives it space to grow. */
+status environment_fit_map(environment *shared, bool writing);
 
-/* Writes the last commit, without its free pages, to an empty file. Returns an LMDB code. */
-int environment_copy(environment *shared, int file);
+/* LMDB's transactions, with the locks that go with them. `base` is set to the commit that they
+ * start from, and is released by environment_end, which follows whatever happens. `work` may be
+ * NULL, or cancels the wait for a lock. */
+status environment_begin(MDB_txn **out, snapshot *base, environment *shared, bool writing,
+                         const pvdb_work *work);
+status environment_commit(environment *shared, MDB_txn **txn);
+void environment_end(environment *shared, MDB_txn *txn, snapshot *base, bool writing);
 
-/* LMDB reports any write that stops half way as EIO. This gives the likelier errno, if any. */
-int write_failure(int code, int file);
+/* Later transactions test every checksum again. */
+void environment_forget_verified(environment *shared);
 
 /* The failure that an LMDB return code stands for. */
 status lmdb_failure(int code, const environment *shared);

@@ -1,6 +1,8 @@
 /* Locks on the bytes of a database and of its lock file. */
 #include "db/storage/locks.h"
 
+#include "db/work.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +14,9 @@ static const int64_t BYTE_GATE = INT64_C(1) << 32, FIRST_CLAIM = INT64_C(1) << 3
 static const uint64_t CLAIM_COUNT = UINT64_C(1) << 62;
 
 enum { LOCK_FILE_SIZE = 128 + 64 * MAX_READERS };
+
+/* The pause between two tries for a lock grows in steps of the first. */
+enum { FIRST_POLL = 100, POLL_MICROSECONDS = 1000, POLLS_PER_REPORT = 20 };
 
 int lock_byte(int file, int64_t byte, int type, bool wait)
 {
@@ -173,33 +178,88 @@ status locks_take_alone(file_locks *self, const char *path)
     return lock_status(error, path);
 }
 
+/* Returns 0, or EAGAIN if another process has the byte, or another thread and it is wanted alone.
+ */
+static int try_to_hold(file_locks *self, int64_t byte, int type)
+{
+    pthread_mutex_lock(&self->mutex);
+    int error = type == F_WRLCK ? EAGAIN : 0;
+    if (self->holders[byte] == 0)
+        error = self->data < 0 ? 0 : lock_byte(self->data, byte, type, false);
+    self->holders[byte] += !error;
+    pthread_mutex_unlock(&self->mutex);
+    return error;
+}
+
+static void release(file_locks *self, int64_t byte)
+{
+    pthread_mutex_lock(&self->mutex);
+    if (--self->holders[byte] == 0 && self->data >= 0)
+        lock_byte(self->data, byte, F_UNLCK, false);
+    pthread_mutex_unlock(&self->mutex);
+}
+
+/* The system's own wait cannot be cancelled without a signal, so this one polls. */
+static status hold(file_locks *self, int64_t byte, int type, const pvdb_work *work,
+                   const char *path)
+{
+    int error = try_to_hold(self, byte, type);
+    if (error != EAGAIN)
+        return lock_status(error, path);
+    const bool announced = try_to_hold(self, BYTE_WAITING, F_RDLCK) == 0;
+    status result = STATUS_OK;
+    for (uint32_t polls = 1; result == STATUS_OK && error == EAGAIN; polls++) {
+        usleep(MIN(polls, POLL_MICROSECONDS / FIRST_POLL) * FIRST_POLL);
+        if (polls % POLLS_PER_REPORT == 0)
+            result = work_report(work, 0, 0, "waiting for the database");
+        if (result == STATUS_OK)
+            error = try_to_hold(self, byte, type);
+    }
+    if (announced)
+        release(self, BYTE_WAITING);
+    return result == STATUS_OK ? lock_status(error, path) : result;
+}
+
+static bool others_wait(file_locks *self)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = BYTE_WAITING, .l_len = 1};
+    pthread_mutex_lock(&self->mutex);
+    const bool threads = self->holders[BYTE_WAITING] > 0;
+    pthread_mutex_unlock(&self->mutex);
+    return threads || (self->data >= 0 && fcntl(self->data, F_OFD_GETLK, &range) == 0 &&
+                       range.l_type != F_UNLCK);
+}
+
+/* Those who wait already get one poll's head start, or a busy writer would never let them in. */
+status locks_take_writer(file_locks *self, const pvdb_work *work, const char *path)
+{
+    if (others_wait(self))
+        usleep(POLL_MICROSECONDS + FIRST_POLL);
+    return hold(self, BYTE_WRITER, F_WRLCK, work, path);
+}
+
+void locks_release_writer(file_locks *self)
+{
+    release(self, BYTE_WRITER);
+}
+
 /* A writer cannot see the snapshots of a process without the lock file, so the two take turns. */
 static bool takes_turns(const file_locks *self, bool writing)
 {
     return self->data >= 0 && (writing || self->table < 0);
 }
 
-int locks_begin_turn(file_locks *self, bool writing)
+status locks_begin_turn(file_locks *self, bool writing, const pvdb_work *work, const char *path)
 {
     if (!takes_turns(self, writing))
-        return 0;
-    pthread_mutex_lock(&self->turn_lock);
-    const int error = self->turn_holders
-                          ? 0
-                          : lock_byte(self->data, BYTE_TURN, writing ? F_WRLCK : F_RDLCK, true);
-    self->turn_holders += !error;
-    pthread_mutex_unlock(&self->turn_lock);
-    return error;
+        return STATUS_OK;
+    return hold(self, BYTE_TURN, writing ? F_WRLCK : F_RDLCK, work, path);
 }
 
 void locks_end_turn(file_locks *self, bool writing)
 {
-    if (!takes_turns(self, writing))
-        return;
-    pthread_mutex_lock(&self->turn_lock);
-    if (--self->turn_holders == 0)
-        lock_byte(self->data, BYTE_TURN, F_UNLCK, false);
-    pthread_mutex_unlock(&self->turn_lock);
+    if (takes_turns(self, writing))
+        release(self, BYTE_TURN);
 }
 
 void locks_close(file_locks *self)

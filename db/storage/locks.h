@@ -6,6 +6,7 @@
 #define PIVOTDB_LOCKS_H
 
 #include "base/bytes.h"
+#include "db/pivotdb.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -18,19 +19,20 @@ enum { MAX_READERS = 4096 };
 enum { LOCKS_TRY_AGAIN = -2 };
 
 /* The bytes of a database file that are locked. */
-enum { BYTE_PRESENCE, BYTE_TURN, BYTE_BUILDER };
+enum { BYTE_PRESENCE, BYTE_TURN, BYTE_BUILDER, BYTE_WRITER, BYTE_WAITING };
 
 typedef struct {
     int data;        /* the database, or -1 if nobody else can know of it */
     int table;       /* its lock file, or -1 if this process cannot use that */
     int write_error; /* the errno that keeps this process from writing, or 0 */
-    pthread_mutex_t turn_lock;
-    uint32_t turn_holders;
+    /* A lock on a byte is the whole process's, so its threads are counted, under `mutex`. */
+    pthread_mutex_t mutex;
+    uint32_t holders[BYTE_WAITING + 1];
 } file_locks;
 
 #define FILE_LOCKS_NONE                                                                            \
     {                                                                                              \
-        .data = -1, .table = -1, .turn_lock = PTHREAD_MUTEX_INITIALIZER                            \
+        .data = -1, .table = -1, .mutex = PTHREAD_MUTEX_INITIALIZER                                \
     }
 
 /* `type` is F_RDLCK, F_WRLCK or F_UNLCK. Returns 0, or an errno value: EAGAIN if others have it. */
@@ -56,8 +58,12 @@ status locks_check_writable(const file_locks *self, const char *path);
 /* Fails with STATUS_BUSY if another process has the database open, and makes later ones wait. */
 status locks_take_alone(file_locks *self, const char *path);
 
-/* Around each transaction. Returns 0 or an errno value. */
-int locks_begin_turn(file_locks *self, bool writing);
+/* One writer at a time. This and the turn wait until `work`, which may be NULL, cancels them. */
+status locks_take_writer(file_locks *self, const pvdb_work *work, const char *path);
+void locks_release_writer(file_locks *self);
+
+/* Around each transaction. */
+status locks_begin_turn(file_locks *self, bool writing, const pvdb_work *work, const char *path);
 void locks_end_turn(file_locks *self, bool writing);
 
 void locks_close(file_locks *self);

@@ -1,14 +1,15 @@
 /* A list of environments, found by device and inode, that a forked child starts without. */
 #include "db/storage/registry.h"
 
+#include "db/work.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { RETRY_MICROSECONDS = 5000 };
 
-/* Recursive, because opening may fork. */
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static environment *registry;
 
 static void lock_registry(void)
@@ -26,10 +27,10 @@ static void forget_all(void)
 {
     for (; registry; registry = registry->next)
         locks_disown(&registry->locks);
-    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
-static void watch_forks(void)
+static void handle_forks(void)
 {
     pthread_atfork(lock_registry, unlock_registry, forget_all);
 }
@@ -70,10 +71,10 @@ static status find_or_open(environment **out, const char *path)
     return result;
 }
 
-status registry_acquire(environment **out, const char *path)
+status registry_acquire(environment **out, const char *path, const pvdb_work *work)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    pthread_once(&once, handle_forks);
     for (;; usleep(RETRY_MICROSECONDS)) {
         lock_registry();
         const status result = find_or_open(out, path);
@@ -84,6 +85,7 @@ status registry_acquire(environment **out, const char *path)
         unlock_registry();
         if (result != LOCKS_TRY_AGAIN)
             return result;
+        TRY(work_report(work, 0, 0, "waiting for the database"));
     }
 }
 

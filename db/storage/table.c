@@ -1,11 +1,23 @@
-/* LMDB's get, put, delete and cursor, with checksums. */
+/* Reading and changing records, with checksums.
+ *
+ * A table is read by btree.c, from the commit that the transaction began with. Once a writer has
+ * changed it, LMDB reads it, but only after btree.c has checked the old pages on the way. */
 #include "db/storage/table.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/* Bytes of values after which LMDB is made to write its changed pages out. */
+enum { SPILL_BYTES = 16 << 20 };
 
 static MDB_val to_lmdb(span bytes)
 {
     return (MDB_val){bytes.size, unconst(bytes.data)};
+}
+
+static span from_lmdb(MDB_val bytes)
+{
+    return (span){bytes.mv_data, bytes.mv_size};
 }
 
 static uint64_t checksum(span key, span value)
@@ -13,39 +25,103 @@ static uint64_t checksum(span key, span value)
     return XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(key.data, key.size));
 }
 
-static status strip(span *out, const pvdb_txn *txn, table which, MDB_val value)
+static bool is_changed(const pvdb_txn *txn, table which)
 {
-    if (value.mv_size < CHECKSUM_SIZE)
-        return table_damaged(txn, which);
-    *out = (span){value.mv_data, value.mv_size - CHECKSUM_SIZE};
-    return STATUS_OK;
+    return txn->changed & TABLE_BIT(which);
 }
 
-static status look_up(span *out, const pvdb_txn *txn, table which, span key)
+static status page_status(status result, const pvdb_txn *txn, table which)
 {
-    MDB_val wanted = to_lmdb(key), value;
-    const int code =
-        txn->tables[which] ? mdb_get(txn->lmdb, txn->tables[which], &wanted, &value) : MDB_NOTFOUND;
-    *out = (span){0};
-    if (code == MDB_NOTFOUND)
-        return STATUS_OK;
-    TRY(lmdb_status(code, txn->shared));
-    return strip(out, txn, which, value);
+    if (result == STATUS_OK)
+        return result;
+    return FAIL(STATUS_DAMAGED, "%s: LMDB's own pages are damaged, in the table '%s'",
+                txn->shared->path, table_name(which));
+}
+
+_Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
+                                      span value)
+{
+    const page_file *const file = &txn->base.pages;
+    const uintptr_t offset = (uintptr_t)value.data - (uintptr_t)file->bytes;
+    if (offset >= file->count * file->size || (offset & (file->size - 1)) != PAGE_HEAD)
+        return NULL;
+    const uint64_t seed = (uint64_t)file->generation << 40 ^ value.size << 5 ^ which;
+    *tag = (uint32_t)XXH3_64bits_withSeed(key.data, key.size, seed);
+    return &file->verified[offset >> __builtin_ctz(file->size)];
 }
 
 status table_verify(const pvdb_txn *txn, table which, span key, span value)
 {
-    return load_u64(value.data + value.size) == checksum(key, value) ? STATUS_OK
-                                                                     : table_damaged(txn, which);
+    uint32_t tag = 0;
+    _Atomic uint64_t *const word = table_verified_word(&tag, txn, which, key, value);
+    const uint64_t all_parts = (uint64_t)tag << 32 | UINT32_MAX;
+    if (word && atomic_load_explicit(word, memory_order_relaxed) == all_parts)
+        return STATUS_OK;
+    if (word)
+        mapping_will_need(value);
+    if (load_u64(value.data + value.size) != checksum(key, value))
+        return table_damaged(txn, which);
+    if (word)
+        atomic_store_explicit(word, all_parts, memory_order_relaxed);
+    return STATUS_OK;
+}
+
+static status strip(span *out, const pvdb_txn *txn, table which, span stored)
+{
+    if (stored.size < CHECKSUM_SIZE)
+        return table_damaged(txn, which);
+    *out = (span){stored.data, stored.size - CHECKSUM_SIZE};
+    return STATUS_OK;
+}
+
+static status verify_at(const pvdb_txn *txn, table which, const btree_cursor *at)
+{
+    span value;
+    if (!at->key.data ||
+        (which == TABLE_META &&
+         span_equal(at->key, (span){(const uint8_t *)FORMAT_KEY, sizeof FORMAT_KEY - 1})))
+        return STATUS_OK;
+    TRY(strip(&value, txn, which, at->value));
+    return table_verify(txn, which, at->key, value);
+}
+
+/* A record whose key has been damaged still lies in its place, beside where it is looked for. */
+static status confirm_absence(const pvdb_txn *txn, table which, span key)
+{
+    btree_cursor after, before;
+    TRY(page_status(btree_seek(&after, &before, &txn->base.tables[which], key), txn, which));
+    TRY(verify_at(txn, which, &before));
+    return verify_at(txn, which, &after);
+}
+
+static status check_path(const pvdb_txn *txn, table which, span key, bool deleting)
+{
+    return page_status(btree_check_path(&txn->base.tables[which], key, deleting), txn, which);
+}
+
+static status look_up(span *out, const pvdb_txn *txn, table which, span key)
+{
+    *out = (span){0};
+    if (!is_changed(txn, which)) {
+        const span found = btree_find(&txn->base.tables[which], key);
+        return found.data ? strip(out, txn, which, found) : STATUS_OK;
+    }
+    MDB_val wanted = to_lmdb(key), value;
+    TRY(check_path(txn, which, key, false));
+    const int code = mdb_get(txn->lmdb, txn->tables[which], &wanted, &value);
+    if (code == MDB_NOTFOUND)
+        return STATUS_OK;
+    TRY(lmdb_status(code, txn->shared));
+    return strip(out, txn, which, from_lmdb(value));
 }
 
 status table_get(span *out, const pvdb_txn *txn, table which, span key)
 {
     TRY(look_up(out, txn, which, key));
-    return out->data ? table_verify(txn, which, key, *out) : STATUS_OK;
+    return out->data ? table_verify(txn, which, key, *out) : confirm_absence(txn, which, key);
 }
 
-status table_peek(span *out, const pvdb_txn *txn, table which, span key)
+status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key)
 {
     TRY(look_up(out, txn, which, key));
     return out->data ? STATUS_OK : table_damaged(txn, which);
@@ -53,20 +129,28 @@ status table_peek(span *out, const pvdb_txn *txn, table which, span key)
 
 status table_require(span *out, const pvdb_txn *txn, table which, span key)
 {
-    TRY(table_peek(out, txn, which, key));
+    TRY(table_require_unverified(out, txn, which, key));
     return table_verify(txn, which, key, *out);
+}
+
+static void note_change(pvdb_txn *txn, table which)
+{
+    txn->changed |= TABLE_BIT(which);
+    txn->block_list.size = 0;
 }
 
 static status store(pvdb_txn *txn, table which, span key, span value, unsigned flags)
 {
     const uint64_t sum = checksum(key, value);
-    MDB_val wanted = to_lmdb(key), room = {value.size + CHECKSUM_SIZE, NULL};
-    txn->block_list.size = 0;
-    TRY(lmdb_status(mdb_put(txn->lmdb, txn->tables[which], &wanted, &room, MDB_RESERVE | flags),
+    MDB_val wanted = to_lmdb(key), space = {value.size + CHECKSUM_SIZE, NULL};
+    TRY(check_path(txn, which, key, false));
+    note_change(txn, which);
+    TRY(lmdb_status(mdb_put(txn->lmdb, txn->tables[which], &wanted, &space, MDB_RESERVE | flags),
                     txn->shared));
     if (value.size)
-        memcpy(room.mv_data, value.data, value.size);
-    memcpy((uint8_t *)room.mv_data + value.size, &sum, sizeof sum);
+        memcpy(space.mv_data, value.data, value.size);
+    memcpy((uint8_t *)space.mv_data + value.size, &sum, sizeof sum);
+    txn->unspilled += value.size;
     return STATUS_OK;
 }
 
@@ -83,14 +167,22 @@ status table_append(pvdb_txn *txn, table which, span key, span value)
 status table_delete(pvdb_txn *txn, table which, span key)
 {
     MDB_val wanted = to_lmdb(key);
-    txn->block_list.size = 0;
+    TRY(check_path(txn, which, key, true));
     const int code = mdb_del(txn->lmdb, txn->tables[which], &wanted, NULL);
-    return lmdb_status(code == MDB_NOTFOUND ? MDB_SUCCESS : code, txn->shared);
+    if (code == MDB_NOTFOUND)
+        return confirm_absence(txn, which, key);
+    note_change(txn, which);
+    return lmdb_status(code, txn->shared);
 }
 
+/* The keys may be damaged, so that a reindex can repair that. None of the old pages is read again.
+ */
 status table_clear(pvdb_txn *txn, table which)
 {
-    txn->block_list.size = 0;
+    btree *const old = &txn->base.tables[which];
+    TRY(page_status(btree_check_pages(old, NULL), txn, which));
+    *old = (btree){.file = old->file, .integer_keys = old->integer_keys};
+    note_change(txn, which);
     return lmdb_status(mdb_drop(txn->lmdb, txn->tables[which], 0), txn->shared);
 }
 
@@ -102,7 +194,7 @@ status table_spill(pvdb_txn *txn)
     const char *const name = table_name(TABLE_META);
     MDB_val key = {strlen(name), unconst(name)}, huge = {INT32_MAX, NULL};
     MDB_dbi list_of_tables;
-    txn->block_list.size = 0;
+    txn->block_list.size = txn->unspilled = 0;
     TRY(lmdb_status(mdb_dbi_open(txn->lmdb, NULL, 0, &list_of_tables), txn->shared));
     const int code = mdb_put(txn->lmdb, list_of_tables, &key, &huge, MDB_RESERVE);
     if (code == MDB_SUCCESS)
@@ -110,53 +202,114 @@ status table_spill(pvdb_txn *txn)
     return lmdb_status(code == MDB_INCOMPATIBLE ? MDB_SUCCESS : code, txn->shared);
 }
 
-status table_count(uint64_t *out, const pvdb_txn *txn, table which)
+status table_bound_memory(pvdb_txn *txn)
+{
+    return txn->unspilled < SPILL_BYTES ? STATUS_OK : table_spill(txn);
+}
+
+static status measure(uint64_t *entries, uint64_t *pages, const pvdb_txn *txn, table which)
 {
     MDB_stat facts;
-    *out = 0;
-    if (!txn->tables[which])
+    *entries = txn->base.tables[which].entries;
+    *pages = txn->base.tables[which].pages;
+    if (!is_changed(txn, which))
         return STATUS_OK;
     TRY(lmdb_status(mdb_stat(txn->lmdb, txn->tables[which], &facts), txn->shared));
-    *out = facts.ms_entries;
+    *entries = facts.ms_entries;
+    *pages = facts.ms_branch_pages + facts.ms_leaf_pages + facts.ms_overflow_pages;
     return STATUS_OK;
+}
+
+status table_count(uint64_t *out, const pvdb_txn *txn, table which)
+{
+    uint64_t pages;
+    return measure(out, &pages, txn, which);
 }
 
 status table_used_bytes(uint64_t *out, const pvdb_txn *txn)
 {
     *out = 0;
-    for (table which = TABLE_META; which < TABLE_COUNT && txn->tables[which]; which++) {
-        MDB_stat pages;
-        TRY(lmdb_status(mdb_stat(txn->lmdb, txn->tables[which], &pages), txn->shared));
-        *out += (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) *
-                pages.ms_psize;
+    for (table which = TABLE_META; which < TABLE_COUNT; which++) {
+        uint64_t entries, pages;
+        TRY(measure(&entries, &pages, txn, which));
+        *out += pages * txn->base.pages.size;
     }
     return STATUS_OK;
 }
 
-status table_share(const pvdb_txn *txn, table which)
+typedef struct {
+    const pvdb_txn *txn;
+    table which;
+    bool verifying;
+    table_visitor *visit;
+    void *context;
+    btree_cursor old; /* in the commit that the transaction began with */
+} walk;
+
+static status visit_record(const walk *self, span key, span stored)
 {
-    uint64_t count;
-    return table_count(&count, txn, which);
+    span value;
+    TRY(strip(&value, self->txn, self->which, stored));
+    if (self->verifying)
+        TRY(table_verify(self->txn, self->which, key, value));
+    return self->visit(self->context, key, value);
+}
+
+static status walk_unchanged(walk *self, span first)
+{
+    uint64_t count = 0;
+    for (; self->old.key.data; count++) {
+        TRY(visit_record(self, self->old.key, self->old.value));
+        TRY(page_status(btree_next(&self->old), self->txn, self->which));
+    }
+    const bool complete = first.size || count == self->old.tree->entries;
+    return page_status(complete ? STATUS_OK : STATUS_DAMAGED, self->txn, self->which);
+}
+
+/* The cursor in the old pages keeps ahead of LMDB's. */
+static status walk_changed(walk *self, MDB_cursor *cursor, span first)
+{
+    MDB_val key = to_lmdb(first), value;
+    for (MDB_cursor_op move = first.size ? MDB_SET_RANGE : MDB_FIRST;; move = MDB_NEXT) {
+        const int code = mdb_cursor_get(cursor, &key, &value, move);
+        if (code == MDB_NOTFOUND)
+            return STATUS_OK;
+        TRY(lmdb_status(code, self->txn->shared));
+        while (self->old.key.data &&
+               btree_compare(self->old.tree, self->old.key, from_lmdb(key)) <= 0)
+            TRY(page_status(btree_next(&self->old), self->txn, self->which));
+        TRY(visit_record(self, from_lmdb(key), from_lmdb(value)));
+    }
+}
+
+static status run_walk(walk *self, span first)
+{
+    const pvdb_txn *const txn = self->txn;
+    btree_cursor before;
+    TRY(page_status(btree_seek(&self->old, &before, &txn->base.tables[self->which], first), txn,
+                    self->which));
+    TRY(verify_at(txn, self->which, &before));
+    status result;
+    if (is_changed(txn, self->which)) {
+        MDB_cursor *cursor;
+        TRY(lmdb_status(mdb_cursor_open(txn->lmdb, txn->tables[self->which], &cursor),
+                        txn->shared));
+        result = walk_changed(self, cursor, first);
+        mdb_cursor_close(cursor);
+    } else {
+        result = walk_unchanged(self, first);
+    }
+    return result == TABLE_STOP ? STATUS_OK : result;
 }
 
 status table_walk(const pvdb_txn *txn, table which, span first, table_visitor *visit, void *context)
 {
-    MDB_cursor *cursor;
-    if (!txn->tables[which])
-        return STATUS_OK;
-    TRY(lmdb_status(mdb_cursor_open(txn->lmdb, txn->tables[which], &cursor), txn->shared));
-    MDB_val key = to_lmdb(first), value;
-    status result = STATUS_OK;
-    for (MDB_cursor_op move = first.size ? MDB_SET_RANGE : MDB_FIRST; result == STATUS_OK;
-         move = MDB_NEXT) {
-        const int code = mdb_cursor_get(cursor, &key, &value, move);
-        span record;
-        result = code == MDB_NOTFOUND ? TABLE_STOP : lmdb_status(code, txn->shared);
-        if (result == STATUS_OK)
-            result = strip(&record, txn, which, value);
-        if (result == STATUS_OK)
-            result = visit(context, (span){key.mv_data, key.mv_size}, record);
-    }
-    mdb_cursor_close(cursor);
-    return result == TABLE_STOP ? STATUS_OK : result;
+    walk self = {.txn = txn, .which = which, .verifying = true, .visit = visit, .context = context};
+    return run_walk(&self, first);
+}
+
+status table_walk_unverified(const pvdb_txn *txn, table which, table_visitor *visit, void *context)
+{
+    walk self = {.txn = txn, .which = which, .visit = visit, .context = context};
+    return run_walk(&self, (span){0});
 }

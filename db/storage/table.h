@@ -1,5 +1,8 @@
-/* Records in LMDB tables. Each value ends with a checksum of its key and itself, which these
- * functions add and strip. What they return is valid until the transaction changes or ends. */
+/* Records in tables. Each value ends with a checksum of its key and itself, which these functions
+ * add, test and strip. They fail with STATUS_DAMAGED rather than give a changed record or miss one.
+ * A value with pages of its own is tested once, not at each reading.
+ *
+ * What they return is valid until the transaction changes or ends. Threads may share a snapshot. */
 #ifndef PIVOTDB_TABLE_H
 #define PIVOTDB_TABLE_H
 
@@ -19,8 +22,11 @@ status table_get(span *out, const pvdb_txn *txn, table which, span key);
 /* For a record that another refers to, so that its absence is damage. */
 status table_require(span *out, const pvdb_txn *txn, table which, span key);
 
-/* The same without the checksum's test, for a search that reads a small part of many records. */
-status table_peek(span *out, const pvdb_txn *txn, table which, span key);
+/* The same without the checksum's test, for a caller that verifies what it reads. */
+status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
+
+#define table_peek table_require
+#define table_share(txn, which) STATUS_OK
 
 status table_put(pvdb_txn *txn, table which, span key, span value);
 
@@ -36,6 +42,9 @@ status table_clear(pvdb_txn *txn, table which);
  * They are no more committed than before. */
 status table_spill(pvdb_txn *txn);
 
+/* Spills if some megabytes have been stored since the last time. */
+status table_bound_memory(pvdb_txn *txn);
+
 status table_count(uint64_t *out, const pvdb_txn *txn, table which);
 
 /* The size of the pages that all tables use. */
@@ -45,15 +54,20 @@ status table_used_bytes(uint64_t *out, const pvdb_txn *txn);
 enum { TABLE_STOP = -1 };
 typedef status table_visitor(void *context, span key, span value);
 
-/* Visits the records from the key `first` on, or all if it is empty. Checksums are not tested. */
+/* Visits the records from the key `first` on, or all if it is empty. */
 status table_walk(const pvdb_txn *txn, table which, span first, table_visitor *visit,
                   void *context);
 
-/* Tests the checksum of what table_peek or table_walk gave. */
+/* Visits all records without testing their checksums. */
+status table_walk_unverified(const pvdb_txn *txn, table which, table_visitor *visit, void *context);
+
+/* Tests the checksum of what one of the two unverified functions gave. */
 status table_verify(const pvdb_txn *txn, table which, span key, span value);
 
-/* Looks at a table before threads share the transaction: LMDB updates it on the first look. */
-status table_share(const pvdb_txn *txn, table which);
+/* Where it is remembered which parts of this value have been verified: in the lower half of the
+ * word, if its upper half is `tag`. NULL for a value that has no pages of its own in the file. */
+_Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
+                                      span value);
 
 static inline status table_damaged(const pvdb_txn *txn, table which)
 {

@@ -1,6 +1,8 @@
 /* Each table's name in the file, and the order of its keys. */
 #include "db/storage/tables.h"
 
+#include <string.h>
+
 static const struct {
     const char *name;
     bool integer_keys;
@@ -17,6 +19,7 @@ static const struct {
     [TABLE_SOURCES] = {"sources", false},
     [TABLE_REFERENCES] = {"references", false},
     [TABLE_BLOCK_CHECKSUMS] = {"checksums", true},
+    [TABLE_FOLDERS] = {"folders", false},
     [TABLE_COLUMNS] = {"columns", false},
     [TABLE_KEYPOINTS] = {"keypoints", false},
     [TABLE_POSTINGS] = {"postings", false},
@@ -25,6 +28,16 @@ static const struct {
 const char *table_name(table which)
 {
     return tables[which].name;
+}
+
+table table_named(const uint8_t *name, size_t size)
+{
+    table which = TABLE_META;
+    while (which < TABLE_COUNT &&
+           (*tables[which].name != (char)*name || strlen(tables[which].name) != size ||
+            memcmp(tables[which].name, name, size) != 0))
+        which++;
+    return which;
 }
 
 bool table_has_integer_keys(table which)

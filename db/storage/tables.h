@@ -3,6 +3,7 @@
 #define PIVOTDB_TABLES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { FORMAT_VERSION = 2 };
@@ -21,6 +22,7 @@ typedef enum {
     TABLE_REFERENCES,
     /* Format 1 lacks the rest. They read as empty until its first write. */
     TABLE_BLOCK_CHECKSUMS,
+    TABLE_FOLDERS,
     TABLE_COLUMNS,
     TABLE_KEYPOINTS,
     TABLE_POSTINGS,
@@ -34,6 +36,9 @@ typedef uint32_t table_set;
 #define TABLE_BIT(which) ((table_set)1 << (which))
 
 const char *table_name(table which);
+
+/* TABLE_COUNT if there is none of that name. */
+table table_named(const uint8_t *name, size_t size);
 
 /* Whether the keys are uint64_t values, in their order. Other keys are in the order of memcmp. */
 bool table_has_integer_keys(table which);

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static char format_key[] = "format";
 static const span format_1_schema_key = {(const uint8_t *)"schema", 6};
 static const span schema_key = {(const uint8_t *)"settings", 8};
 static const span totals_key = {(const uint8_t *)"totals", 6};
@@ -38,26 +37,21 @@ status txn_check_writable(const pvdb_txn *txn)
     return check_thread(txn);
 }
 
-static status open_tables(pvdb_txn *txn)
+/* Makes those that the format has and the file lacks. */
+static status open_tables(pvdb_txn *txn, uint32_t format)
 {
-    MDB_val key = {sizeof format_key - 1, format_key}, value;
-    memcpy(txn->tables, txn->shared->tables, sizeof txn->tables);
-    TRY(lmdb_status(mdb_get(txn->lmdb, txn->tables[TABLE_META], &key, &value), txn->shared));
-    txn->format = load_u32(value.mv_data);
-    for (table which = TABLE_META; which < TABLE_COUNT; which++)
-        if (!txn->tables[which] && (txn->writing || txn->format > 1))
-            TRY(lmdb_status(mdb_dbi_open(txn->lmdb, table_name(which),
-                                         (table_has_integer_keys(which) ? MDB_INTEGERKEY : 0) |
-                                             (txn->writing ? MDB_CREATE : 0),
-                                         &txn->tables[which]),
-                            txn->shared));
+    const table end = format == 1 ? (table)FORMAT_1_TABLES : TABLE_COUNT;
+    for (table which = TABLE_META; which < end; which++) {
+        const unsigned flags = MDB_CREATE | (table_has_integer_keys(which) ? MDB_INTEGERKEY : 0);
+        TRY(lmdb_status(mdb_dbi_open(txn->lmdb, table_name(which), flags, &txn->tables[which]),
+                        txn->shared));
+    }
     return STATUS_OK;
 }
 
 static status read_schema(pvdb_txn *txn)
 {
     span bytes;
-    TRY(open_tables(txn));
     TRY(table_require(&bytes, txn, TABLE_META,
                       txn->format == 1 ? format_1_schema_key : schema_key));
     const status result = schema_read(&txn->schema, bytes);
@@ -74,42 +68,88 @@ static status read_totals(pvdb_txn *txn)
     return STATUS_OK;
 }
 
-status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags)
+static status start(pvdb_txn **out, environment *shared, bool writing, const pvdb_work *work)
 {
-    environment *const shared = db->shared;
-    const bool writing = flags & TXN_WRITE;
-    *out = NULL;
-    if (writing && !db->writable)
-        return FAIL(STATUS_INVALID, "%s: the database was opened for reading", shared->path);
-    pvdb_txn *const txn = calloc(1, sizeof *txn);
+    pvdb_txn *const txn = *out = calloc(1, sizeof *txn);
     if (!txn)
         return FAIL_MEMORY();
     txn->shared = shared;
     txn->writing = writing;
-    status result = environment_begin(&txn->lmdb, shared, writing);
-    if (result == STATUS_OK)
-        result = read_schema(txn);
-    txn->totals_damaged = result == STATUS_OK && read_totals(txn) != STATUS_OK;
-    if (txn->totals_damaged && !(flags & TXN_SALVAGE))
-        result = FAIL(STATUS_DAMAGED, "%s: the totals are damaged; `pivotdb reindex` repairs them",
-                      shared->path);
-    if (result == STATUS_OK && writing && txn->format < FORMAT_VERSION)
-        result = flags & TXN_SALVAGE ? txn_write_format(txn) : migrate(txn);
-    if (result == STATUS_OK)
-        *out = txn;
-    else
-        pvdb_txn_end(txn);
+    TRY(environment_begin(&txn->lmdb, &txn->base, shared, writing, work));
+    txn->format = txn->base.format;
+    return STATUS_OK;
+}
+
+static status deliver(pvdb_txn **out, status result)
+{
+    if (result != STATUS_OK) {
+        pvdb_txn_end(*out);
+        *out = NULL;
+    }
     return result;
+}
+
+static status load(pvdb_txn *txn, bool salvaging)
+{
+    if (txn->format == 0)
+        return FAIL(STATUS_DAMAGED, "%s: not a pivotdb database, or a damaged one",
+                    txn->shared->path);
+    TRY(read_schema(txn));
+    txn->totals_damaged = read_totals(txn) != STATUS_OK;
+    if (txn->totals_damaged && !salvaging)
+        return FAIL(STATUS_DAMAGED, "%s: the totals are damaged; `pivotdb reindex` repairs them",
+                    txn->shared->path);
+    if (!txn->writing)
+        return STATUS_OK;
+    TRY(open_tables(txn, FORMAT_VERSION));
+    if (txn->format == FORMAT_VERSION)
+        return STATUS_OK;
+    return salvaging ? txn_write_format(txn) : migrate(txn);
+}
+
+status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags, const pvdb_work *work)
+{
+    *out = NULL;
+    if (flags & TXN_WRITE && !db->writable)
+        return FAIL(STATUS_INVALID, "%s: the database was opened for reading", db->shared->path);
+    const status result = start(out, db->shared, flags & TXN_WRITE, work);
+    return deliver(out, result == STATUS_OK ? load(*out, flags & TXN_SALVAGE) : result);
+}
+
+pvdb_status pvdb_read_begin_with(pvdb_txn **out, pvdb *db, const pvdb_work *work)
+{
+    return txn_begin(out, db, 0, work);
+}
+
+pvdb_status pvdb_write_begin_with(pvdb_txn **out, pvdb *db, const pvdb_work *work)
+{
+    return txn_begin(out, db, TXN_WRITE, work);
 }
 
 pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db)
 {
-    return txn_begin(out, db, 0);
+    return pvdb_read_begin_with(out, db, NULL);
 }
 
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db)
 {
-    return txn_begin(out, db, TXN_WRITE);
+    return pvdb_write_begin_with(out, db, NULL);
+}
+
+void txn_stream(pvdb_txn *txn)
+{
+    if (!txn->streaming)
+        mapping_stream(txn->base.map, true);
+    txn->streaming = true;
+}
+
+static status put_format(pvdb_txn *txn, uint32_t format)
+{
+    MDB_val key = {sizeof FORMAT_KEY - 1, unconst(FORMAT_KEY)}, value = {sizeof format, &format};
+    txn->format = format;
+    TRY(open_tables(txn, format));
+    txn->changed |= TABLE_BIT(TABLE_META);
+    return lmdb_status(mdb_put(txn->lmdb, txn->tables[TABLE_META], &key, &value, 0), txn->shared);
 }
 
 status txn_write_schema(pvdb_txn *txn)
@@ -129,9 +169,7 @@ status txn_write_schema(pvdb_txn *txn)
 status txn_write_format(pvdb_txn *txn)
 {
     static const uint8_t unreadable[] = "\0\0\0\0\0\0\0\0\1format 2";
-    txn->format = FORMAT_VERSION;
-    MDB_val key = {sizeof format_key - 1, format_key}, value = {sizeof txn->format, &txn->format};
-    TRY(lmdb_status(mdb_put(txn->lmdb, txn->tables[TABLE_META], &key, &value, 0), txn->shared));
+    TRY(put_format(txn, FORMAT_VERSION));
     TRY(table_put(txn, TABLE_META, format_1_schema_key, (span){unreadable, sizeof unreadable}));
     return txn_write_schema(txn);
 }
@@ -145,9 +183,7 @@ static status commit(pvdb_txn *txn)
     span before;
     if (table_get(&before, txn, TABLE_META, totals_key) != STATUS_OK || !span_equal(before, now))
         TRY(table_put(txn, TABLE_META, totals_key, now));
-    MDB_txn *const lmdb = txn->lmdb;
-    txn->lmdb = NULL;
-    const status result = environment_commit(txn->shared, lmdb);
+    const status result = environment_commit(txn->shared, &txn->lmdb);
     return result == STATUS_OK ? result : FAIL_WITHIN(result, "cannot commit");
 }
 
@@ -168,7 +204,9 @@ void pvdb_txn_end(pvdb_txn *txn)
     if (!txn)
         return;
     secondary_free(txn);
-    environment_abort(txn->shared, txn->lmdb, txn->writing);
+    if (txn->streaming)
+        mapping_stream(txn->base.map, false);
+    environment_end(txn->shared, txn->lmdb, &txn->base, txn->writing);
     buffer_free(&txn->open.rows);
     buffer_free(&txn->block_list);
     buffer_free(&txn->same_as);
@@ -177,13 +215,32 @@ void pvdb_txn_end(pvdb_txn *txn)
 
 status txn_initialise(environment *fresh, const schema *first)
 {
-    pvdb_txn txn = {.shared = fresh, .writing = true, .schema = *first};
-    TRY(environment_begin(&txn.lmdb, fresh, true));
-    memcpy(txn.tables, fresh->tables, sizeof txn.tables);
-    status result = txn_write_format(&txn);
-    if (result == STATUS_OK)
-        result = commit(&txn);
-    secondary_free(&txn);
-    environment_abort(fresh, txn.lmdb, true);
-    return result;
+    pvdb_txn *txn;
+    status result = start(&txn, fresh, true, NULL);
+    if (result == STATUS_OK) {
+        txn->schema = *first;
+        result = txn_write_format(txn);
+    }
+    TRY(deliver(&txn, result));
+    return pvdb_txn_commit(txn);
+}
+
+static status adopt(pvdb_txn *txn, const pvdb_txn *from)
+{
+    span bytes;
+    TRY(put_format(txn, from->format));
+    TRY(table_require(&bytes, from, TABLE_META, format_1_schema_key));
+    TRY(table_put(txn, TABLE_META, format_1_schema_key, bytes));
+    if (from->format > 1) {
+        TRY(table_require(&bytes, from, TABLE_META, schema_key));
+        TRY(table_put(txn, TABLE_META, schema_key, bytes));
+    }
+    txn->totals = from->totals;
+    return read_schema(txn);
+}
+
+status txn_begin_copy(pvdb_txn **out, environment *fresh, const pvdb_txn *from)
+{
+    const status result = start(out, fresh, true, NULL);
+    return deliver(out, result == STATUS_OK ? adopt(*out, from) : result);
 }

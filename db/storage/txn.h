@@ -17,7 +17,11 @@ enum { MAX_SECONDARY_INDEXES = 4 };
 struct pvdb_txn {
     environment *shared;
     MDB_txn *lmdb;
-    MDB_dbi tables[TABLE_COUNT];
+    snapshot base;               /* the commit that it began with */
+    MDB_dbi tables[TABLE_COUNT]; /* a writer's */
+    table_set changed;
+    size_t unspilled; /* bytes stored since table_spill */
+    bool streaming;
     uint32_t format; /* of the file as the transaction sees it; a writer has migrated it */
     bool writing;
     status failure; /* of a change that stopped half way, after which there is no commit */
@@ -30,9 +34,17 @@ struct pvdb_txn {
     void *secondary[MAX_SECONDARY_INDEXES]; /* the state of each secondary index */
 };
 
-/* TXN_SALVAGE takes damaged totals for zero, where others fail. */
+/* TXN_SALVAGE takes damaged totals for zero, where others fail, and leaves the tables that format
+ * 1 lacks to the caller. `work` may be NULL, or cancels the wait for a lock. */
 enum { TXN_WRITE = 1, TXN_SALVAGE = 2 };
-status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags);
+status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags, const pvdb_work *work);
+
+/* For a new file that is to be a copy of what `from` sees: begins a write transaction with its
+ * format, schema and totals. */
+status txn_begin_copy(pvdb_txn **out, environment *fresh, const pvdb_txn *from);
+
+/* Says that the transaction will read most of the file, so that reading ahead pays. */
+void txn_stream(pvdb_txn *txn);
 
 /* Gives a new file its schema. */
 status txn_initialise(environment *fresh, const schema *first);

@@ -17,6 +17,7 @@ typedef struct {
     const pvdb_txn *txn;
     uint32_t threads;
     note_head state;
+    uint64_t records;    /* that have been visited */
     totals found;        /* in the objects' records */
     uint64_t references; /* the sum of reference_hash over their sources */
 } audit;

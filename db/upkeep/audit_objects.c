@@ -192,7 +192,7 @@ status audit_objects(audit *self)
     work->all = self;
     work->left = self->state.total;
     status result =
-        audit_note(self, NULL, table_walk(self->txn, TABLE_OBJECTS, (span){0}, take_object, work));
+        audit_note(self, NULL, table_walk_unverified(self->txn, TABLE_OBJECTS, take_object, work));
     if (result == STATUS_OK)
         result = check_batch(work);
     for (uint32_t worker = 0; worker < self->threads; worker++) {

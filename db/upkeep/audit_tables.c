@@ -1,4 +1,5 @@
 /* Checking whole tables: their trees before the objects are checked, and their totals after. */
+#include "db/storage/block_checksums.h"
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
 #include "db/upkeep/audit.h"
@@ -8,43 +9,26 @@
 
 enum { RECORDS_PER_PULSE = 4096 };
 
-/* Rising keys also show that the walk ends. Looking each up again tests the branch pages. */
-static bool tree_is_sound(audit *self, MDB_cursor *cursor, uint64_t expected)
+static status count_record(void *context, span key, span value)
 {
-    MDB_txn *const txn = mdb_cursor_txn(cursor);
-    const MDB_dbi tree = mdb_cursor_dbi(cursor);
-    MDB_val key, value, last, found;
-    uint64_t count = 0;
-    int code;
-    for (; (code = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) == MDB_SUCCESS; last = key) {
-        if ((count && mdb_cmp(txn, tree, &last, &key) >= 0) ||
-            mdb_get(txn, tree, &key, &found) != MDB_SUCCESS || found.mv_data != value.mv_data)
-            return false;
-        if (++count % RECORDS_PER_PULSE == 0)
-            audit_progress(self);
-    }
-    return code == MDB_NOTFOUND && count == expected;
+    (void)key, (void)value;
+    audit *const self = context;
+    if (++self->records % RECORDS_PER_PULSE == 0)
+        audit_progress(self);
+    return STATUS_OK;
 }
 
+/* The objects' pass tests the checksums of format 1's tables, and can say whose a record is. */
 static status check_tree(audit *self, table which)
 {
-    const environment *const shared = self->txn->shared;
-    uint64_t expected;
-    MDB_cursor *cursor;
-    TRY(table_count(&expected, self->txn, which));
-    if (!self->txn->tables[which])
-        return STATUS_OK;
-    TRY(lmdb_status(mdb_cursor_open(self->txn->lmdb, self->txn->tables[which], &cursor), shared));
-    const bool sound = tree_is_sound(self, cursor, expected);
-    mdb_cursor_close(cursor);
-    return sound ? STATUS_OK
-                 : FAIL(STATUS_DAMAGED, "LMDB's own pages are damaged, in the table '%s'",
-                        table_name(which));
+    if ((int)which >= FORMAT_1_TABLES)
+        return table_walk(self->txn, which, (span){0}, count_record, self);
+    return table_walk_unverified(self->txn, which, count_record, self);
 }
 
 status audit_trees(audit *self)
 {
-    for (table which = TABLE_META; which < TABLE_COUNT; which++) {
+    for (table which = TABLE_META + 1; which < TABLE_COUNT; which++) {
         audit_stage(self, "table '%s'", table_name(which));
         TRY(audit_note(self, NULL, check_tree(self, which)));
     }
@@ -58,22 +42,17 @@ uint64_t reference_hash(span content_id)
 
 typedef struct {
     audit *all;
-    uint64_t records, rows, references;
+    uint64_t rows, references;
     buffer unpacked, packed;
 } tally;
-
-static status take_record(tally *self, table which, span key, span value)
-{
-    if (++self->records % RECORDS_PER_PULSE == 0)
-        audit_progress(self->all);
-    return table_verify(self->all->txn, which, key, value);
-}
 
 static status tally_block(void *context, span key, span value)
 {
     tally *const self = context;
     const pvdb_txn *const txn = self->all->txn;
-    TRY(take_record(self, TABLE_BLOCKS, key, value));
+    TRY(count_record(self->all, key, value));
+    if (txn->format > 1)
+        TRY(block_checksums_check(txn, load_u64(key.data), value));
     const uint64_t number = reader_u64(&(reader){.rest = key});
     self->all->found.last_block =
         MAX(self->all->found.last_block, number ^ block_key_of_kind(block_key_kind(number)));
@@ -91,28 +70,19 @@ static status tally_block(void *context, span key, span value)
                                                          : table_damaged(txn, TABLE_BLOCKS);
 }
 
-static status tally_note(tally *self, table which, span key, span value)
+static status tally_note(void *context, span key, span value)
 {
+    const tally *const self = context;
     span listed;
-    TRY(take_record(self, which, key, value));
-    return table_peek(&listed, self->all->txn, TABLE_BLOCKS, key);
-}
-
-static status tally_free_blocks(void *context, span key, span value)
-{
-    return tally_note(context, TABLE_FREE_BLOCKS, key, value);
-}
-
-static status tally_tombstones(void *context, span key, span value)
-{
-    return tally_note(context, TABLE_TOMBSTONES, key, value);
+    TRY(count_record(self->all, key, value));
+    return table_require_unverified(&listed, self->all->txn, TABLE_BLOCKS, key);
 }
 
 static status tally_references(void *context, span key, span value)
 {
     tally *const self = context;
     const uint64_t count = reader_u64(&(reader){.rest = value});
-    TRY(take_record(self, TABLE_REFERENCES, key, value));
+    TRY(count_record(self->all, key, value));
     self->references += count * reference_hash(key);
     return count ? STATUS_OK : table_damaged(self->all->txn, TABLE_REFERENCES);
 }
@@ -139,6 +109,9 @@ static status compare_counts(audit *self, const tally *counted)
     TRY(expect(self, TABLE_CONTENTS, counts[TABLE_CONTENTS], objects));
     TRY(expect(self, TABLE_SHAPES, counts[TABLE_SHAPES], self->found.meshes));
     TRY(expect(self, TABLE_SOURCES, counts[TABLE_SOURCES], counts[TABLE_REFERENCES]));
+    if (self->txn->format > 1)
+        TRY(expect(self, TABLE_BLOCK_CHECKSUMS, counts[TABLE_BLOCK_CHECKSUMS],
+                   counts[TABLE_BLOCKS]));
     if (!self->state.so_far.outdated)
         TRY(expect(self, TABLE_BLOCKS, counted->rows, objects));
     if (counted->references != self->references)
@@ -165,8 +138,8 @@ status audit_totals(audit *self)
     buffer_free(&counted.unpacked);
     buffer_free(&counted.packed);
     TRY(result);
-    TRY(table_walk(self->txn, TABLE_FREE_BLOCKS, (span){0}, tally_free_blocks, &counted));
-    TRY(table_walk(self->txn, TABLE_TOMBSTONES, (span){0}, tally_tombstones, &counted));
+    TRY(table_walk(self->txn, TABLE_FREE_BLOCKS, (span){0}, tally_note, &counted));
+    TRY(table_walk(self->txn, TABLE_TOMBSTONES, (span){0}, tally_note, &counted));
     TRY(table_walk(self->txn, TABLE_REFERENCES, (span){0}, tally_references, &counted));
     TRY(compare_counts(self, &counted));
     return compare_totals(self);

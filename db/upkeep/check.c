@@ -1,6 +1,6 @@
 /* Checking a database: the caller's side, and the notes that come to it from the child. */
 #include "db/objects/secondary.h"
-#include "db/storage/pages.h"
+#include "db/reserved.h"
 #include "db/upkeep/audit.h"
 #include "db/work.h"
 
@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { STAGE_SIZE = 64 };
+enum { STAGE_SIZE = 64, PAGES_PER_PULSE = 1 << 18 };
 
 typedef struct {
     const char *path;
@@ -60,7 +60,8 @@ status audit_note(audit *self, const char *object, status result)
 static status run_passes(audit *self, pvdb *db)
 {
     pvdb_txn *txn;
-    TRY(txn_begin(&txn, db, TXN_SALVAGE));
+    TRY(txn_begin(&txn, db, TXN_SALVAGE, NULL));
+    txn_stream(txn);
     self->txn = txn;
     self->state.so_far.outdated = settings_check_current(&txn->schema.settings) != STATUS_OK;
     status result = audit_trees(self);
@@ -70,10 +71,13 @@ static status run_passes(audit *self, pvdb *db)
         result = audit_totals(self);
     if (result == STATUS_OK && self->state.so_far.problems == 0 && txn->format > 1)
         result = secondary_audit(txn);
-    pvdb_txn_end(txn);
-    TRY(audit_note(self, NULL, result));
+    result = audit_note(self, NULL, result);
     audit_stage(self, "account of used and free pages");
-    return pages_check_all(db->shared);
+    child_pulse((uint32_t)(1 + txn->base.pages.count / PAGES_PER_PULSE));
+    if (result == STATUS_OK)
+        result = snapshot_check_pages(&txn->base);
+    pvdb_txn_end(txn);
+    return result;
 }
 
 static status run_audit(const child *parent, void *context)
@@ -114,6 +118,7 @@ static status take_note(void *context, span note)
 pvdb_status pvdb_check(pvdb_check_summary *out, const char *path, const pvdb_check_options *options)
 {
     checker self = {.path = path, .stage = "header"};
+    TRY(RESERVED_CHECK(options));
     if (options)
         self.options = *options;
     status result = child_run(run_audit, take_note, &self);

@@ -1,6 +1,9 @@
-/* Backup and compaction: LMDB's compacting copy, made aside, read back, and only then given its
- * name. */
+/* Backup and compaction. The records are read, verified and stored in a new file, which gets its
+ * name once it is whole. LMDB's own copy would carry over old bytes in the unused parts of pages.
+ */
+#include "db/objects/secondary.h"
 #include "db/storage/atomic_file.h"
+#include "db/storage/block_table.h"
 #include "db/storage/registry.h"
 #include "db/storage/table.h"
 
@@ -9,47 +12,61 @@
 #include <unistd.h>
 
 typedef struct {
-    pvdb_txn *txn;
+    pvdb_txn *to, *from;
     table which;
-} reading;
+} copier;
 
-static status verify_record(void *context, span key, span value)
+static status copy_record(void *context, span key, span value)
 {
-    const reading *const self = context;
-    return table_verify(self->txn, self->which, key, value);
+    const copier *const self = context;
+    TRY(self->which == TABLE_BLOCKS
+            ? block_table_copy(self->to, self->from, load_u64(key.data), value)
+            : table_append(self->to, self->which, key, value));
+    return table_bound_memory(self->to);
 }
 
-static status verify_tables(environment *copied)
+static status pass_over(void *context, span key, span value)
 {
-    reading self;
-    TRY(pvdb_read_begin(&self.txn, &(pvdb){copied, false}));
-    status result = STATUS_OK;
-    for (self.which = TABLE_META + 1; result == STATUS_OK && self.which < TABLE_COUNT; self.which++)
-        result = table_walk(self.txn, self.which, (span){0}, verify_record, &self);
-    pvdb_txn_end(self.txn);
-    return result;
+    (void)context, (void)key, (void)value;
+    return STATUS_OK;
 }
 
-/* Damage must not pass for a backup, nor grow by being copied over the only original. */
-static status verify(const atomic_file *copy, const char *original)
+/* Tables that are written anew are still verified, so that no damage goes unreported. */
+static status copy_tables(copier *self)
 {
-    environment copied;
-    status result = environment_open_private(&copied, copy->path, original, false);
+    const table_set renewed = TABLE_BIT(TABLE_FREE_BLOCKS) | TABLE_BIT(TABLE_TOMBSTONES) |
+                              TABLE_BIT(TABLE_BLOCK_CHECKSUMS) | secondary_copied_tables();
+    txn_stream(self->from);
+    for (self->which = TABLE_META + 1; self->which < TABLE_COUNT; self->which++)
+        TRY(table_walk(self->from, self->which, (span){0},
+                       renewed & TABLE_BIT(self->which) ? pass_over : copy_record, self));
+    return self->from->format == 1 ? STATUS_OK : secondary_copy(self->to, self->from);
+}
+
+static status copy_snapshot(environment *fresh, environment *shared)
+{
+    copier self = {0};
+    environment_forget_verified(shared);
+    TRY(pvdb_read_begin(&self.from, &(pvdb){shared, false}));
+    status result = txn_begin_copy(&self.to, fresh, self.from);
     if (result == STATUS_OK)
-        result = verify_tables(&copied);
-    environment_close(&copied);
+        result = copy_tables(&self);
+    pvdb_txn_end(self.from);
+    if (result == STATUS_OK)
+        return pvdb_txn_commit(self.to);
+    pvdb_txn_end(self.to);
     return result;
 }
 
 static status copy_into(atomic_file *copy, environment *shared)
 {
-    const int code = environment_copy(shared, copy->file);
-    if (code > 0 && code != ENOMEM)
-        return FAIL_ERRNO(write_failure(code, copy->file), "cannot write %s",
-                          copy->replacing ? copy->path : copy->target);
-    TRY(lmdb_status(code, shared));
-    TRY(verify(copy, shared->path));
-    return atomic_file_publish(copy);
+    environment fresh;
+    status result =
+        environment_create(&fresh, copy->path, copy->replacing ? copy->path : copy->target);
+    if (result == STATUS_OK)
+        result = copy_snapshot(&fresh, shared);
+    environment_close(&fresh);
+    return result == STATUS_OK ? atomic_file_publish(copy) : result;
 }
 
 pvdb_status pvdb_backup(pvdb *db, const char *path)
@@ -99,7 +116,7 @@ static status replace(atomic_file *copy, environment *shared)
 pvdb_status pvdb_compact(const char *path)
 {
     environment *shared;
-    TRY(registry_acquire(&shared, path ? path : ""));
+    TRY(registry_acquire(&shared, path ? path : "", NULL));
     atomic_file copy = {.file = -1};
     status result = locks_check_writable(&shared->locks, path);
     if (result == STATUS_OK)

@@ -25,7 +25,7 @@ static status export_source(void *context, span key, span value)
 {
     exporter *const self = context;
     TRY(work_report(self->work, self->done++, self->total, "exporting"));
-    TRY(table_verify(self->txn, TABLE_SOURCES, key, value));
+    (void)key;
     return stream_write(&self->out, FRAME_FILE, value);
 }
 
@@ -65,6 +65,7 @@ static status export_all(exporter *self)
 pvdb_status pvdb_export(pvdb_txn *txn, int output, const pvdb_work *work)
 {
     TRY(txn_check_readable(txn));
+    txn_stream(txn);
     exporter self = {.txn = txn, .work = work, .out.file = output};
     const status result = export_all(&self);
     stream_free(&self.out);

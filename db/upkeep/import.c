@@ -92,7 +92,8 @@ static status check_sources(const importer *self, const manifest *listed)
          index++) {
         const manifest_entry entry = manifest_next(&in);
         span bytes;
-        if (table_peek(&bytes, self->snapshot, TABLE_SOURCES, content_key(&entry.id)) != STATUS_OK)
+        if (table_require_unverified(&bytes, self->snapshot, TABLE_SOURCES,
+                                     content_key(&entry.id)) != STATUS_OK)
             return FAIL(STATUS_DAMAGED, "its source '%s' is missing", entry.name);
     }
     return STATUS_OK;
@@ -161,6 +162,14 @@ static status fill(pvdb *fresh, void *context)
     return result;
 }
 
+/* The database of a private export is private. Nothing is known of a pipe's. */
+static mode_t mode_for(int input)
+{
+    struct stat facts;
+    return fstat(input, &facts) == 0 && S_ISREG(facts.st_mode) ? (facts.st_mode & 0666) | 0600
+                                                               : 0666;
+}
+
 static status run(importer *self, const char *path)
 {
     TRY(stream_read_head(&self->in));
@@ -175,7 +184,7 @@ static status run(importer *self, const char *path)
     TRY(settings_revise(&current, &exported.settings, NULL));
     rebuild_schema(&first, &exported, &current);
     self->objects.before = exported.settings;
-    return database_create(path, &first, fill, self);
+    return database_create(path, mode_for(self->in.file), &first, fill, self);
 }
 
 pvdb_status pvdb_import(const char *path, int input, const pvdb_work *work)

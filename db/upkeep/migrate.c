@@ -3,6 +3,7 @@
 
 #include "db/objects/catalogue.h"
 #include "db/objects/secondary.h"
+#include "db/storage/block_checksums.h"
 #include "db/storage/table.h"
 
 typedef struct {
@@ -13,19 +14,25 @@ typedef struct {
 static status index_object(void *context, span key, span value)
 {
     migration *const self = context;
-    TRY(table_verify(self->txn, TABLE_OBJECTS, key, value));
     self->copy.size = 0;
     buffer_put(&self->copy, value.data, value.size);
     TRY(buffer_status(&self->copy));
     record object;
     TRY(record_read(&object, load_u64(key.data), buffer_span(&self->copy)));
-    return catalogue_blame(secondary_insert(self->txn, &(secondary_entry){.object = &object}),
-                           object.name);
+    TRY(catalogue_blame(secondary_insert(self->txn, &(secondary_entry){.object = &object}),
+                        object.name));
+    return table_bound_memory(self->txn);
+}
+
+static status sum_block(void *context, span key, span value)
+{
+    return block_checksums_put(context, load_u64(key.data), value);
 }
 
 status migrate(pvdb_txn *txn)
 {
     TRY(txn_write_format(txn));
+    TRY(table_walk(txn, TABLE_BLOCKS, (span){0}, sum_block, txn));
     migration self = {.txn = txn};
     const status result = table_walk(txn, TABLE_OBJECTS, (span){0}, index_object, &self);
     buffer_free(&self.copy);

@@ -152,7 +152,6 @@ static void clear_batch(rebuild *self)
 
 status rebuild_flush(rebuild *self)
 {
-    TRY(table_share(self->from, TABLE_SOURCES));
     TRY(parallel_for(batch_count(self), self->options.work.threads, renew_task, self));
     for (size_t index = 0; index < batch_count(self); index++) {
         const job *const one = batch_job(self, index);
@@ -176,7 +175,7 @@ static status sweep_source(void *context, span key, span value)
 
 status rebuild_sweep(rebuild *self)
 {
-    return table_walk(self->from, TABLE_SOURCES, (span){0}, sweep_source, self->to);
+    return table_walk_unverified(self->from, TABLE_SOURCES, sweep_source, self->to);
 }
 
 void rebuild_free(rebuild *self)

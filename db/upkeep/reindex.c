@@ -1,6 +1,7 @@
 /* Reindexing: one write transaction empties every table but `meta` and `sources`, and fills them
  * again from a snapshot of the commit that it started from. Readers go on as before, and see the
  * new index all at once. Nothing derived is trusted, so this is also the repair. */
+#include "db/reserved.h"
 #include "db/storage/table.h"
 #include "db/upkeep/rebuild.h"
 #include "db/upkeep/salvage.h"
@@ -26,6 +27,31 @@ static status take_object(void *context, span key, span value)
     return rebuild_is_full(self) ? rebuild_flush(self) : STATUS_OK;
 }
 
+/* Without sources, values that are dropped can never be computed again. */
+static status check_loss(const rebuild *self, const stored_settings *after)
+{
+    const totals *const held = &self->from->totals;
+    const descriptor_list *const list = &self->before.descriptors;
+    descriptor_set lost = 0;
+    FOR_EACH_DESCRIPTOR (id, list->all) {
+        const char *const name = list->at[id].name;
+        if (descriptor_list_find(&after->descriptors, name, strlen(name)) == DESCRIPTOR_NONE)
+            lost |= 1U << id;
+    }
+    if (self->before.keep_sources)
+        lost &= list->given;
+    if (self->options.drop_descriptors || (held->views == 0 && !self->from->totals_damaged))
+        return STATUS_OK;
+    if (held->meshes == 0 && !self->from->totals_damaged)
+        lost &= list->views;
+    FOR_EACH_DESCRIPTOR (id, lost)
+        return FAIL(STATUS_INCOMPATIBLE,
+                    "the values of %s have no sources to be computed from, and would be lost for "
+                    "good; list it among the descriptors, or say that it is to be dropped",
+                    list->at[id].name);
+    return STATUS_OK;
+}
+
 static status refill(rebuild *self, const pvdb_settings *settings)
 {
     pvdb_txn *const to = self->to;
@@ -33,14 +59,15 @@ static status refill(rebuild *self, const pvdb_settings *settings)
     stored_settings after;
     self->before = self->from->schema.settings;
     TRY(settings_revise(&after, &self->before, settings));
+    TRY(check_loss(self, &after));
     rebuild_schema(&to->schema, &self->from->schema, &after);
     TRY(txn_write_schema(to));
     for (table which = TABLE_META; which < TABLE_COUNT; which++)
-        if (which != TABLE_META && which != TABLE_SOURCES)
+        if (which != TABLE_META && which != TABLE_SOURCES && which != TABLE_FOLDERS)
             TRY(table_clear(to, which));
     to->totals = (totals){.last_block = before.last_block};
     TRY(table_count(&self->total, self->from, TABLE_OBJECTS));
-    TRY(table_walk(self->from, TABLE_OBJECTS, (span){0}, take_object, self));
+    TRY(table_walk_unverified(self->from, TABLE_OBJECTS, take_object, self));
     TRY(rebuild_flush(self));
     to->totals.last_id = MAX(to->totals.last_id, before.last_id);
     TRY(rebuild_sweep(self));
@@ -51,15 +78,20 @@ pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
                          const pvdb_reindex_options *options)
 {
     rebuild self = {.activity = "reindexing", .in_place = true};
+    TRY(RESERVED_CHECK(settings));
+    TRY(RESERVED_CHECK(options));
     if (options)
         self.options = *options;
     self.options.work.threads = work_threads(&self.options.work);
     pvdb_txn *from;
-    TRY(txn_begin(&self.to, db, TXN_WRITE | TXN_SALVAGE));
-    status result = txn_begin(&from, db, TXN_SALVAGE);
+    TRY(txn_begin(&self.to, db, TXN_WRITE | TXN_SALVAGE, &self.options.work));
+    environment_forget_verified(db->shared);
+    status result = txn_begin(&from, db, TXN_SALVAGE, NULL);
     self.from = from;
-    if (result == STATUS_OK)
+    if (result == STATUS_OK) {
+        txn_stream(from);
         result = refill(&self, settings);
+    }
     rebuild_free(&self);
     pvdb_txn_end(from);
     if (result == STATUS_OK)

@@ -32,7 +32,7 @@ status salvage_record(record *out, char room[SALVAGED_NAME_SIZE], const pvdb_txn
     uint64_t named;
     if (catalogue_find_id(&named, txn, out->name) != STATUS_OK || named != id) {
         *room = '\0';
-        table_walk(txn, TABLE_NAMES, (span){0}, match_id, &(name_search){key, room});
+        table_walk_unverified(txn, TABLE_NAMES, match_id, &(name_search){key, room});
         out->name = *room ? room : NULL;
     }
     return out->name

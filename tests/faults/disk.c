@@ -72,15 +72,27 @@ static void the_same_handle_works_again_above_a_limit_on_file_size(void **state)
 }
 
 /* As under `ulimit -v`, only sooner. */
-static void a_database_that_outgrows_its_map_grows_on_when_opened_again(void **state)
+static void a_transaction_that_outgrows_the_map_fails_alone(void **state)
 {
-    pvdb *db = thing_database("mapped.db", NULL);
-    assert_int_equal(mdb_env_set_mapsize(db->shared->lmdb, 256 << 10), 0);
-    const uint64_t count = add_until_it_fails(db, PVDB_LIMIT, "open it again");
-    pvdb_close(db);
-    db = store_open(scratch_path("mapped.db"), PVDB_OPEN_WRITE);
+    static const uint8_t large[4 << 20];
+    pvdb *const db = thing_database("mapped.db", NULL);
+    db->shared->growth = 1;
+    pvdb_txn *const snapshot = begin_reading(db), *const txn = begin_writing(db);
+    assert_fails(table_put(txn, TABLE_FOLDERS, (span){large, 1}, (span){large, sizeof large}),
+                 PVDB_LIMIT, "smaller steps");
+    pvdb_txn_end(txn);
+    /* Both maps are replaced on the way, under the open snapshot. */
+    db->shared->growth = 3 * sizeof large;
+    for (uint8_t key = 0; key < 4; key++) {
+        pvdb_txn *const next = begin_writing(db);
+        assert_ok(table_put(next, TABLE_FOLDERS, (span){&key, 1}, (span){large, sizeof large}));
+        assert_ok(pvdb_txn_commit(next));
+    }
+    span totals_record;
+    assert_ok(table_require(&totals_record, snapshot, TABLE_META, (span){(uint8_t *)"totals", 6}));
+    pvdb_txn_end(snapshot);
     assert_ok(add_one(db, "after"));
-    assert_int_equal(count_objects(db), count + 1);
+    assert_int_equal(count_objects(db), 1);
     pvdb_close(db);
 }
 
@@ -100,7 +112,13 @@ static void live_on_a_small_disk(void)
     const uint64_t count = add_until_it_fails(db, PVDB_SYSTEM, "No space left");
     assert_true(count > 0);
     fill_disk("spare");
-    assert_fails(pvdb_reindex(db, NULL, NULL), PVDB_SYSTEM, "No space left");
+    /* The snapshot keeps pages that are freed from being used again. */
+    pvdb_txn *const snapshot = begin_reading(db);
+    status result = PVDB_OK;
+    for (uint32_t round = 0; round < 20 && result == PVDB_OK; round++)
+        result = pvdb_reindex(db, NULL, NULL);
+    assert_fails(result, PVDB_SYSTEM, "No space left");
+    pvdb_txn_end(snapshot);
     assert_fails(pvdb_backup(db, "copy.db"), PVDB_SYSTEM, "No space left");
     assert_fails(pvdb_open(&other, "new.db", PVDB_OPEN_NEW, NULL), PVDB_SYSTEM, "No space left");
     pvdb_close(db);
@@ -147,7 +165,7 @@ int main(void)
         cmocka_unit_test(a_failed_write_or_sync_is_a_clear_error),
         cmocka_unit_test(running_out_of_space_is_a_clear_error),
         cmocka_unit_test(the_same_handle_works_again_above_a_limit_on_file_size),
-        cmocka_unit_test(a_database_that_outgrows_its_map_grows_on_when_opened_again),
+        cmocka_unit_test(a_transaction_that_outgrows_the_map_fails_alone),
         cmocka_unit_test(a_real_full_disk_loses_nothing),
     };
     return cmocka_run_group_tests(tests, script_learn, NULL);

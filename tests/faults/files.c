@@ -2,7 +2,6 @@
 #include "tests/faults/support/harness.h"
 
 #include "db/storage/child.h"
-#include "db/storage/pages.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -66,9 +65,9 @@ static void a_newer_format_says_so(void **state)
 {
     write_file(path, buffer_span(&original));
     pvdb *db = store_open(path, PVDB_OPEN_WRITE);
-    store_change_record(db, (record_change){TABLE_META, 0, 0, 3, false});
+    store_change_record(db, (record_change){TABLE_META, 0, 0, 1, false});
     pvdb_close(db);
-    assert_fails(pvdb_open(&db, path, PVDB_OPEN_READ, NULL), PVDB_INCOMPATIBLE, "has format 2");
+    assert_fails(pvdb_open(&db, path, PVDB_OPEN_READ, NULL), PVDB_INCOMPATIBLE, "has format 3");
 }
 
 static void a_cut_file_is_reported_on_opening(void **state)
@@ -119,7 +118,15 @@ static void waste_pages(pvdb *db, size_t size, bool extend)
     txn->lmdb = NULL;
     db->shared->writer = 0;
     locks_end_turn(&db->shared->locks, true);
+    locks_release_writer(&db->shared->locks);
     pvdb_txn_end(txn);
+}
+
+static bool lacks_pages(pvdb *db)
+{
+    MDB_envinfo last;
+    assert_int_equal(mdb_env_info(db->shared->lmdb, &last), 0);
+    return (size_t)file_length(path) / PAGE <= last.me_last_pgno;
 }
 
 static void a_healthy_file_may_be_short(void **state)
@@ -129,9 +136,9 @@ static void a_healthy_file_may_be_short(void **state)
         write_file(path, buffer_span(&original));
         for (size_t round = 1; round <= 6; round++) {
             pvdb *const db = store_open(path, PVDB_OPEN_WRITE);
-            assert_false(pages_missing(db->shared));
+            assert_int_equal(store_digest(db), digest);
             waste_pages(db, original.size * round / 6, extend);
-            short_files += pages_missing(db->shared);
+            short_files += lacks_pages(db);
             pvdb_close(db);
         }
         assert_int_equal(short_files == 0, extend);

@@ -2,6 +2,7 @@
  * what can be derived. */
 #include "tests/faults/support/harness.h"
 
+#include "db/storage/block_checksums.h"
 #include "db/storage/block_table.h"
 
 #include <limits.h>
@@ -64,7 +65,7 @@ static void derived_records_are_found_and_repaired(void **state)
 {
     static const table derived[] = {TABLE_NAMES,    TABLE_VIEWS,       TABLE_SHAPES,
                                     TABLE_BLOCKS,   TABLE_FREE_BLOCKS, TABLE_TOMBSTONES,
-                                    TABLE_CONTENTS, TABLE_REFERENCES};
+                                    TABLE_CONTENTS, TABLE_REFERENCES,  TABLE_BLOCK_CHECKSUMS};
     const uint32_t rounds = quick_or_long(3, 150) * COUNT_OF(derived);
     uint64_t random = 1;
     for (uint32_t round = 0; round < rounds; round++) {
@@ -74,7 +75,8 @@ static void derived_records_are_found_and_repaired(void **state)
         const char *const found = store_problems(path);
         const bool named = strncmp(found, "photo-", 6) == 0 || strncmp(found, "mesh-", 5) == 0;
         assert_fails(pvdb_backup(db, scratch_path("never.db")), PVDB_DAMAGED, table_name(which));
-        assert_true(which == TABLE_FREE_BLOCKS ? strstr(found, "'room'") != NULL : named);
+        assert_true(named || strstr(found, table_name(which)));
+        assert_true(named || which == TABLE_FREE_BLOCKS || which == TABLE_BLOCK_CHECKSUMS);
         search_harmlessly(db);
         assert_repaired(db);
         pvdb_close(db);
@@ -134,7 +136,7 @@ static void a_changed_source_is_named_and_a_render_is_made_again(void **state)
 
 static void changed_settings_are_refused_and_changed_totals_repaired(void **state)
 {
-    enum { SCHEMA = 1, TOTALS = 2 };
+    enum { SCHEMA = 2, TOTALS = 3 };
     pvdb *db = open_fresh_copy();
     pvdb_txn *txn;
     store_change_record(db, (record_change){TABLE_META, TOTALS, 17, 1, false});
@@ -177,7 +179,7 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
         {{TABLE_BLOCKS, 1, first_bound(1), 1, true}, "mesh-0: its bounds in the index are wrong"},
         {{TABLE_NAMES, 0, 0, 1, true}, "mesh-0: it cannot be found by its name"},
         {{TABLE_REFERENCES, 3, 0, 4, true}, "does not count the objects' sources"},
-        {{TABLE_META, 2, 32, 1, true}, "the totals"},
+        {{TABLE_META, 3, 32, 1, true}, "the totals"},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         pvdb *const db = open_fresh_copy();
@@ -191,7 +193,7 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
 static void missing_and_stray_records_are_found(void **state)
 {
     for (table which = TABLE_NAMES; which < TABLE_COUNT; which++) {
-        for (uint32_t stray = 0; stray < 2 && which != TABLE_OBJECTS; stray++) {
+        for (uint32_t stray = 0; stray < 2 && which != TABLE_OBJECTS && counts[which]; stray++) {
             /* A block that is not listed as having room costs only space. */
             if (!stray && (which == TABLE_FREE_BLOCKS || which == TABLE_SOURCES))
                 continue;
@@ -213,7 +215,7 @@ static void missing_and_stray_records_are_found(void **state)
     }
 }
 
-/* A search tests no checksums of blocks and descriptors, so it sees the changed bytes. */
+/* With right checksums, as a hostile file may have them. */
 static void a_search_survives_whatever_it_reads(void **state)
 {
     static const table read_in_place[] = {TABLE_BLOCKS, TABLE_VIEWS, TABLE_SHAPES};
@@ -231,6 +233,8 @@ static void a_search_survives_whatever_it_reads(void **state)
         for (size_t at = first; at < MIN(value.size, first + length); at++)
             value.data[at] = noise ? (uint8_t)random_next(&random) : change.bits % 2 * UINT8_MAX;
         assert_ok(table_put(txn, change.table, buffer_span(&key), buffer_span(&value)));
+        if (change.table == TABLE_BLOCKS)
+            assert_ok(block_checksums_put(txn, load_u64(key.data), buffer_span(&value)));
         for (size_t index = 0; index < COUNT_OF(queries); index++) {
             const status result = store_search_all_ways(txn, queries[index]);
             assert_true(result == PVDB_OK || result == PVDB_DAMAGED);

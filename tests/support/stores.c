@@ -1,6 +1,8 @@
 /* Filling, comparing and damaging databases. */
 #include "tests/support/stores.h"
 
+#include "db/storage/block_checksums.h"
+
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -121,34 +123,35 @@ const char *store_problems(const char *path)
 
 void store_record_at(buffer *key, buffer *value, const pvdb_txn *txn, table which, uint64_t place)
 {
-    MDB_cursor *cursor;
-    MDB_val found_key, found;
-    assert_int_equal(mdb_cursor_open(txn->lmdb, txn->shared->tables[which], &cursor), 0);
-    for (uint64_t step = 0; step <= place; step++)
-        assert_int_equal(mdb_cursor_get(cursor, &found_key, &found, MDB_NEXT), 0);
-    buffer_put(key, found_key.mv_data, found_key.mv_size);
-    buffer_put(value, found.mv_data, found.mv_size);
-    mdb_cursor_close(cursor);
+    btree_cursor at;
+    assert_ok(btree_seek(&at, NULL, &txn->base.tables[which], (span){0}));
+    for (uint64_t step = 0; step < place && at.key.data; step++)
+        assert_ok(btree_next(&at));
+    assert_non_null(at.key.data);
+    buffer_put(key, at.key.data, at.key.size);
+    buffer_put(value, at.value.data, at.value.size);
 }
 
 void store_change_record(pvdb *db, record_change change)
 {
     pvdb_txn *txn;
     buffer key = {0}, value = {0};
-    assert_ok(txn_begin(&txn, db, TXN_WRITE | TXN_SALVAGE));
+    assert_ok(txn_begin(&txn, db, TXN_WRITE | TXN_SALVAGE, NULL));
     store_record_at(&key, &value, txn, change.table, change.place);
     value.size -= change.seal ? CHECKSUM_SIZE : 0;
     value.data[change.byte == LAST_BYTE ? value.size - 1 : change.byte % value.size] ^= change.bits;
+    if (change.seal && change.table == TABLE_BLOCKS)
+        assert_ok(block_checksums_put(txn, load_u64(key.data), buffer_span(&value)));
     if (change.seal)
         assert_ok(table_put(txn, change.table, buffer_span(&key), buffer_span(&value)));
     else
-        assert_int_equal(mdb_put(txn->lmdb, db->shared->tables[change.table],
+        assert_int_equal(mdb_put(txn->lmdb, txn->tables[change.table],
                                  &(MDB_val){key.size, key.data}, &(MDB_val){value.size, value.data},
                                  0),
                          0);
     /* Past pvdb_txn_commit, which would mend the totals. */
-    assert_ok(environment_commit(db->shared, txn->lmdb));
-    txn->lmdb = NULL;
+    assert_ok(environment_commit(db->shared, &txn->lmdb));
+    environment_forget_verified(db->shared);
     pvdb_txn_end(txn);
     buffer_free(&key);
     buffer_free(&value);

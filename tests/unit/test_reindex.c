@@ -86,13 +86,15 @@ static void without_sources_it_does_what_needs_none(void **state)
 {
     const pvdb_settings fewer = {.descriptors = "scd,ehd", .pivots = 3, .no_sources = true};
     pvdb *const db = make(&(pvdb_settings){.no_sources = true});
-    assert_ok(pvdb_reindex(db, &fewer, NULL));
+    assert_fails(pvdb_reindex(db, &fewer, NULL), PVDB_INCOMPATIBLE, "csd have no sources");
+    const pvdb_reindex_options dropping = {.drop_descriptors = true};
+    assert_ok(pvdb_reindex(db, &fewer, &dropping));
     const uint64_t before = store_digest(db);
     assert_int_equal(before, digest_of_new(&fewer));
-    assert_fails(pvdb_reindex(db, &(pvdb_settings){.descriptors = "csd,ehd"}, NULL),
+    assert_fails(pvdb_reindex(db, &(pvdb_settings){.descriptors = "csd,ehd"}, &dropping),
                  PVDB_INCOMPATIBLE, "csd must be computed from its sources");
-    assert_fails(pvdb_reindex(db, &(pvdb_settings){.descriptors = "d2"}, NULL), PVDB_INCOMPATIBLE,
-                 "'mesh-0': its values of d2");
+    assert_fails(pvdb_reindex(db, &(pvdb_settings){.descriptors = "d2"}, &dropping),
+                 PVDB_INCOMPATIBLE, "'mesh-0': its values of d2");
     assert_fails(pvdb_reindex(db, &(pvdb_settings){.frame = PVDB_FRAME_NONE}, NULL),
                  PVDB_INCOMPATIBLE, "keeps none");
     assert_fails(pvdb_reindex(db, &(pvdb_settings){.select = PVDB_SELECT_CSS}, NULL), PVDB_INVALID,

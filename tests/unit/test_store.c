@@ -185,7 +185,8 @@ static void fill_or_empty(pvdb *db, uint64_t first_seed, bool fill)
 static void removal_frees_its_space(void **state)
 {
     pvdb *const db = thing_database("space.db", &unframed);
-    const uint64_t empty = totals_of(db).used_bytes;
+    /* The columns keep one record, of how far they reach. */
+    const uint64_t empty = totals_of(db).used_bytes + 4096;
     uint64_t sizes[6];
     for (size_t round = 0; round < COUNT_OF(sizes); round++) {
         fill_or_empty(db, round * 1000, true);
@@ -233,7 +234,7 @@ static void a_newer_format_is_refused(void **state)
     pvdb_txn *const txn = begin_writing(db);
     uint32_t version = FORMAT_VERSION + 1;
     MDB_val key = {6, (char[]){"format"}}, value = {sizeof version, &version};
-    assert_int_equal(mdb_put(txn->lmdb, txn->shared->tables[TABLE_META], &key, &value, 0), 0);
+    assert_int_equal(mdb_put(txn->lmdb, txn->tables[TABLE_META], &key, &value, 0), 0);
     assert_ok(pvdb_txn_commit(txn));
     pvdb_close(db);
     assert_fails(pvdb_open(&db, scratch_path("newer.db"), PVDB_OPEN_CREATE, NULL),
