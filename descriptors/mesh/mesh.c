@@ -110,16 +110,16 @@ void mesh_free(mesh *shape)
     *shape = (mesh){0};
 }
 
-static size_t stored_index_size(const mesh *shape)
+static size_t stored_index_size(uint32_t vertex_count)
 {
-    return shape->vertex_count <= UINT16_MAX + 1 ? sizeof(uint16_t) : sizeof(uint32_t);
+    return vertex_count <= UINT16_MAX + 1 ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
 status mesh_encode(buffer *out, const mesh *shape)
 {
     const size_t coordinates = 3 * (size_t)shape->vertex_count;
     const size_t corners = 3 * (size_t)shape->triangle_count;
-    const size_t index_size = stored_index_size(shape);
+    const size_t index_size = stored_index_size(shape->vertex_count);
     buffer_put_u32(out, shape->vertex_count);
     buffer_put_u32(out, shape->triangle_count);
     buffer_put_u8(out, shape->colours != NULL);
@@ -135,23 +135,33 @@ status mesh_encode(buffer *out, const mesh *shape)
     return buffer_status(out);
 }
 
+bool mesh_layout_of(mesh_layout *out, span encoded)
+{
+    reader in = {.rest = encoded};
+    out->vertex_count = reader_u32(&in);
+    out->triangle_count = reader_u32(&in);
+    const uint8_t coloured = reader_u8(&in);
+    const size_t coordinates = 3 * (size_t)out->vertex_count;
+    out->coloured = coloured;
+    out->index_size = stored_index_size(out->vertex_count);
+    out->triangles_at = MESH_HEADER_SIZE + coordinates * sizeof(float);
+    out->colours_at = out->triangles_at + 3 * out->index_size * out->triangle_count;
+    out->size = out->colours_at + (coloured ? coordinates : 0);
+    return !in.failed && coloured <= 1 &&
+           mesh_check_counts(out->vertex_count, out->triangle_count) == STATUS_OK;
+}
+
 status mesh_decode(mesh *out, span encoded)
 {
     *out = (mesh){0};
-    reader in = {.rest = encoded};
-    mesh shape = {0};
-    shape.vertex_count = reader_u32(&in);
-    shape.triangle_count = reader_u32(&in);
-    const uint8_t coloured = reader_u8(&in);
-    const size_t coordinates = 3 * (size_t)shape.vertex_count;
-    const size_t index_size = stored_index_size(&shape);
-    const uint8_t *const positions = reader_take(&in, coordinates * sizeof(float));
-    const uint8_t *const triangles = reader_take(&in, 3 * index_size * shape.triangle_count);
-    const uint8_t *const colours = coloured ? reader_take(&in, coordinates) : NULL;
-    if (in.failed || in.rest.size || coloured > 1 ||
-        mesh_check_counts(shape.vertex_count, shape.triangle_count) != STATUS_OK)
+    mesh_layout layout;
+    if (!mesh_layout_of(&layout, encoded) || layout.size != encoded.size)
         return FAIL(STATUS_DAMAGED, "the stored mesh is damaged: its size does not fit its header");
-    const status result = assemble(out, shape, positions, colours, triangles, index_size);
+    const mesh shape = {.vertex_count = layout.vertex_count,
+                        .triangle_count = layout.triangle_count};
+    const status result = assemble(out, shape, encoded.data + MESH_HEADER_SIZE,
+                                   layout.coloured ? encoded.data + layout.colours_at : NULL,
+                                   encoded.data + layout.triangles_at, layout.index_size);
     return result == STATUS_BAD_INPUT ? FAIL_WITHIN(STATUS_DAMAGED, "the stored mesh is damaged")
                                       : result;
 }

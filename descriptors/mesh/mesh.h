@@ -16,6 +16,7 @@ typedef struct {
     uint32_t *triangles; /* three vertex numbers each, in any winding */
     uint32_t vertex_count, triangle_count;
     mesh_up up;
+    bool used_references; /* it was read from more files than its own */
 } mesh;
 
 /* The same arrays in the caller's memory, not yet checked. */
@@ -37,5 +38,17 @@ status mesh_check(const mesh *shape);
 /* The form in which a mesh is stored. Encoding appends to `out`; decoding checks everything. */
 status mesh_encode(buffer *out, const mesh *shape);
 status mesh_decode(mesh *out, span encoded);
+
+enum { MESH_HEADER_SIZE = 9 };
+
+/* What the header of that form says. The positions follow it. */
+typedef struct {
+    uint32_t vertex_count, triangle_count;
+    bool coloured;
+    size_t index_size, triangles_at, colours_at, size;
+} mesh_layout;
+
+/* Reads the header alone. False if it is not valid. */
+bool mesh_layout_of(mesh_layout *out, span encoded);
 
 #endif
