@@ -1,4 +1,4 @@
-/* Shorthands for mesh_read, and an area worked out apart from the library's. */
+/* Shorthands for mesh_read, a ZIP writer, and measures worked out apart from the library's. */
 #include "tests/support/mesh_files.h"
 
 #include <math.h>
@@ -46,4 +46,51 @@ void assert_surface(mesh *shape, uint32_t triangle_count, double area, const cha
         FAIL_TEST("%s: %u triangles of area %g, not %u of %g", what, shape->triangle_count, found,
                   triangle_count, area);
     mesh_free(shape);
+}
+
+/* The fields that a ZIP member's two headers share. It is stored, not compressed. */
+static void put_member_facts(buffer *out, const char *name, const char *text)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t bit = 0; bit < 8 * strlen(text); bit++)
+        crc = crc >> 1 ^ ((crc ^ (uint8_t)text[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
+    buffer_put(out, (uint16_t[]){20, 0, 0, 0, 33}, 10);
+    buffer_put(out, (uint32_t[]){~crc, strlen(text), strlen(text), strlen(name)}, 16);
+}
+
+void put_zip(buffer *out, const char *const members[][2], uint16_t count)
+{
+    buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *const name = members[i][0], *const text = members[i][1];
+        buffer_put(&list, "PK\1\2\24\0", 6);
+        put_member_facts(&list, name, text);
+        buffer_put(&list, (uint8_t[10]){0}, 10);
+        buffer_put_u32(&list, out->size);
+        buffer_put(&list, name, strlen(name));
+        buffer_put(out, "PK\3\4", 4);
+        put_member_facts(out, name, text);
+        buffer_put(out, name, strlen(name));
+        buffer_put(out, text, strlen(text));
+    }
+    const uint32_t place[2] = {list.size, out->size};
+    buffer_put(out, list.data, list.size);
+    buffer_put(out, (uint16_t[]){'P' | 'K' << 8, 5 | 6 << 8, 0, 0, count, count}, 12);
+    buffer_put(out, place, sizeof place);
+    buffer_put_u16(out, 0);
+    buffer_free(&list);
+}
+
+void assert_extent(const mesh *shape, double x, double y, double z)
+{
+    const double expected[3] = {x, y, z};
+    for (size_t axis = 0; axis < 3; axis++) {
+        double low = INFINITY, high = -INFINITY;
+        for (size_t i = 0; i < shape->vertex_count; i++) {
+            low = fmin(low, shape->positions[3 * i + axis]);
+            high = fmax(high, shape->positions[3 * i + axis]);
+        }
+        if (!(fabs(high - low - expected[axis]) <= 0.003 * fmax(x, fmax(y, z))))
+            FAIL_TEST("it is %g along axis %zu, not %g", high - low, axis, expected[axis]);
+    }
 }

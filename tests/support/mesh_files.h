@@ -21,6 +21,12 @@ status read_mesh_bytes(mesh *out, const char *name, span bytes);
 status read_mesh_text(mesh *out, const char *name, const char *text);
 status read_mesh_path(mesh *out, const char *path, const char *root);
 
+/* Each member is a name and a text. */
+void put_zip(buffer *out, const char *const members[][2], uint16_t count);
+
+/* Checks the sides of the bounding box, to 3 parts in 1,000 of the longest. */
+void assert_extent(const mesh *shape, double x, double y, double z);
+
 double summed_area(const mesh *shape);
 
 /* Checks the triangle count, and the area to 1 part in 10,000. Then frees the mesh. */

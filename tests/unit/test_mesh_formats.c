@@ -1,4 +1,5 @@
 /* OBJ, OFF, PLY and STL as people write them, and meshes from arrays. */
+#include "descriptors/mesh/pack.h"
 #include "tests/support/mesh_files.h"
 
 #include <math.h>
@@ -89,6 +90,9 @@ static void dialects_give_the_right_surface(void **state)
     } CASES[] = {
         {"OFF3 1 0\n" POINTS "3 0 1 2\n", 1, 0.5},
         {"# a\nOFF\n\n3 1\n# b\n" POINTS "# c\n3 0 1 2 # d\n", 1, 0.5},
+        {"OFF\n3\n1\n3\n" POINTS "3 0 1 2\n", 1, 0.5},
+        {OBJ_POINTS "f 1/1/ 2/1/ 3/1/", 1, 0.5},
+        {PLY_START("ascii", "3") PLY_FACE "end_header\n" POINTS "3 0 1 2 6 0 0 1 0 0 1\n", 1, 0.5},
         {"3 1 3\n" POINTS "3 0 1 2\n", 1, 0.5},
         {"4OFF 3 1 0\n0 0 0 1\n4 0 0 2\n0 1 0 1\n3 0 1 2\n", 1, 1},
         {"OFF 4 2 0\n" POINTS "nan 0 0\n2 0 3\n3 0 1 2\n", 1, 0.5},
@@ -166,6 +170,8 @@ static void colours_come_from_vertices_or_faces(void **state)
         PLY_START("ascii", "3") PLY_FACE PLY_RGB("uchar") "end_header\n" POINTS
                                                           "3 0 1 2 255 51 0\n",
         PLY_START("ascii", "3") PLY_RGB("float") PLY_FACE
+        "end_header\n0 0 0 255 51 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n",
+        PLY_START("ascii", "3") PLY_RGB("float") PLY_FACE
         "end_header\n0 0 0 1 .2 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n"};
     for (size_t i = 0; i < COUNT_OF(ORANGE); i++) {
         mesh shape;
@@ -223,9 +229,23 @@ static void binary_stl_is_told_by_its_size(void **state)
     assert_triangle("a.obj", bytes);
     assert_every_cut_fails("a.stl", bytes);
 
+    memset(file + 20, 0, 10);
+    file[80] = 0; /* never filled in */
+    assert_triangle("a.stl", bytes);
+    file[80] = 1;
+    file[133] = 0x80; /* black all over */
+    assert_triangle("a.stl", bytes);
+
     file[133] = 0xfc;
     assert_ok(read_mesh_bytes(&shape, NULL, bytes));
     assert_memory_equal(shape.colours, "\xff\0\0", 3);
+    mesh_free(&shape);
+
+    file[133] = 0;
+    memcpy(file + 40, "COLOR=\xc8\x20\x21", 9);
+    assert_ok(read_mesh_bytes(&shape, NULL, bytes));
+    assert_memory_equal(shape.colours, "\xc8\x20\x21", 3);
+    assert_int_equal(shape.up, MESH_UP_Z);
     mesh_free(&shape);
 
     file[0] = 0;
@@ -297,6 +317,43 @@ static void arrays_are_checked_and_survive_storage(void **state)
     }
 }
 
+/* Values repeat soon, late and never, with vertex numbers of both sizes. */
+static void packing_is_lossless_and_checks_its_input(void **state)
+{
+    static float positions[3 * 70000];
+    static uint8_t colours[3 * 70000];
+    static uint32_t corners[3 * 5000];
+    uint64_t random = 3;
+    for (uint32_t count = 70; count <= 70000; count *= 10) {
+        for (size_t i = 0; i < 3 * count; i++) {
+            positions[i] = i % 3 ? (float)random_below(&random, i % 3 == 1 ? 5 : 900)
+                                 : (float)random_between(&random, -9, 9);
+            colours[i] = random_below(&random, 4);
+        }
+        for (size_t i = 0; i < COUNT_OF(corners); i++)
+            corners[i] = random_below(&random, count);
+        const mesh shape = {positions,
+                            count == 700 ? NULL : colours,
+                            corners,
+                            count,
+                            MIN(count, 5000),
+                            MESH_UP_UNKNOWN,
+                            false};
+        buffer encoded = {0}, packed = {0}, back = {0};
+        assert_ok(mesh_encode(&encoded, &shape));
+        assert_ok(mesh_pack(&packed, buffer_span(&encoded)));
+        assert_ok(mesh_unpack(&back, buffer_span(&packed)));
+        assert_true(span_equal(buffer_span(&back), buffer_span(&encoded)));
+        while (count == 70 && packed.size--)
+            assert_fails(mesh_unpack(&back, buffer_span(&packed)), STATUS_DAMAGED, "damaged");
+        encoded.size--;
+        assert_fails(mesh_pack(&back, buffer_span(&encoded)), STATUS_DAMAGED, "damaged");
+        buffer_free(&encoded);
+        buffer_free(&packed);
+        buffer_free(&back);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(text_reads_however_it_was_saved_or_named),
@@ -308,6 +365,7 @@ int main(void)
                                        cmocka_unit_test(binary_ply_reads_in_both_byte_orders),
                                        cmocka_unit_test(binary_stl_is_told_by_its_size),
                                        cmocka_unit_test(concave_polygons_are_covered_exactly),
+                                       cmocka_unit_test(packing_is_lossless_and_checks_its_input),
                                        cmocka_unit_test(arrays_are_checked_and_survive_storage)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

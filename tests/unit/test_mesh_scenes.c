@@ -1,4 +1,5 @@
-/* Formats that go through Assimp, references to other files, and Assimp's own sample files. */
+/* Formats that go through Assimp, what is not read, references to other files, and Assimp's own
+ * sample files. */
 #include "tests/support/mesh_files.h"
 
 #include <glob.h>
@@ -24,76 +25,68 @@ static void nodes_place_each_instance(void **state)
     assert_surface(&shape, 2, 2 + 6, "two instances");
 }
 
-/* The fields that a ZIP member's two headers share. It is stored, not compressed. */
-static void put_member_facts(buffer *out, const char *name, const char *text)
+static void collada_keeps_its_axes_and_is_in_millimetres(void **state)
 {
-    uint32_t crc = UINT32_MAX;
-    for (size_t bit = 0; bit < 8 * strlen(text); bit++)
-        crc = crc >> 1 ^ ((crc ^ (uint8_t)text[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
-    buffer_put(out, (uint16_t[]){20, 0, 0, 0, 33}, 10);
-    buffer_put(out, (uint32_t[]){~crc, strlen(text), strlen(text), strlen(name)}, 16);
-}
-
-static void put_zip(buffer *out, const char *const members[][2], uint16_t count)
-{
-    buffer list = {0};
-    for (size_t i = 0; i < count; i++) {
-        const char *const name = members[i][0], *const text = members[i][1];
-        buffer_put(&list, "PK\1\2\24\0", 6);
-        put_member_facts(&list, name, text);
-        buffer_put(&list, (uint8_t[10]){0}, 10);
-        buffer_put_u32(&list, out->size);
-        buffer_put(&list, name, strlen(name));
-        buffer_put(out, "PK\3\4", 4);
-        put_member_facts(out, name, text);
-        buffer_put(out, name, strlen(name));
-        buffer_put(out, text, strlen(text));
+    static const struct {
+        const char *asset;
+        double scale;
+        mesh_up up;
+    } CASES[] = {{"<unit meter='0.0254'/><up_axis>Z_UP</up_axis>", 25.4, MESH_UP_Z},
+                 {"", 1, MESH_UP_Y}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char text[2048];
+        sprintf(
+            text,
+            "<COLLADA version='1.4.1'><asset>%s</asset><library_geometries><geometry id='g'>"
+            "<mesh><source id='p'><float_array id='a' count='9'>0 0 0 1 0 0 0 2 3</float_array>"
+            "<technique_common><accessor source='#a' count='3' stride='3'><param name='X'/>"
+            "<param name='Y'/><param name='Z'/></accessor></technique_common></source>"
+            "<vertices id='v'><input semantic='POSITION' source='#p'/></vertices>"
+            "<triangles count='1'><input semantic='VERTEX' source='#v' offset='0'/><p>0 1 2</p>"
+            "</triangles></mesh></geometry></library_geometries><library_visual_scenes>"
+            "<visual_scene id='s'><node><instance_geometry url='#g'/></node></visual_scene>"
+            "</library_visual_scenes><scene><instance_visual_scene url='#s'/></scene></COLLADA>",
+            CASES[i].asset);
+        mesh shape;
+        assert_ok(read_mesh_text(&shape, NULL, text));
+        assert_extent(&shape, CASES[i].scale, 2 * CASES[i].scale, 3 * CASES[i].scale);
+        assert_int_equal(shape.up, CASES[i].up);
+        mesh_free(&shape);
     }
-    const uint32_t place[2] = {list.size, out->size};
-    buffer_put(out, list.data, list.size);
-    buffer_put(out, (uint16_t[]){'P' | 'K' << 8, 5 | 6 << 8, 0, 0, count, count}, 12);
-    buffer_put(out, place, sizeof place);
-    buffer_put_u16(out, 0);
-    buffer_free(&list);
 }
 
-static void a_3mf_build_is_transformed(void **state)
+static void what_is_not_read_is_named(void **state)
 {
-    static const char *const MEMBERS[][2] = {
-        {"_rels/.rels",
-         "<Relationships><Relationship Target=\"/3D/3dmodel.model\" Id=\"a\" Type=\""
-         "http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel\"/></Relationships>"},
-        {"3D/3dmodel.model",
-         "<model><resources><object id=\"1\" type=\"model\"><mesh><vertices>"
-         "<vertex x=\"0\" y=\"0\" z=\"0\"/><vertex x=\"1\" y=\"0\" z=\"0\"/>"
-         "<vertex x=\"0\" y=\"1\" z=\"0\"/></vertices><triangles>"
-         "<triangle v1=\"0\" v2=\"1\" v3=\"2\"/></triangles></mesh></object></resources><build>"
-         "<item objectid=\"1\" transform=\"2 0 0 0 3 0 0 0 1 0 0 0\"/></build></model>"}};
-    buffer file = {0};
-    put_zip(&file, MEMBERS, COUNT_OF(MEMBERS));
-    mesh shape;
-    assert_ok(read_mesh_bytes(&shape, NULL, buffer_span(&file)));
-    assert_surface(&shape, 1, 3, "3MF");
-    file.size /= 2;
-    assert_fails(read_mesh_bytes(&shape, "a.3MF", buffer_span(&file)), STATUS_BAD_INPUT,
-                 "cut short");
-    buffer_free(&file);
+    static const char *const CASES[][3] = {
+        {"a.txt", "Dear Sir", "not a mesh"},    {"a", "#VRML V2.0 utf8\n", "VRML"},
+        {"a.stl", "PK\3\4", "a ZIP archive"},   {"a.FCStd", "PK\3\4", "a FreeCAD file"},
+        {"a.gcode", "G28\n", "G-code"},         {NULL, "LASF", "a point cloud"},
+        {"a.SLDPRT", "?", "export it as STEP"}, {"a.blend", "\x28\xb5\x2f\xfd", "Blender"}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        mesh shape;
+        assert_fails(read_mesh_text(&shape, CASES[i][0], CASES[i][1]), STATUS_UNSUPPORTED,
+                     CASES[i][2]);
+    }
 }
 
-static void what_assimp_cannot_read_is_named(void **state)
+static void materials_give_colours_as_exporters_mean_them(void **state)
 {
-    mesh shape;
-    assert_fails(read_mesh_text(&shape, "a.txt", "Dear Sir"), STATUS_UNSUPPORTED, "not a mesh");
-    assert_fails(read_mesh_text(&shape, "a.gltf", "{\"asset\":{"), STATUS_BAD_INPUT, "cut short");
-    assert_fails(
-        read_mesh_text(&shape, "a.gltf", "{\"extensionsUsed\":[\"KHR_mesh_quantization\"]}"),
-        STATUS_UNSUPPORTED, "KHR_mesh_quantization");
-    assert_fails(read_mesh_text(&shape, "a.step",
-                                "ISO-10303-21;\nHEADER;\nFILE_SCHEMA(('AUTOMOTIVE_"
-                                "DESIGN'));\nENDSEC;\nDATA;\nENDSEC;\n"),
-                 STATUS_UNSUPPORTED, "STEP");
-    assert_fails(read_mesh_text(&shape, "a.wrl", "#VRML V2.0 utf8\nShape { geometry Box {} }\n"),
-                 STATUS_UNSUPPORTED, "VRML");
+    static const char *const CASES[][2] = {{"Kd 0.2", "333"},
+                                           {"Kd 51 51 51", "333"},
+                                           {"map_Kd wood.png\nKd 0 0 0", "\xcc\xcc\xcc"},
+                                           {"Kd 0 0 0", "\0\0"}};
+    write_file(scratch_path("two.obj"), TEXT("mtllib two.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+                                             "usemtl a\nf 1 2 3\nusemtl b\nf 1 2 4\n"));
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char text[128];
+        const int size = sprintf(text, "newmtl a\n%s\nnewmtl b\nKd 1 0 0\n", CASES[i][0]);
+        write_file(scratch_path("two.mtl"), (span){(const uint8_t *)text, size});
+        mesh shape;
+        assert_ok(read_mesh_path(&shape, scratch_path("two.obj"), NULL));
+        assert_memory_equal(shape.colours, CASES[i][1], 3);
+        assert_true(shape.used_references);
+        mesh_free(&shape);
+    }
 }
 
 /* Reads a file in in/models that refers to `stem` with its format's extension. */
@@ -156,6 +149,10 @@ static void references_stay_below_the_root(void **state)
     char absolute[PATH_MAX];
     snprintf(absolute, sizeof absolute, "%s", scratch_path("in-not/secret"));
 
+    mesh shape;
+    assert_ok(follow(&shape, true, "own%20file", NULL));
+    assert_true(shape.used_references);
+    mesh_free(&shape);
     assert_reference("own file", NULL, NULL);
     assert_reference("../shared/near", "in", NULL);
     assert_reference("../shared/near", NULL, "outside");
@@ -166,7 +163,6 @@ static void references_stay_below_the_root(void **state)
         assert_reference(escapes[i], "in", "outside");
         assert_reference(escapes[i], ".", NULL);
     }
-    mesh shape;
     assert_fails(read_mesh_text(&shape, NULL, GLTF_TRIANGLE("own file.bin", GLTF_ONE_NODE)),
                  STATUS_BAD_INPUT, "cannot refer to other files");
 }
@@ -252,8 +248,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_place_each_instance),
-        cmocka_unit_test(a_3mf_build_is_transformed),
-        cmocka_unit_test(what_assimp_cannot_read_is_named),
+        cmocka_unit_test(collada_keeps_its_axes_and_is_in_millimetres),
+        cmocka_unit_test(what_is_not_read_is_named),
+        cmocka_unit_test(materials_give_colours_as_exporters_mean_them),
         cmocka_unit_test(references_stay_below_the_root),
         cmocka_unit_test(a_namesake_stands_in_for_a_missing_library),
         cmocka_unit_test(every_sample_file_reads_or_holds_no_surface),

@@ -1,5 +1,7 @@
 /* Whatever happens in a worker, the host program notices one failed file and nothing else. */
 #include "base/parallel.h"
+#include "descriptors/formats/worker/pool.h"
+#include "descriptors/formats/worker/program/serve.h"
 #include "tests/support/mesh_files.h"
 
 #include <errno.h>
@@ -55,28 +57,48 @@ static const char *write_script(const char *text)
     return path;
 }
 
-/* Assimp's JSON parser overflows its stack. */
+/* This program is a worker too, whose job misbehaves as its options say. */
+static const worker_program SELF = {"test_mesh_worker", "build the tests", 100};
+
+static status misbehave(buffer *reply, span options, span file)
+{
+    if (*options.data == 'c')
+        raise(SIGABRT);
+    for (volatile bool hanging = *options.data == 'h'; hanging;)
+        continue;
+    if (*options.data == 'm' && !buffer_extend(reply, (size_t)1 << 30))
+        return FAIL_MEMORY();
+    buffer_put(reply, file.data, file.size);
+    return STATUS_OK;
+}
+
+static status call_self(const char *how)
+{
+    const span text = {(const uint8_t *)how, strlen(how)};
+    buffer reply = {0};
+    status result = worker_call(&reply, &SELF, text, text);
+    if (result == STATUS_OK && !span_equal(buffer_span(&reply), text))
+        result = FAIL(STATUS_INVALID, "got another reply");
+    buffer_free(&reply);
+    return result;
+}
+
 static void a_crash_fails_one_file(void **state)
 {
-    static char nested[1000000] = "{\"asset\":";
-    memset(nested + strlen(nested), '[', sizeof nested - 1 - strlen(nested));
-    mesh shape;
-    assert_fails(read_mesh_text(&shape, "a.gltf", nested), STATUS_BAD_INPUT, "crashed");
+    assert_fails(call_self("crash"), STATUS_BAD_INPUT, "the test crashed");
+    assert_ok(call_self("echo"));
     assert_ok(read_one());
 }
 
-/* Assimp loops for ever on a cut SMD file. Workers inherit the host's lower limit, which makes the
- * wait shorter. */
+/* Workers inherit the host's lower limit, which makes the wait shorter. */
 static void a_hang_fails_one_file(void **state)
 {
     const pid_t host = fork();
     if (host == 0) {
-        mesh shape;
         setrlimit(RLIMIT_CPU, &(struct rlimit){1, 60});
         const bool stopped =
-            read_mesh_text(&shape, "a.smd", "version 1\nnodes\n0 \"a\" -1\n") == STATUS_LIMIT &&
-            strstr(error_message(), "took longer");
-        _exit(!(stopped && read_one() == STATUS_OK && mesh_set_worker(NULL) == STATUS_OK));
+            call_self("hang") == STATUS_LIMIT && strstr(error_message(), "took longer");
+        _exit(!(stopped && call_self("echo") == STATUS_OK && mesh_set_worker(NULL) == STATUS_OK));
     }
     int ending = -1;
     assert_int_equal(waitpid(host, &ending, 0), host);
@@ -88,11 +110,13 @@ static void a_huge_claim_is_refused_in_little_memory(void **state)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     skip(); /* these allocators abort where the ordinary one fails */
 #endif
+    assert_fails(call_self("memory"), STATUS_LIMIT, "MB allowed");
     mesh shape;
-    assert_fails(read_mesh_text(&shape, "a.x", "xof 0303txt 0032\nMesh {\n2147483647;\n0;0;0;,"),
-                 STATUS_LIMIT, "MB allowed");
-    assert_fails(read_mesh_text(&shape, "a.nff", "tess 30\ns 0 0 0 1\n"), STATUS_LIMIT,
-                 "MB allowed");
+    assert_fails(
+        read_mesh_text(&shape, "a.gltf",
+                       "{\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0}}]}],"
+                       "\"accessors\":[{\"componentType\":5126,\"count\":99000000}]}"),
+        STATUS_LIMIT, "MB allowed");
     assert_ok(mesh_set_worker(NULL));
     struct rusage used;
     assert_int_equal(getrusage(RUSAGE_CHILDREN, &used), 0);
@@ -163,12 +187,18 @@ static void a_wrong_or_missing_worker_is_named(void **state)
     assert_ok(mesh_set_worker(write_script("#!/bin/sh\necho something else >&0\n")));
     assert_fails(read_one(), STATUS_SYSTEM, "did not start");
     unsetenv("PIVOTDB_WORKER");
+    static const worker_program ABSENT = {"pivotdb-absent-worker", "make it so", 1};
+    assert_fails(worker_call(&(buffer){0}, &ABSENT, (span){0}, (span){0}), STATUS_UNSUPPORTED,
+                 "make it so");
 }
 
 #define TIDY_TEST(name) cmocka_unit_test_teardown(name, nothing_is_left)
 
 int main(void)
 {
+    if (getenv("PIVOTDB_TEST_SERVE"))
+        return worker_serve(misbehave, "the test");
+    setenv("PIVOTDB_TEST_SERVE", "1", 1);
     descriptors_at_start = open_descriptors();
     const struct CMUnitTest tests[] = {TIDY_TEST(a_huge_claim_is_refused_in_little_memory),
                                        TIDY_TEST(a_crash_fails_one_file),

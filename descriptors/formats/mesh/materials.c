@@ -1,4 +1,4 @@
-/* Reads `newmtl` and `Kd` from MTL files into a table sorted by the hash of the name. */
+/* Reads `newmtl`, `Kd` and `map_Kd` from MTL files into a table sorted by the hash of the name. */
 #include "descriptors/formats/mesh/materials.h"
 
 #include "descriptors/formats/mesh/reference.h"
@@ -22,22 +22,43 @@ static int by_name(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* One value is a grey. */
+static soup_colour read_diffuse(scanner *in)
+{
+    double channels[3];
+    scanner line = scan_begin(scan_rest_of_line(in));
+    if (scan_numbers(channels, 1, &line) != STATUS_OK)
+        return 0;
+    channels[1] = channels[2] = channels[0];
+    return scan_more(&line) && scan_numbers(&channels[1], 2, &line) != STATUS_OK
+               ? 0
+               : soup_rgb_either(channels);
+}
+
+/* Exporters write black where a texture gives the colour. */
+static void add_material(materials *out, material finished, bool textured)
+{
+    if (finished.colour && !(textured && finished.colour == soup_rgb((double[]){0, 0, 0}, 1)))
+        buffer_put(&out->entries, &finished, sizeof finished);
+}
+
 status materials_parse(materials *out, span text)
 {
     material current = {0};
+    bool textured = false;
     for (scanner in = scan_begin(text); scan_more(&in); scan_skip_line(&in)) {
-        double channels[3];
         if (scan_accept(&in, "newmtl")) {
+            add_material(out, current, textured);
             const span name = scan_rest_of_line(&in);
-            current.name_hash = XXH3_64bits(name.data, name.size);
+            current = (material){.name_hash = XXH3_64bits(name.data, name.size)};
+            textured = false;
         } else if (scan_accept(&in, "Kd")) {
-            scanner line = scan_begin(scan_rest_of_line(&in));
-            if (scan_numbers(channels, 3, &line) != STATUS_OK)
-                continue;
-            current.colour = soup_rgb(channels, 1);
-            buffer_put(&out->entries, &current, sizeof current);
+            current.colour = read_diffuse(&in);
+        } else {
+            textured |= scan_accept(&in, "map_Kd");
         }
     }
+    add_material(out, current, textured);
     return buffer_status(&out->entries);
 }
 

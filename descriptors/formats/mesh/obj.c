@@ -49,8 +49,7 @@ static status read_vertex(obj_file *obj)
         TRY(scan_numbers(&values[count], 1, &obj->in));
     soup_vertex vertex = {{values[0], values[1], values[2]}, 0};
     if (count == COUNT_OF(values)) {
-        const double brightest = MAX(values[3], MAX(values[4], values[5]));
-        vertex.colour = soup_rgb(&values[3], brightest < 2 ? 1 : UINT8_MAX);
+        vertex.colour = soup_rgb_either(&values[3]);
         obj->vertex_colours = true;
     }
     soup_add_vertex(obj->out, &vertex);
@@ -81,13 +80,16 @@ static status read_face(obj_file *obj, uint32_t most_corners)
 {
     uint32_t count = 0;
     size_t slashes = 0, slashes_before = 0;
+    bool open = false, open_before = false; /* the corner ends in a slash */
     for (; count < most_corners && more_in_statement(&obj->in); count++) {
         slashes_before = slashes;
+        open_before = open;
         TRY(read_corner(&slashes, obj));
+        open = obj->in.at[-1] == '/';
     }
     /* Nothing counts the faces, so only an unfinished last one shows a cut. */
     if (obj->in.at == obj->in.end && most_corners > 2 &&
-        (count < 3 || slashes < slashes_before || obj->in.at[-1] == '/'))
+        (count < 3 || slashes < slashes_before || (open && !open_before)))
         return scan_failure(&obj->in, "the rest of a face");
     soup_add_face(obj->out, count, 0);
     return STATUS_OK;
@@ -137,6 +139,7 @@ status obj_read(soup *out, const mesh_file *file)
         result = FAIL(STATUS_UNSUPPORTED, "it holds NURBS surfaces; export them as polygons");
     if (result == STATUS_OK && !obj.vertex_colours)
         paint_faces(&obj);
+    out->used_references = obj.library.bytes_read > 0;
     materials_free(&obj.library);
     buffer_free(&obj.uses);
     return result;

@@ -98,6 +98,17 @@ static status read_face(soup *out, scanner *in)
     return STATUS_OK;
 }
 
+/* It may be missing, or have a line to itself. */
+static void skip_edge_count(scanner *in)
+{
+    scanner after = *in;
+    uint64_t edges;
+    if (!scan_more_on_line(&after) && scan_count(&edges, &after) == STATUS_OK &&
+        !scan_more_on_line(&after))
+        *in = after;
+    scan_skip_line(in);
+}
+
 status off_read(soup *out, const mesh_file *file)
 {
     scanner in = scan_begin(file->bytes);
@@ -111,7 +122,7 @@ status off_read(soup *out, const mesh_file *file)
     TRY(scan_count(&vertex_count, &in));
     TRY(scan_count(&face_count, &in));
     TRY(mesh_check_counts(vertex_count, face_count));
-    scan_skip_line(&in);
+    skip_edge_count(&in);
     for (uint64_t i = 0; i < vertex_count; i++)
         TRY(read_vertex(out, &in, variant));
     for (uint64_t i = 0; i < face_count; i++)

@@ -202,7 +202,7 @@ static status read_record(ply_file *file, const ply_element *element)
 {
     const ply_property *const properties =
         (const ply_property *)file->properties.data + element->first_property;
-    double values[IGNORED + 1] = {0}, full = 1;
+    double values[IGNORED + 1] = {0}, full = 0;
     uint32_t corner_count = 0;
     for (const ply_property *each = properties; each < properties + element->property_count;
          each++) {
@@ -211,9 +211,14 @@ static status read_record(ply_file *file, const ply_element *element)
         if (each->role == RED && each->type->kind != REAL)
             full = each->type->size == 2 && each->type->kind == UNSIGNED ? UINT16_MAX : UINT8_MAX;
     }
+    /* Undeclared values after a face's corners cannot change the shape. Elsewhere they can. */
+    if (file->encoding == TEXT && element->kind == FACE && properties->role == CORNERS)
+        scan_skip_line(&file->in);
     if (file->encoding == TEXT && scan_more_on_line(&file->in))
         return scan_failure(&file->in, "no more values than the header lists");
-    const soup_colour colour = has_three(element, RED) ? soup_rgb(&values[RED], full) : 0;
+    const soup_colour colour = !has_three(element, RED) ? 0
+                               : full > 0               ? soup_rgb(&values[RED], full)
+                                                        : soup_rgb_either(&values[RED]);
     if (element->kind == VERTEX)
         soup_add_vertex(file->out, &(soup_vertex){{values[X], values[Y], values[Z]}, colour});
     if (element->kind == FACE)

@@ -13,13 +13,21 @@
 static const worker_program MESH_WORKER = {
     MAIN_WORKER, "install pivotdb again, or set PIVOTDB_WORKER to the program's path", REPLY_LIMIT};
 
+static const worker_program CAD_WORKER = {
+    "pivotdb-cad-worker",
+    "it reads STEP and IGES with OpenCASCADE, and `make install-cad` in pivotdb's source folder "
+    "builds and installs it",
+    REPLY_LIMIT};
+
 status mesh_set_worker(const char *path)
 {
     return worker_set_path(path);
 }
 
-/* The folders are sent resolved, as a worker does not follow the host's changes of directory. */
-static status read_in_worker(mesh *out, const mesh_file *file, const char *extension)
+/* The folders are sent resolved, as a worker does not follow the host's changes of directory. The
+ * reply is a byte for `used_references`, and the encoded mesh. */
+static status read_in_worker(mesh *out, const worker_program *program, const mesh_file *file,
+                             const char *extension)
 {
     mesh_folders folders;
     TRY(folders_resolve(&folders, file));
@@ -29,9 +37,13 @@ static status read_in_worker(mesh *out, const mesh_file *file, const char *exten
     buffer_put_text(&options, folders.root);
     status result = buffer_status(&options);
     if (result == STATUS_OK)
-        result = worker_call(&reply, &MESH_WORKER, buffer_span(&options), file->bytes);
-    if (result == STATUS_OK)
-        result = mesh_decode(out, buffer_span(&reply));
+        result = worker_call(&reply, program, buffer_span(&options), file->bytes);
+    if (result == STATUS_OK) {
+        reader in = {.rest = buffer_span(&reply)};
+        const bool used_references = reader_u8(&in);
+        result = mesh_decode(out, in.rest);
+        out->used_references = used_references;
+    }
     buffer_free(&options);
     buffer_free(&reply);
     return result == STATUS_DAMAGED ? FAIL(STATUS_BAD_INPUT, "reading it gave an invalid mesh")
@@ -51,9 +63,24 @@ bool mesh_recognise(const char *name, span head)
     if (extension_means_mesh(extension))
         return true;
     buffer converted = {0};
-    const bool known = decode_text(&head, &converted) == STATUS_OK && format_by_content(head);
+    const mesh_format *const format =
+        decode_text(&head, &converted) == STATUS_OK ? format_by_content(head) : NULL;
     buffer_free(&converted);
-    return known;
+    /* The buffer of a glTF file may start with the Draco data of its first part. */
+    return format && strcmp(format->name, "drc") != 0;
+}
+
+static const mesh_format *format_of(char extension[EXTENSION_SIZE], const mesh_file *file)
+{
+    extension_of(extension, file->name ? file->name : file->path);
+    const mesh_format *const format = format_by_content(file->bytes);
+    return format ? format : format_by_extension(extension);
+}
+
+/* Whether the file may be one of the formats that are archives themselves. */
+static bool may_be_packed(const char *extension)
+{
+    return extension_listed(extension, " 3mf amf blend ifczip zae ");
 }
 
 static status read_decoded(mesh *out, const mesh_file *file)
@@ -63,11 +90,16 @@ static status read_decoded(mesh *out, const mesh_file *file)
     if (starts_with(file->bytes, "version https://git-lfs"))
         return FAIL(STATUS_BAD_INPUT, "it is a Git LFS pointer; fetch the file with git lfs pull");
     char extension[EXTENSION_SIZE];
-    extension_of(extension, file->name ? file->name : file->path);
-    const mesh_format *format = format_by_content(file->bytes);
-    format = format ? format : format_by_extension(extension);
+    const mesh_format *const format = format_of(extension, file);
+    if (!format_by_content(file->bytes) && !may_be_packed(extension)) {
+        const unread_kind *const kind = mesh_unread_kind(file->name, file->bytes);
+        if (kind)
+            return FAIL(STATUS_UNSUPPORTED, "it is %s, which is not read: %s", kind->what,
+                        kind->advice);
+    }
     if (!format || !format->read)
-        return read_in_worker(out, file, format ? format->extension : extension);
+        return read_in_worker(out, format && format->cad ? &CAD_WORKER : &MESH_WORKER, file,
+                              format ? format->name : extension);
 
     soup polygons = {0};
     status result = format->read(&polygons, file);
@@ -80,10 +112,13 @@ static status read_decoded(mesh *out, const mesh_file *file)
 mesh_up mesh_file_up(const mesh_file *file)
 {
     char extension[EXTENSION_SIZE];
-    extension_of(extension, file->name ? file->name : file->path);
-    const mesh_format *format = format_by_content(file->bytes);
-    format = format ? format : format_by_extension(extension);
-    return format ? format->up : MESH_UP_UNKNOWN;
+    mesh_file decoded = *file;
+    buffer converted = {0};
+    const mesh_up up = decode_text(&decoded.bytes, &converted) == STATUS_OK
+                           ? format_up(format_of(extension, &decoded), decoded.bytes)
+                           : MESH_UP_UNKNOWN;
+    buffer_free(&converted);
+    return up;
 }
 
 status mesh_read(mesh *out, const mesh_file *file)

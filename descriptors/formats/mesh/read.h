@@ -17,13 +17,24 @@ typedef struct {
 /* Whether a file of this name (may be NULL) with these first bytes is meant to be a mesh. */
 bool mesh_recognise(const char *name, span head);
 
+/* A kind of file that is found among meshes and is not read. */
+typedef struct {
+    const char *what;       /* such as "a point cloud (LAS)" */
+    const char *advice;     /* such as "unpack it first" */
+    const char *extensions; /* each between spaces */
+    const char *signature;  /* or NULL */
+} unread_kind;
+
+/* For a file that mesh_recognise has turned down. NULL if it is of no known kind. */
+const unread_kind *mesh_unread_kind(const char *name, span head);
+
 status mesh_read(mesh *out, const mesh_file *file);
 
 /* The `up` that mesh_read gives the file's mesh, without reading that. It is no part of the encoded
  * triangles, which identify a stored mesh: after mesh_decode, take it from the stored file. */
 mesh_up mesh_file_up(const mesh_file *file);
 
-/* Sets the program that is spawned to run Assimp; NULL restores the default. */
+/* Sets the path of pivotdb-worker; NULL restores the default. */
 status mesh_set_worker(const char *path);
 
 #endif

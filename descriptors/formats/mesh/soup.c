@@ -9,7 +9,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { COLOUR_MARKER = 1 << 24, WHITE = COLOUR_MARKER | 0xffffff, UNPAINTED = 0xcccccc };
+enum {
+    COLOUR_MARKER = 1 << 24,
+    WHITE = COLOUR_MARKER | 0xffffff,
+    UNPAINTED = 0xcccccc,
+    DARKEST_SEEN = 24
+};
 
 static const uint32_t UNUSED = 0, NOT_WELDED = UINT32_MAX;
 
@@ -24,6 +29,11 @@ soup_colour soup_rgb(const double channels[3], double full)
         colour |= (level > 0 ? (uint32_t)(MIN(level, 1) * 255 + 0.5) : 0) << 8 * i;
     }
     return colour;
+}
+
+soup_colour soup_rgb_either(const double channels[3])
+{
+    return soup_rgb(channels, MAX(channels[0], MAX(channels[1], channels[2])) < 2 ? 1 : UINT8_MAX);
 }
 
 void soup_free(soup *in)
@@ -47,7 +57,8 @@ typedef struct {
 
     size_t triangle_count;
     size_t most_keys; /* no more vertices than this can result */
-    bool coloured;
+    bool coloured;    /* not white all over */
+    bool visible;     /* not black all over */
     double origin[3];
 
     weld_key *keys;
@@ -74,6 +85,13 @@ static status choose_origin(welder *job, const double low[3], const double high[
     return STATUS_OK;
 }
 
+static void note_colour(welder *job, soup_colour colour)
+{
+    job->coloured |= colour && colour != WHITE;
+    job->visible |=
+        !colour || MAX(colour & 0xff, MAX(colour >> 8 & 0xff, colour >> 16 & 0xff)) >= DARKEST_SEEN;
+}
+
 /* Checks the vertex numbers of the faces that have a surface, and sizes the result. */
 static status survey_faces(welder *job)
 {
@@ -86,18 +104,19 @@ static status survey_faces(welder *job)
         if (face.corner_count < 3)
             continue;
         job->triangle_count += face.corner_count - 2;
-        job->coloured |= face.colour && face.colour != WHITE;
         painted_corners += face.colour ? face.corner_count : 0;
         for (size_t k = 0; k < face.corner_count; k++) {
             if (corners[k] >= job->vertex_count)
                 return FAIL(STATUS_BAD_INPUT, "face %zu uses a vertex beyond the %zu in the file",
                             i + 1, job->vertex_count);
             job->known[corners[k]] = NOT_WELDED;
+            note_colour(job, face.colour ? face.colour : job->vertices[corners[k]].colour);
         }
     }
     if (job->triangle_count == 0)
         return FAIL(STATUS_BAD_INPUT, "the file holds only %s, and no surface",
-                    has_lines ? "lines" : "points");
+                    has_lines ? "lines" : "points (a point cloud)");
+    job->coloured &= job->visible;
     job->most_keys = MIN(job->vertex_count + painted_corners, 3 * job->triangle_count);
     return mesh_check_counts(0, job->triangle_count);
 }
@@ -109,7 +128,6 @@ static status survey_vertices(welder *job)
         if (job->known[i] == UNUSED)
             continue;
         const soup_vertex *const vertex = &job->vertices[i];
-        job->coloured |= vertex->colour && vertex->colour != WHITE;
         for (size_t axis = 0; axis < 3; axis++) {
             const double value = vertex->position[axis];
             if (!isfinite(value))
@@ -227,6 +245,7 @@ status soup_to_mesh(mesh *out, const soup *in)
     if (result == STATUS_OK)
         result = make_vertices(out, &job);
     free(job.keys);
+    out->used_references = in->used_references;
     if (result != STATUS_OK)
         mesh_free(out);
     return result;

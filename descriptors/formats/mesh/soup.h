@@ -24,10 +24,13 @@ typedef struct {
     buffer vertices; /* soup_vertex */
     buffer faces;    /* soup_face */
     buffer corners;  /* uint32_t vertex numbers, face after face, not yet checked */
+    bool used_references;
 } soup;
 
 /* From channels in which `full` is the brightest. */
 soup_colour soup_rgb(const double channels[3], double full);
+/* From channels that run up to 1, or up to 255 if any is 2 or more. */
+soup_colour soup_rgb_either(const double channels[3]);
 
 static inline size_t soup_vertex_count(const soup *in)
 {
@@ -69,7 +72,8 @@ static inline void soup_add_face(soup *out, uint32_t corner_count, soup_colour c
 
 /* Cuts the faces into triangles, merges equal vertices and drops those that no triangle uses.
  * Vertices are numbered by first use, so a model gives the same arrays in any format.
- * A model that is white all over, as formats make it by default, gets no colours. */
+ * A model that is white all over, as formats make it by default, gets no colours. Nor does one
+ * that is black all over, whose renders would show nothing. */
 status soup_to_mesh(mesh *out, const soup *in);
 
 void soup_free(soup *in);

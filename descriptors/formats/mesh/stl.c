@@ -41,25 +41,39 @@ static soup_colour facet_colour(uint16_t attribute, const uint8_t *materialise)
                : soup_rgb((double[]){low, middle, high}, 31);
 }
 
+static bool any_attribute(span bytes, uint32_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (load_u16(bytes.data + HEADER_SIZE + FACET_SIZE * i + ATTRIBUTE_AT))
+            return true;
+    return false;
+}
+
 static status read_binary(soup *out, span bytes)
 {
     if (bytes.size < HEADER_SIZE)
         return FAIL(STATUS_BAD_INPUT, "the file is cut short within its header");
-    const uint32_t count = load_u32(bytes.data + TITLE_SIZE);
     const size_t present = (bytes.size - HEADER_SIZE) / FACET_SIZE;
+    const bool whole_facets = (bytes.size - HEADER_SIZE) % FACET_SIZE == 0;
+    uint32_t count = load_u32(bytes.data + TITLE_SIZE);
+    if (count == 0 && whole_facets) /* written as a stream, by a program that could not go back */
+        count = (uint32_t)MIN(present, UINT32_MAX);
     TRY(mesh_check_counts(0, count));
     if (present < count)
         return FAIL(STATUS_BAD_INPUT,
                     "the file is cut short: it holds %zu of %" PRIu32 " triangles", present, count);
-    if (present > count && (bytes.size - HEADER_SIZE) % FACET_SIZE == 0)
+    if (present > count && whole_facets)
         return FAIL(STATUS_BAD_INPUT, "the header counts %" PRIu32 " triangles, but there are %zu",
                     count, present);
     const char keyword[] = "COLOR=";
     const uint8_t *const found = memmem(bytes.data, TITLE_SIZE, keyword, sizeof keyword - 1);
     const uint8_t *const materialise = found ? found + sizeof keyword - 1 : NULL;
+    /* Attributes that are all 0 were left unset. They do not paint each facet black. */
+    const uint16_t unset = materialise && !any_attribute(bytes, count) ? COLOUR_FLAG : 0;
     for (uint32_t i = 0; i < count; i++) {
         const uint8_t *const facet = bytes.data + HEADER_SIZE + FACET_SIZE * (size_t)i;
-        const soup_colour colour = facet_colour(load_u16(facet + ATTRIBUTE_AT), materialise);
+        const soup_colour colour =
+            facet_colour(load_u16(facet + ATTRIBUTE_AT) | unset, materialise);
         float corners[3][3];
         memcpy(corners, facet + CORNERS_AT, sizeof corners);
         for (uint32_t k = 0; k < 3; k++) {

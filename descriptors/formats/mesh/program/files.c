@@ -1,8 +1,6 @@
 /* Assimp's file callbacks, over stdio streams. */
 #include "descriptors/formats/mesh/program/files.h"
 
-#include "descriptors/formats/worker/program/caps.h"
-
 #include <stdlib.h>
 
 typedef struct {
@@ -43,26 +41,6 @@ static void file_close(struct aiFileIO *callbacks, struct aiFile *file)
     free(file);
 }
 
-static void count_once(file_system *files, const struct stat *facts)
-{
-    const uint64_t identity[2] = {facts->st_dev, facts->st_ino};
-    for (size_t at = 0; at < files->opened.size; at += sizeof identity)
-        if (memcmp(files->opened.data + at, identity, sizeof identity) == 0)
-            return;
-    buffer_put(&files->opened, identity, sizeof identity);
-    caps_allow_file((size_t)facts->st_size);
-}
-
-static status open_reference(open_file *out, file_system *files, const char *name)
-{
-    struct stat facts;
-    TRY(reference_open(&out->stream, &facts, &files->job->folders,
-                       (span){(const uint8_t *)name, strlen(name)}));
-    out->size = (size_t)facts.st_size;
-    count_once(files, &facts);
-    return STATUS_OK;
-}
-
 static struct aiFile *file_open(struct aiFileIO *callbacks, const char *name, const char *mode)
 {
     file_system *const files = (file_system *)callbacks;
@@ -78,10 +56,10 @@ static struct aiFile *file_open(struct aiFileIO *callbacks, const char *name, co
     if (strcmp(name, files->name) == 0) {
         file->size = files->job->bytes.size;
         file->stream = fmemopen(unconst(files->job->bytes.data), file->size, "rb");
-    } else if (open_reference(file, files, name) != STATUS_OK && !*files->refusal) {
+    } else if (job_open_reference(&file->stream, &file->size, files->job, name) != STATUS_OK &&
+               !*files->refusal) {
         /* The first is the name as written; Assimp goes on to guess others. */
-        snprintf(files->refusal, sizeof files->refusal, "it refers to %s: %s", name,
-                 error_message());
+        snprintf(files->refusal, sizeof files->refusal, "%s", error_message());
     }
     if (file->stream)
         return &file->callbacks;
@@ -89,7 +67,7 @@ static struct aiFile *file_open(struct aiFileIO *callbacks, const char *name, co
     return NULL;
 }
 
-void files_begin(file_system *out, const import_job *job)
+void files_begin(file_system *out, import_job *job)
 {
     *out = (file_system){.callbacks = {.OpenProc = file_open, .CloseProc = file_close}, .job = job};
     snprintf(out->name, sizeof out->name, "(file)%s%s", *job->extension ? "." : "", job->extension);

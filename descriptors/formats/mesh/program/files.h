@@ -2,25 +2,18 @@
 #ifndef PIVOTDB_WORKER_FILES_H
 #define PIVOTDB_WORKER_FILES_H
 
-#include "descriptors/formats/mesh/reference.h"
+#include "descriptors/formats/mesh/program/job.h"
 
 #include <assimp/cfileio.h>
 #include <limits.h>
 
 typedef struct {
-    span bytes;
-    const char *extension;
-    mesh_folders folders;
-} import_job;
-
-typedef struct {
     struct aiFileIO callbacks;
-    const import_job *job;
+    import_job *job;
     char name[NAME_MAX];              /* under which Assimp finds the job's own bytes */
-    buffer opened;                    /* files already counted towards the caps */
     char refusal[ERROR_MESSAGE_SIZE]; /* why a reference could not be followed, or empty */
 } file_system;
 
-void files_begin(file_system *out, const import_job *job);
+void files_begin(file_system *out, import_job *job);
 
 #endif

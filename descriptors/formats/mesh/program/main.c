@@ -1,19 +1,29 @@
 /* pivotdb-worker: reads, on behalf of the library, the mesh formats that need large libraries. */
-#include "descriptors/formats/mesh/program/scene.h"
+#include "descriptors/formats/mesh/program/job.h"
 #include "descriptors/formats/worker/program/serve.h"
+
+static status read_any(scene_node *root, import_job *job)
+{
+    static const struct {
+        const char *extension;
+        scene_reader *read;
+    } READERS[] = {{"3mf", three_mf_read},
+                   {"amf", amf_read},
+                   {"drc", draco_read},
+                   {"glb", gltf_read},
+                   {"gltf", gltf_read}};
+    for (size_t i = 0; i < COUNT_OF(READERS); i++)
+        if (strcmp(job->extension, READERS[i].extension) == 0)
+            return READERS[i].read(root, job);
+    return assimp_read(root, job);
+}
 
 static status read_mesh(buffer *reply, span options, span file)
 {
-    reader in = {.rest = options};
-    import_job job = {.bytes = file, .extension = reader_text(&in)};
-    snprintf(job.folders.folder, PATH_MAX, "%s", reader_text(&in));
-    snprintf(job.folders.root, PATH_MAX, "%s", reader_text(&in));
-    mesh shape;
-    TRY(scene_import(&shape, &job));
-    return mesh_encode(reply, &shape);
+    return job_run(reply, options, file, read_any);
 }
 
 int main(void)
 {
-    return worker_serve(read_mesh, "Assimp");
+    return worker_serve(read_mesh, "its reader");
 }

@@ -1,31 +1,12 @@
-/* Imports a scene and flattens it: each instance of each part, where its nodes put it. */
+/* Flattens a scene: each instance of each node, where its parents put it. Instancing lets a small
+ * file describe a huge scene, so the scene is measured before it is made. */
 #include "descriptors/formats/mesh/program/scene.h"
 
-#include "descriptors/formats/mesh/soup.h"
 #include "descriptors/formats/worker/program/caps.h"
 
-#include <assimp/cimport.h>
-#include <assimp/config.h>
-#include <assimp/material.h>
-#include <assimp/scene.h>
+enum { MAX_DEPTH = 2000 };
 
-enum { QUOTED_LENGTH = 300 };
-
-/* The top three rows of an affine matrix, in double precision. */
-typedef struct {
-    double rows[3][4];
-} placement;
-
-typedef struct {
-    uint64_t vertices, triangles, corners;
-} scene_size;
-
-typedef struct {
-    const struct aiScene *scene;
-    soup polygons;
-} flattener;
-
-static void place(double out[3], const placement *where, const double point[4])
+static void transform(double out[3], const placement *where, const double point[4])
 {
     for (size_t row = 0; row < 3; row++) {
         out[row] = 0;
@@ -34,149 +15,105 @@ static void place(double out[3], const placement *where, const double point[4])
     }
 }
 
-static placement compose(const placement *parent, const struct aiMatrix4x4 *m)
+void placement_apply(double point[3], const placement *where)
 {
-    const double columns[4][4] = {{m->a1, m->b1, m->c1, 0},
-                                  {m->a2, m->b2, m->c2, 0},
-                                  {m->a3, m->b3, m->c3, 0},
-                                  {m->a4, m->b4, m->c4, 1}};
+    transform(point, where, (double[]){point[0], point[1], point[2], 1});
+}
+
+placement placement_compose(const placement *outer, const placement *inner)
+{
     placement result;
     for (size_t k = 0; k < 4; k++) {
         double column[3];
-        place(column, parent, columns[k]);
+        transform(column, outer,
+                  (double[]){inner->rows[0][k], inner->rows[1][k], inner->rows[2][k], k == 3});
         for (size_t row = 0; row < 3; row++)
             result.rows[row][k] = column[row];
     }
     return result;
 }
 
-static soup_colour colour_of(struct aiColor4D colour)
+placement placement_scaling(double factor)
 {
-    return soup_rgb((double[]){colour.r, colour.g, colour.b}, 1);
+    return (placement){{{factor, 0, 0, 0}, {0, factor, 0, 0}, {0, 0, factor, 0}}};
 }
 
-/* Importers make up this grey for a part that has no material. */
-static soup_colour material_colour(const struct aiScene *scene, const struct aiMesh *part)
+static status measure_own(scene_size *out, const soup *own)
 {
-    const struct aiColor4D made_up = {0.6F, 0.6F, 0.6F, 1};
-    struct aiColor4D colour = made_up;
-    if (part->mMaterialIndex < scene->mNumMaterials)
-        aiGetMaterialColor(scene->mMaterials[part->mMaterialIndex], AI_MATKEY_COLOR_DIFFUSE,
-                           &colour);
-    return colour_of(colour) == colour_of(made_up) ? 0 : colour_of(colour);
-}
-
-/* Instancing lets a small file describe a huge scene, so it is measured before it is made. */
-static status measure(scene_size *size, const struct aiScene *scene, const struct aiNode *node)
-{
-    for (uint32_t i = 0; i < node->mNumMeshes; i++) {
-        if (node->mMeshes[i] >= scene->mNumMeshes)
-            return FAIL(STATUS_BAD_INPUT, "a node uses a part that the file does not hold");
-        const struct aiMesh *const part = scene->mMeshes[node->mMeshes[i]];
-        size->vertices += part->mNumVertices;
-        for (uint32_t k = 0; k < part->mNumFaces; k++) {
-            size->corners += part->mFaces[k].mNumIndices;
-            size->triangles += MAX(part->mFaces[k].mNumIndices, 3) - 2;
-        }
-        TRY(mesh_check_counts(size->vertices, size->triangles));
-    }
-    for (uint32_t i = 0; i < node->mNumChildren; i++)
-        TRY(measure(size, scene, node->mChildren[i]));
-    return STATUS_OK;
-}
-
-static status add_part(flattener *job, const struct aiMesh *part, const placement *where)
-{
-    const uint32_t first = (uint32_t)soup_vertex_count(&job->polygons);
-    const soup_colour paint = material_colour(job->scene, part);
-    for (uint32_t i = 0; i < part->mNumVertices; i++) {
-        const struct aiVector3D point = part->mVertices[i];
-        soup_vertex vertex = {.colour = part->mColors[0] ? colour_of(part->mColors[0][i]) : paint};
-        place(vertex.position, where, (double[]){point.x, point.y, point.z, 1});
-        soup_add_vertex(&job->polygons, &vertex);
-    }
-    for (uint32_t i = 0; i < part->mNumFaces; i++) {
-        const struct aiFace face = part->mFaces[i];
-        for (uint32_t k = 0; k < face.mNumIndices; k++) {
-            if (face.mIndices[k] >= part->mNumVertices)
-                return FAIL(STATUS_BAD_INPUT, "a face uses a vertex that the file does not hold");
-            soup_add_corner(&job->polygons, first + face.mIndices[k]);
-        }
-        soup_add_face(&job->polygons, face.mNumIndices, 0);
-    }
-    return STATUS_OK;
-}
-
-static status add_node(flattener *job, const struct aiNode *node, const placement *parent)
-{
-    const placement where = compose(parent, &node->mTransformation);
-    for (uint32_t i = 0; i < node->mNumMeshes; i++)
-        TRY(add_part(job, job->scene->mMeshes[node->mMeshes[i]], &where));
-    for (uint32_t i = 0; i < node->mNumChildren; i++)
-        TRY(add_node(job, node->mChildren[i], &where));
-    return STATUS_OK;
-}
-
-/* Assimp ignores these extensions of glTF, and so gives wrong positions or leaves parts out. */
-static status refuse_unreadable(const import_job *job)
-{
-    static const char *const IGNORED[] = {
-        "\"KHR_mesh_quantization\"", "\"EXT_meshopt_compression\"", "\"EXT_mesh_gpu_instancing\""};
-    const bool gltf = strcmp(job->extension, "gltf") == 0 || strcmp(job->extension, "glb") == 0;
-    for (size_t i = 0; gltf && i < COUNT_OF(IGNORED); i++)
-        if (memmem(job->bytes.data, job->bytes.size, IGNORED[i], strlen(IGNORED[i])))
-            return FAIL(STATUS_UNSUPPORTED,
-                        "the glTF extension %s is not supported; export without it", IGNORED[i]);
-    return STATUS_OK;
-}
-
-static status import_failure(const file_system *files)
-{
-    const char *const cause = aiGetErrorString();
-    if (strstr(cause, "bad_alloc") || strstr(cause, "bad_array_new_length"))
+    if (own->vertices.failed || own->faces.failed || own->corners.failed)
         return FAIL_MEMORY();
-    if (strstr(cause, "Unrecognized file schema"))
-        return FAIL(STATUS_UNSUPPORTED, "this kind of STEP file is not supported; export a mesh");
-    if (memmem(files->job->bytes.data, MIN(files->job->bytes.size, 8), "#VRML", 5))
-        return FAIL(STATUS_UNSUPPORTED, "VRML is not supported; convert it to X3D, glTF or OBJ");
-    const bool no_reader = strstr(cause, "No suitable reader") != NULL;
-    if (no_reader && !aiIsExtensionSupported(files->job->extension))
-        return FAIL(STATUS_UNSUPPORTED, "not a mesh in a supported format");
-    if (no_reader)
-        return FAIL(STATUS_BAD_INPUT, "not a valid %s file; it may be damaged or cut short",
-                    files->job->extension);
-    if (*files->refusal)
-        return FAIL(STATUS_BAD_INPUT, "%s", files->refusal);
-    return FAIL(STATUS_BAD_INPUT, "it may be damaged or cut short; Assimp says: %.*s",
-                (int)MIN(strcspn(cause, "\r\n"), QUOTED_LENGTH), cause);
+    *out = (scene_size){soup_vertex_count(own), 0, own->corners.size / sizeof(uint32_t), 1};
+    const soup_face *const faces = (const void *)own->faces.data;
+    const uint32_t *const corners = (const void *)own->corners.data;
+    for (size_t i = 0; i < soup_face_count(own); i++)
+        out->triangles += MAX(faces[i].corner_count, 3) - 2;
+    for (size_t i = 0; i < out->corners; i++)
+        if (corners[i] >= out->vertices)
+            return FAIL(STATUS_BAD_INPUT, "a face uses a vertex that the file does not hold");
+    return mesh_check_counts(out->vertices, out->triangles);
 }
 
-status scene_import(mesh *out, const import_job *job)
+static status measure(scene_node *node, uint32_t depth)
 {
-    TRY(refuse_unreadable(job));
-    file_system files;
-    files_begin(&files, job);
-    struct aiPropertyStore *const settings = aiCreatePropertyStore();
-    /* Otherwise a file without geometry gets a drawing of its node tree as one. */
-    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    const struct aiScene *const scene =
-        aiImportFileExWithProperties(files.name, 0, &files.callbacks, settings);
-    aiReleasePropertyStore(settings);
-    buffer_free(&files.opened);
-    if (!scene)
-        return import_failure(&files);
-    if (!scene->mRootNode || !scene->mNumMeshes)
-        return FAIL(STATUS_BAD_INPUT, "the file holds no geometry, or is damaged or cut short");
+    if (node->size.nodes)
+        return STATUS_OK;
+    if (node->refusal)
+        return FAIL(STATUS_UNSUPPORTED, "%s", node->refusal);
+    if (depth > MAX_DEPTH)
+        return FAIL(STATUS_BAD_INPUT, "a part holds itself, or parts are nested over %d deep",
+                    MAX_DEPTH);
+    scene_size size;
+    TRY(buffer_status(&node->children));
+    TRY(measure_own(&size, &node->polygons));
+    const scene_child *const children = (const void *)node->children.data;
+    for (size_t i = 0; i < node->children.size / sizeof *children; i++) {
+        scene_node *const child = children[i].node;
+        if (!child)
+            continue;
+        TRY(measure(child, depth + 1));
+        size.vertices += child->size.vertices;
+        size.triangles += child->size.triangles;
+        size.corners += child->size.corners;
+        size.nodes += child->size.nodes;
+        TRY(mesh_check_counts(size.vertices, size.triangles));
+        if (size.nodes > MESH_MAX_TRIANGLES)
+            return FAIL(STATUS_LIMIT, "it places more than %d parts", MESH_MAX_TRIANGLES);
+    }
+    node->size = size;
+    return STATUS_OK;
+}
 
-    scene_size size = {0};
-    TRY(measure(&size, scene, scene->mRootNode));
-    caps_allow_elements(size.vertices + size.corners);
-    flattener flat = {.scene = scene};
-    const placement unmoved = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
-    status result = add_node(&flat, scene->mRootNode, &unmoved);
-    aiReleaseImport(scene);
-    if (result == STATUS_OK)
-        result = soup_to_mesh(out, &flat.polygons);
-    soup_free(&flat.polygons);
+static void add_node(soup *out, const scene_node *node, const placement *where)
+{
+    const soup *const own = &node->polygons;
+    const uint32_t first = (uint32_t)soup_vertex_count(out);
+    const soup_vertex *const vertices = (const void *)own->vertices.data;
+    const uint32_t *const corners = (const void *)own->corners.data;
+    for (size_t i = 0; i < soup_vertex_count(own); i++) {
+        soup_vertex vertex = vertices[i];
+        placement_apply(vertex.position, where);
+        soup_add_vertex(out, &vertex);
+    }
+    for (size_t i = 0; i < own->corners.size / sizeof *corners; i++)
+        soup_add_corner(out, first + corners[i]);
+    buffer_put(&out->faces, own->faces.data, own->faces.size);
+
+    const scene_child *const children = (const void *)node->children.data;
+    for (size_t i = 0; i < node->children.size / sizeof *children; i++) {
+        if (!children[i].node)
+            continue;
+        const placement within = placement_compose(where, &children[i].where);
+        add_node(out, children[i].node, &within);
+    }
+}
+
+status scene_flatten(mesh *out, scene_node *root)
+{
+    TRY(measure(root, 0));
+    caps_allow_elements(root->size.vertices + root->size.corners);
+    soup whole = {0};
+    add_node(&whole, root, &UNMOVED);
+    const status result = soup_to_mesh(out, &whole);
+    soup_free(&whole);
     return result;
 }

@@ -1,0 +1,111 @@
+/* The tessellation is fixed, and scales with the shape: a triangle strays from its face by at most
+ * a thousandth of the diagonal of the shape's bounding box, and a circle has at least 25 sides. */
+#include "descriptors/formats/mesh/program/cad/tessellate.h"
+
+#include <BRepBndLib.hxx>
+#include <BRepGProp.hxx>
+#include <BRepMesh_IncrementalMesh.hxx>
+#include <BRep_Tool.hxx>
+#include <GProp_GProps.hxx>
+#include <IGESControl_Controller.hxx>
+#include <IGESControl_Reader.hxx>
+#include <Interface_InterfaceModel.hxx>
+#include <Message.hxx>
+#include <Poly_Triangulation.hxx>
+#include <STEPControl_Controller.hxx>
+#include <STEPControl_Reader.hxx>
+#include <Standard_OutOfMemory.hxx>
+#include <StepShape_FaceSurface.hxx>
+#include <TopExp_Explorer.hxx>
+#include <TopoDS.hxx>
+#include <TopoDS_Face.hxx>
+#include <TransferBRep.hxx>
+#include <Transfer_TransientProcess.hxx>
+#include <XSControl_TransferReader.hxx>
+#include <XSControl_WorkSession.hxx>
+
+static const double DEFLECTION = 0.001, ANGLE = 0.5;
+
+void cad_prepare(void)
+{
+    Message::DefaultMessenger()->ChangePrinters().Clear();
+    STEPControl_Controller::Init();
+    IGESControl_Controller::Init();
+}
+
+/* The faces of a STEP file whose translation was tried and gave nothing. */
+static size_t count_unbuilt(const XSControl_Reader &reader)
+{
+    const auto process = reader.WS()->TransferReader()->TransientProcess();
+    size_t count = 0;
+    for (int i = 1; !process.IsNull() && i <= process->NbMapped(); i++)
+        count += process->Mapped(i)->IsKind(STANDARD_TYPE(StepShape_FaceSurface)) &&
+                 TransferBRep::ShapeResult(process->MapItem(i)).IsNull();
+    return count;
+}
+
+static void add_face(cad_result *result, const TopoDS_Face &face)
+{
+    TopLoc_Location where;
+    const auto triangles = BRep_Tool::Triangulation(face, where);
+    result->face_count++;
+    if (triangles.IsNull() || triangles->NbTriangles() == 0) {
+        GProp_GProps measures;
+        BRepGProp::SurfaceProperties(face, measures);
+        result->lost_area += std::abs(measures.Mass());
+        return;
+    }
+    const bool reversed = face.Orientation() == TopAbs_REVERSED;
+    for (int i = 1; i <= triangles->NbTriangles(); i++) {
+        gp_XYZ points[3];
+        double corners[3][3];
+        for (int k = 0; k < 3; k++) {
+            const int node = triangles->Triangle(i).Value(reversed ? 3 - k : k + 1);
+            points[k] = triangles->Node(node).Transformed(where.Transformation()).XYZ();
+            points[k].Coord(corners[k][0], corners[k][1], corners[k][2]);
+        }
+        result->area += (points[1] - points[0]).Crossed(points[2] - points[0]).Modulus() / 2;
+        result->add_triangle(result->context, corners);
+    }
+}
+
+static cad_outcome tessellate(cad_result *result, XSControl_Reader &reader, const char *path)
+{
+    if (reader.ReadFile(path) != IFSelect_RetDone)
+        return CAD_UNREADABLE;
+    reader.TransferRoots();
+    result->unbuilt_faces = count_unbuilt(reader);
+    const TopoDS_Shape shape = reader.OneShape();
+    Bnd_Box box;
+    for (TopExp_Explorer each(shape, TopAbs_FACE); each.More(); each.Next())
+        BRepBndLib::Add(each.Current(), box);
+    if (box.IsVoid())
+        return CAD_READ;
+    const BRepMesh_IncrementalMesh mesher(shape, DEFLECTION * std::sqrt(box.SquareExtent()), false,
+                                          ANGLE);
+    for (TopExp_Explorer each(shape, TopAbs_FACE); each.More(); each.Next())
+        add_face(result, TopoDS::Face(each.Current()));
+    return CAD_READ;
+}
+
+cad_outcome cad_tessellate(cad_result *result, const char *path, bool iges)
+{
+    try {
+        /* The process exits next, and taking the model apart would only cost time. */
+        static XSControl_Reader *reader;
+        if (iges) {
+            auto *const visible_only = new IGESControl_Reader;
+            visible_only->SetReadVisible(true);
+            reader = visible_only;
+        } else {
+            reader = new STEPControl_Reader;
+        }
+        return tessellate(result, *reader, path);
+    } catch (const Standard_OutOfMemory &) {
+        return CAD_NO_MEMORY;
+    } catch (const std::bad_alloc &) {
+        return CAD_NO_MEMORY;
+    } catch (...) {
+        return CAD_UNREADABLE;
+    }
+}
