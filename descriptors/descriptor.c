@@ -4,6 +4,7 @@
 
 #include "descriptors/depth/depth.h"
 #include "descriptors/gradient/gradient.h"
+#include "descriptors/model/model_descriptor.h"
 #include "descriptors/mpeg7/mpeg7.h"
 #include "descriptors/shape/shape.h"
 #include "descriptors/vector/vector.h"
@@ -14,7 +15,7 @@ const descriptor_type *const descriptor_types[] = {
     &csd_descriptor,     &scd_descriptor,      &cld_descriptor,    &ehd_descriptor,
     &depth_descriptor,   &gradient_descriptor, &d2_descriptor,     &aad_descriptor,
     &sprh_descriptor,    &lfd_descriptor,      &mr_d2_descriptor,  &mr_aad_descriptor,
-    &mr_sprh_descriptor, &mr_lfd_descriptor,   &vector_descriptor,
+    &mr_sprh_descriptor, &mr_lfd_descriptor,   &vector_descriptor, &model_descriptor,
 };
 const uint32_t descriptor_type_count = COUNT_OF(descriptor_types);
 
@@ -45,6 +46,7 @@ bool descriptor_equal(const descriptor *a, const descriptor *b)
 {
     return a->type == b->type && a->version == b->version && a->size == b->size &&
            a->dimensions == b->dimensions && a->metric == b->metric &&
+           memcmp(a->weights, b->weights, sizeof a->weights) == 0 &&
            strcasecmp(a->name, b->name) == 0;
 }
 

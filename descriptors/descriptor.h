@@ -137,6 +137,7 @@ struct descriptor {
     uint16_t dimensions;    /* of a vector */
     uint8_t metric;         /* of a vector: a vector_metric */
     bool given;             /* its values come from the caller, and cannot be computed again */
+    uint8_t weights[16];    /* identifies the pretrained model that gives its values; else zero */
 };
 
 /* The instance that is named after its type. `dimensions` is 0 unless the type is a vector's. */

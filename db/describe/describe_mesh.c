@@ -4,6 +4,7 @@
  * time the mesh is described again, and the triangles make a changed reference a changed object. */
 #include "db/describe/input.h"
 
+#include "db/model/embed.h"
 #include "db/work.h"
 #include "descriptors/formats/mesh/read.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     pvdb_description *out;
     const pvdb_input *input;
     const sorted_inputs *arrays;
+    const pvdb_work *work;
     mesh shape;
     posed_mesh *subject;
     buffer triangles, *file;
@@ -95,6 +97,8 @@ static status run(mesh_job *job, bool content_only)
     if (!content_only) {
         TRY(posed_mesh_create(&job->subject, &job->shape));
         TRY(describe_shape(job));
+        TRY(embed_mesh(embed_target_of(job->views.data, &self->layout, &self->settings),
+                       posed_mesh_surface(job->subject), job->work));
         head.facts = *posed_mesh_measure(job->subject);
     }
     manifest_begin(&self->manifest_bytes, &head);
@@ -110,7 +114,11 @@ status describe_mesh(pvdb_description *self, const describe_request *request,
                      const sorted_inputs *arrays, buffer *file)
 {
     TRY(work_report(&request->work, 0, 1, "describing"));
-    mesh_job job = {.out = self, .input = request->inputs, .arrays = arrays, .file = file};
+    mesh_job job = {.out = self,
+                    .input = request->inputs,
+                    .arrays = arrays,
+                    .work = &request->work,
+                    .file = file};
     const status result = run(&job, request->content_only);
     for (uint32_t index = 0; index < MESH_VIEW_COUNT; index++)
         image_free(&job.renders[index]);

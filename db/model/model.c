@@ -3,6 +3,8 @@
 #include "db/model/model.h"
 
 #include "db/model/hub.h"
+#include "db/model/prepared.h"
+#include "descriptors/model/model_descriptor.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -77,28 +79,27 @@ static status find_locked(open_model **out, const char *name)
     return open_new(out, folder, &stamp);
 }
 
-status model_resolve(model_ref *out, const char *given)
+status model_resolve(descriptor *out, char name[MODEL_NAME_SIZE], const char *given)
 {
-    *out = (model_ref){0};
-    TRY(full_name(out->name, given));
+    TRY(full_name(name, given));
     open_model *found;
     pthread_mutex_lock(&lock);
-    const status result = find_locked(&found, out->name);
+    const status result = find_locked(&found, name);
     pthread_mutex_unlock(&lock);
     if (result != STATUS_OK)
-        return FAIL_WITHIN(result, "model %s", out->name);
-    out->id = found->id;
-    out->dimensions = found->parts.config.dimensions;
+        return FAIL_WITHIN(result, "model %s", name);
+    *out = descriptor_of_type(&model_descriptor, found->parts.config.dimensions);
+    memcpy(out->weights, &found->id, sizeof out->weights);
     return STATUS_OK;
 }
 
-static status load_locked(const encoder **out, const model_ref *ref, tower_kind kind,
-                          uint32_t threads)
+static status load_locked(const encoder **out, const char *name, const descriptor *instance,
+                          tower_kind kind, uint32_t threads)
 {
     open_model *found;
-    TRY(find_locked(&found, ref->name));
-    if (memcmp(&found->id, &ref->id, sizeof ref->id) != 0 ||
-        found->parts.config.dimensions != ref->dimensions)
+    TRY(find_locked(&found, name));
+    if (memcmp(&found->id, instance->weights, sizeof found->id) != 0 ||
+        found->parts.config.dimensions != instance->dimensions)
         return FAIL(STATUS_INCOMPATIBLE,
                     "these are not the weights that the database was made with");
     if (kind == TOWER_TEXT && !found->parts.tokenizer)
@@ -109,32 +110,31 @@ static status load_locked(const encoder **out, const model_ref *ref, tower_kind 
     return STATUS_OK;
 }
 
-status model_load(const encoder **out, const model_ref *ref, tower_kind kind, uint32_t threads)
+status model_load(const encoder **out, const char *name, const descriptor *instance,
+                  tower_kind kind, uint32_t threads)
 {
     pthread_mutex_lock(&lock);
-    const status result = load_locked(out, ref, kind, threads);
+    const status result = load_locked(out, name, instance, kind, threads);
     pthread_mutex_unlock(&lock);
     if (result == STATUS_OK)
         return result;
-    error_within("model %s", ref->name);
     if (result != STATUS_NOT_FOUND && result != STATUS_INCOMPATIBLE)
-        return result;
+        return FAIL_WITHIN(result, "model %s", name);
     char cause[ERROR_MESSAGE_SIZE];
     memcpy(cause, error_message(), strlen(error_message()) + 1);
-    return FAIL(result, "%s; run `pivotdb reindex DB --model %s`", cause,
-                *ref->name == '/' ? "FOLDER" : ref->name);
+    return FAIL(result, "model %s: %s; run `pivotdb reindex DB --model %s`", name, cause,
+                *name == '/' ? "FOLDER" : name);
 }
 
 pvdb_status pvdb_model_fetch(const char *model, const pvdb_work *work)
 {
-    model_ref ref;
-    char folder[PATH_MAX];
-    TRY(full_name(ref.name, model));
+    char name[MODEL_NAME_SIZE], folder[PATH_MAX];
+    TRY(full_name(name, model));
     TRY(backend_load());
-    if (*ref.name != '/' && hub_snapshot(folder, ref.name) == STATUS_NOT_FOUND) {
-        const status result = hub_fetch(ref.name, work);
+    if (*name != '/' && hub_snapshot(folder, name) == STATUS_NOT_FOUND) {
+        const status result = hub_fetch(name, work);
         if (result != STATUS_OK)
-            return FAIL_WITHIN(result, "model %s", ref.name);
+            return FAIL_WITHIN(result, "model %s", name);
     }
-    return model_resolve(&ref, model);
+    return model_resolve(&(descriptor){0}, name, model);
 }

@@ -3,22 +3,20 @@
 #ifndef PIVOTDB_DB_MODEL_H
 #define PIVOTDB_DB_MODEL_H
 
-#include "db/model/prepared.h"
+#include "descriptors/descriptor.h"
+#include "descriptors/model/encoder.h"
 
 enum { MODEL_NAME_SIZE = 1024 };
 
-/* What a database records of its model. It is zeroed if there is none. */
-typedef struct {
-    char name[MODEL_NAME_SIZE]; /* an absolute folder, or a name on the hub */
-    model_hash id;
-    uint32_t dimensions;
-} model_ref;
+#define MODEL_REMEDY "add one with `pivotdb reindex DB --model siglip2`"
 
-/* Finds the model that a user has named, as in pvdb_settings. It does not use the network. */
-status model_resolve(model_ref *out, const char *given);
+/* Finds the model that a user has named, as in pvdb_settings, without the network. Gives its
+ * descriptor, and the name to remember it by: an absolute folder, or its full name on the hub. */
+status model_resolve(descriptor *out, char name[MODEL_NAME_SIZE], const char *given);
 
 /* The encoder, ready for pictures or for texts. Fails with STATUS_NOT_FOUND if the model is gone,
- * and with STATUS_INCOMPATIBLE if other weights have taken its place. */
-status model_load(const encoder **out, const model_ref *ref, tower_kind kind, uint32_t threads);
+ * and with STATUS_INCOMPATIBLE if its weights are not those of `instance`. */
+status model_load(const encoder **out, const char *name, const descriptor *instance,
+                  tower_kind kind, uint32_t threads);
 
 #endif

@@ -13,10 +13,10 @@
 
 enum { READ_SIZE = 1 << 16 };
 
-void model_hash_format(char out[MODEL_HASH_TEXT], const model_hash *hash)
+void model_hash_format(char out[MODEL_HASH_TEXT], const uint8_t hash[sizeof(model_hash)])
 {
-    for (size_t i = 0; i < sizeof hash->bytes; i++)
-        snprintf(out + 2 * i, 3, "%02x", hash->bytes[i]);
+    for (size_t i = 0; i < sizeof(model_hash); i++)
+        snprintf(out + 2 * i, 3, "%02x", hash[i]);
 }
 
 static status write_all(int file, span rest, const char *path)
@@ -48,7 +48,7 @@ status cache_file_write(const char *folder, const char *name, const span *pieces
 static void entry_name(char out[NAME_MAX], const model_hash *key, const char *what)
 {
     char text[MODEL_HASH_TEXT];
-    model_hash_format(text, key);
+    model_hash_format(text, key->bytes);
     snprintf(out, NAME_MAX, "%s.%s-%d", text, what, TOWER_FORMAT);
 }
 

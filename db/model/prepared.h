@@ -12,7 +12,7 @@ typedef struct {
 
 enum { MODEL_HASH_TEXT = 2 * sizeof(model_hash) + 1 };
 
-void model_hash_format(char out[MODEL_HASH_TEXT], const model_hash *hash);
+void model_hash_format(char out[MODEL_HASH_TEXT], const uint8_t hash[sizeof(model_hash)]);
 
 /* A hash of the inodes, sizes and times of a model's files: it changes if any of them does. */
 status prepared_stamp(model_hash *out, const char *folder);

@@ -75,6 +75,7 @@ static status release(pvdb_txn *txn, span key)
     if (--count > 0)
         return table_put(txn, TABLE_REFERENCES, key, id_key(&count));
     TRY(table_delete(txn, TABLE_REFERENCES, key));
+    TRY(table_delete(txn, TABLE_STAGED, key));
     return table_delete(txn, TABLE_SOURCES, key);
 }
 

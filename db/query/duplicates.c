@@ -242,6 +242,7 @@ static status settle_options(self_join *self, const pvdb_query_options *given)
         const bool by_shape =
             kind == PVDB_KIND_MESH && given->kind != PVDB_KIND_ANY && !given->pivots_only;
         self->options[kind] = *given;
+        self->options[kind].measure = PVDB_MEASURE_HAUSDORFF;
         if (!given->has_radius)
             set_default(&self->options[kind], by_shape ? PVDB_MESH_RADIUS : PVDB_PHOTO_RADIUS,
                         by_shape ? "depth" : "csd,scd,cld,ehd", &self->txn->schema.settings);

@@ -3,6 +3,7 @@
 
 #include "db/describe/input.h"
 #include "db/filter/filter.h"
+#include "db/model/defaults.h"
 #include "db/objects/catalogue.h"
 #include "db/query/weights.h"
 #include "db/storage/block_table.h"
@@ -81,10 +82,12 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
     out->kind = options->kind != PVDB_KIND_DEFAULT ? options->kind
                 : own == PVDB_KIND_VECTORS         ? PVDB_KIND_ANY
                                                    : own;
-    if (options->weights)
+    if (options->weights) {
         TRY(weights_parse(&out->weights, stored, options->weights));
-    else
+    } else {
         weights_equal(&out->weights, &stored->descriptors, usual_members(out, stored, options));
+        model_adjust_weights(&out->weights, &stored->descriptors, own, out->kind);
+    }
     metric_init(&out->run.asked.distance, &stored->descriptors, &out->weights, &txn->schema.scales);
     if (!out->run.asked.distance.members)
         return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
@@ -110,7 +113,6 @@ status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_opti
     const bool whole_object = description->origin || description->manifest.kind == PVDB_KIND_MESH;
     query *const prepared = &self->run.asked;
     prepared->own = description->features;
-    prepared->measure = choose_measure(options, whole_object);
     prepared->stored_pivots_only = options->pivots_only;
     prepared->own_pivots_only = options->pivots_only && whole_object;
     prepared->scan = options->pruning & PVDB_SCAN;
@@ -119,6 +121,11 @@ status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_opti
     metric_init(&prepared->distance, &txn->schema.settings.descriptors, &self->weights,
                 &txn->schema.scales);
     self->run.recall = options->recall < 1 ? options->recall : 0;
+    /* One odd view says little to a model, so it compares meshes by the mean. */
+    const bool by_model =
+        description->manifest.kind == PVDB_KIND_MESH &&
+        prepared->distance.members & model_member(&txn->schema.settings.descriptors);
+    prepared->measure = choose_measure(options, whole_object && !by_model);
     const uint64_t all = options->has_radius ? UINT64_MAX : DEFAULT_K;
     ranking_init(
         &self->run.found, options->k ? options->k : all,

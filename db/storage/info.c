@@ -1,5 +1,7 @@
 /* A database's settings and sizes, as callers see them. */
+#include "db/model/prepared.h"
 #include "db/storage/table.h"
+#include "descriptors/model/model_descriptor.h"
 #include "descriptors/vector/vector.h"
 
 #include <errno.h>
@@ -13,6 +15,7 @@ typedef struct {
     part_values scales, means;
     descriptor_list list;
     settings_texts texts;
+    char model_id[MODEL_HASH_TEXT];
 } owned_info;
 
 static status measure_space(pvdb_info *out, const pvdb_txn *txn)
@@ -33,6 +36,7 @@ static status fingerprint(uint64_t *out, const schema *stored)
     schema relevant = *stored;
     relevant.settings.keep_sources = false;
     relevant.settings.keypoints = KEYPOINTS_NONE;
+    *relevant.settings.model_name = '\0';
     relevant.means = (part_values){0};
     buffer bytes = {0};
     schema_write(&bytes, &relevant);
@@ -67,6 +71,10 @@ static status fill(owned_info *out, const pvdb_txn *txn)
             .means = out->means.of[id],
             .dimensions = one->dimensions,
             .metric = one->type->vector ? vector_metric_name(one->metric) : NULL};
+    }
+    FOR_EACH_DESCRIPTOR (id, model_member(&out->list)) {
+        model_hash_format(out->model_id, out->list.at[id].weights);
+        info->model_id = out->model_id;
     }
     TRY(fingerprint(&info->fingerprint, stored));
     return measure_space(info, txn);

@@ -4,6 +4,8 @@
  * only each descriptor's name and version. docs/format.md has both. */
 #include "db/storage/settings.h"
 
+#include "descriptors/model/model_descriptor.h"
+
 enum { SETTINGS_FORMAT = 2 };
 
 void settings_write(buffer *out, const stored_settings *from)
@@ -24,8 +26,12 @@ void settings_write(buffer *out, const stored_settings *from)
         buffer_put_u16(out, one->dimensions);
         buffer_put_u8(out, one->metric);
         buffer_put_u8(out, one->given);
+        if (one->type == &model_descriptor)
+            buffer_put(out, one->weights, sizeof one->weights);
     }
     buffer_put_u8(out, (uint8_t)from->keypoints);
+    if (model_member(list))
+        buffer_put_text(out, from->model_name);
 }
 
 /* The size of another version's values is taken on trust, since they are only ever skipped. */
@@ -61,6 +67,8 @@ static status read_descriptor(descriptor_list *list, reader *in, bool format_1)
         one.dimensions = reader_u16(in);
         one.metric = reader_u8(in);
         one.given = reader_u8(in);
+        if (type == &model_descriptor)
+            reader_copy(in, one.weights, sizeof one.weights);
     }
     if (!is_sound(&one) || descriptor_list_add(list, &one) != STATUS_OK)
         in->failed = true;
@@ -81,11 +89,14 @@ status settings_read(stored_settings *out, reader *in)
         TRY(read_descriptor(&out->descriptors, in, format_1));
     out->keypoints = format_1 ? KEYPOINTS_UNDECIDED : (keypoint_choice)reader_u8(in);
     const descriptor_list *const list = &out->descriptors;
+    const char *const model = model_member(list) ? reader_text(in) : "";
+    in->failed |= strlen(model) >= sizeof out->model_name;
+    strncpy(out->model_name, model, sizeof out->model_name - 1);
     if (in->failed || first > SETTINGS_FORMAT || out->frame > FRAMING_NONE ||
         out->select > SELECT_CSS || !out->pivots || out->pivots > MAX_PIVOTS || !list->views ||
         out->keypoints > KEYPOINTS_UNDECIDED ||
         __builtin_popcount(list->given) > PVDB_MAX_VECTORS ||
-        __builtin_popcount(list->vectors & ~list->given) > 1)
+        list->vectors & ~list->given & ~model_member(list))
         return FAIL(STATUS_DAMAGED, "the settings are damaged");
     return STATUS_OK;
 }
@@ -116,6 +127,11 @@ status settings_check_serves(const stored_settings *given, const stored_settings
                         "the vector '%s' of %u dimensions is missing; every object of this "
                         "database has it",
                         list->at[id].name, list->at[id].dimensions);
+        if (model_member(list) >> id & 1 && model_member(&given->descriptors))
+            return FAIL(STATUS_INCOMPATIBLE,
+                        "the description was made with another model than "
+                        "the database's, which is %s",
+                        stored->model_name);
         return FAIL(STATUS_INCOMPATIBLE,
                     "the description has no %s; describe it again with the database's settings",
                     list->at[id].name);

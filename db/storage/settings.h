@@ -2,6 +2,7 @@
 #ifndef PIVOTDB_SETTINGS_H
 #define PIVOTDB_SETTINGS_H
 
+#include "db/model/model.h"
 #include "db/pivotdb.h"
 #include "index/select.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool keep_sources;
     uint32_t picture_version;
     keypoint_choice keypoints;
+    char model_name[MODEL_NAME_SIZE]; /* where the descriptor "model" has its weights */
 } stored_settings;
 
 /* `settings` may be NULL. */
@@ -33,6 +35,7 @@ status settings_revise(stored_settings *out, const stored_settings *before,
 typedef struct {
     char descriptors[(DESCRIPTOR_MAX + 1) * DESCRIPTOR_NAME_SIZE];
     char vectors[PVDB_MAX_VECTORS * (DESCRIPTOR_NAME_SIZE + sizeof ":4096:cosine")];
+    char model[MODEL_NAME_SIZE];
 } settings_texts;
 
 void settings_to_public(pvdb_settings *out, settings_texts *texts, const stored_settings *from);

@@ -2,6 +2,7 @@
 #include "db/storage/settings.h"
 
 #include "db/reserved.h"
+#include "descriptors/model/model_descriptor.h"
 #include "descriptors/vector/vector.h"
 #include "index/metric.h"
 
@@ -58,7 +59,8 @@ static status parse_choice(choice *out, const char *list, const descriptor_list 
             *(type->view ? &out->views : &out->shapes) |= UINT64_C(1) << row;
         else if (is_word(list, length, keypoints_name))
             out->keypoints = true;
-        else if (descriptor_list_find(vectors, list, length) == DESCRIPTOR_NONE)
+        else if (type != &model_descriptor &&
+                 descriptor_list_find(vectors, list, length) == DESCRIPTOR_NONE)
             return refuse_name(list, length, NULL);
     }
     return STATUS_OK;
@@ -147,7 +149,7 @@ static status list_descriptors(descriptor_list *out, choice chosen, const descri
     }
     for (uint32_t id = 0; id < vectors->count; id++)
         TRY(descriptor_list_add(out, &vectors->at[id]));
-    return check_capacity(out);
+    return STATUS_OK;
 }
 
 /* `usual` supplies the descriptors of views, or of shapes, if the settings name none. */
@@ -179,10 +181,37 @@ static status complete(stored_settings *out, const pvdb_settings *settings, cons
     return list_descriptors(&out->descriptors, chosen, &vectors);
 }
 
+/* A model that `before` has under this name need not be at hand, since its vectors are kept. */
+static status add_model(stored_settings *out, const char *model, const stored_settings *before)
+{
+    const descriptor_set had = before ? model_member(&before->descriptors) : 0;
+    if (model ? !*model : !had)
+        return STATUS_OK;
+    descriptor instance;
+    const status found =
+        model ? model_resolve(&instance, out->model_name, model) : STATUS_NOT_FOUND;
+    if (found == STATUS_OK)
+        return descriptor_list_add(&out->descriptors, &instance);
+    if (!had || (model && strcmp(model, before->model_name) != 0))
+        return found;
+    instance = before->descriptors.at[__builtin_ctz(had)];
+    instance.version = model_descriptor.version;
+    memcpy(out->model_name, before->model_name, sizeof out->model_name);
+    return descriptor_list_add(&out->descriptors, &instance);
+}
+
+static status complete_with_model(stored_settings *out, const pvdb_settings *settings,
+                                  const char *usual, const stored_settings *before)
+{
+    TRY(complete(out, settings, usual));
+    TRY(add_model(out, settings->model, before));
+    return check_capacity(&out->descriptors);
+}
+
 status settings_from_public(stored_settings *out, const pvdb_settings *settings)
 {
     static const pvdb_settings defaults;
-    return complete(out, settings ? settings : &defaults, usual_descriptors);
+    return complete_with_model(out, settings ? settings : &defaults, usual_descriptors, NULL);
 }
 
 static bool has_all(const descriptor_list *list, descriptor_set set, const descriptor_list *other)
@@ -199,7 +228,8 @@ status settings_revise(stored_settings *out, const stored_settings *before,
     pvdb_settings chosen = settings ? *settings : current;
     chosen.no_sources = current.no_sources;
     chosen.vectors = chosen.vectors ? chosen.vectors : current.vectors;
-    TRY(complete(out, &chosen, texts.descriptors));
+    chosen.model = settings ? settings->model : NULL;
+    TRY(complete_with_model(out, &chosen, texts.descriptors, before));
     const descriptor_list *const old = &before->descriptors, *const now = &out->descriptors;
     if (!has_all(old, old->given, now) || !has_all(now, now->given, old))
         return FAIL(STATUS_INCOMPATIBLE,
@@ -225,12 +255,14 @@ void settings_to_public(pvdb_settings *out, settings_texts *texts, const stored_
                  vector_metric_name(list->at[id].metric));
         append(texts->vectors, sizeof texts->vectors, ",", one);
     }
+    memcpy(texts->model, from->model_name, sizeof texts->model);
     *out = (pvdb_settings){.descriptors = texts->descriptors,
                            .frame = (pvdb_frame)from->frame,
                            .select = (pvdb_select)from->select,
                            .pivots = from->pivots,
                            .no_sources = !from->keep_sources,
-                           .vectors = list->given ? texts->vectors : NULL};
+                           .vectors = list->given ? texts->vectors : NULL,
+                           .model = model_member(list) ? texts->model : NULL};
 }
 
 status settings_find(uint32_t *id, const stored_settings *from, const char *name, size_t length)
@@ -241,6 +273,8 @@ status settings_find(uint32_t *id, const stored_settings *from, const char *name
     const descriptor_type *const type = descriptor_type_find(name, length);
     if (is_word(name, length, keypoints_name))
         return FAIL(STATUS_INVALID, "keypoints have no distance; `pivotdb identify` uses them");
+    if (type == &model_descriptor)
+        return FAIL(STATUS_INCOMPATIBLE, "the database has no model; " MODEL_REMEDY);
     if (!type || type->vector)
         return refuse_name(name, length, &from->descriptors);
     pvdb_settings current;

@@ -23,6 +23,7 @@ static const struct {
     [TABLE_COLUMNS] = {"columns", false},
     [TABLE_KEYPOINTS] = {"keypoints", false},
     [TABLE_POSTINGS] = {"postings", false},
+    [TABLE_STAGED] = {"staged", false},
 };
 
 const char *table_name(table which)

@@ -26,6 +26,7 @@ typedef enum {
     TABLE_COLUMNS,
     TABLE_KEYPOINTS,
     TABLE_POSTINGS,
+    TABLE_STAGED,
     TABLE_COUNT
 } table;
 

@@ -1,6 +1,7 @@
 /* Reindexing: one write transaction empties every table but `meta` and `sources`, and fills them
  * again from a snapshot of the commit that it started from. Readers go on as before, and see the
  * new index all at once. Nothing derived is trusted, so this is also the repair. */
+#include "db/model/staging.h"
 #include "db/reserved.h"
 #include "db/storage/table.h"
 #include "db/upkeep/rebuild.h"
@@ -83,6 +84,7 @@ pvdb_status pvdb_reindex(pvdb *db, const pvdb_settings *settings,
     if (options)
         self.options = *options;
     self.options.work.threads = work_threads(&self.options.work);
+    TRY(staging_run(db, settings, &self.options.work));
     pvdb_txn *from;
     TRY(txn_begin(&self.to, db, TXN_WRITE | TXN_SALVAGE, &self.options.work));
     environment_forget_verified(db->shared);

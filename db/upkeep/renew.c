@@ -2,6 +2,7 @@
 #include "db/upkeep/renew.h"
 
 #include "db/describe/input.h"
+#include "db/model/staging.h"
 #include "db/objects/sources.h"
 
 typedef struct {
@@ -164,13 +165,19 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
 {
     const feature_layout *const target = &self->out->layout;
     const bool keeping = self->kept & target->views && read_old_views(self, bytes);
-    const descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
+    descriptor_set missing = target->views & ~(keeping ? self->kept : 0);
     if (missing & target->list.given)
         return FAIL(STATUS_DAMAGED, "its vectors are damaged, and cannot be computed again");
     if (keeping)
         TRY(features_list_views(&self->views, &self->old, target));
     else if (!buffer_extend(&self->views, (size_t)self->listed->view_count * target->view_size))
         return FAIL_MEMORY();
+    if (missing & model_member(&target->list)) {
+        TRY(staging_take(embed_target_of(self->views.data, target, &self->out->settings),
+                         self->listed, self->from));
+        missing &= ~model_member(&target->list);
+        same_selection = false;
+    }
     if (missing && self->listed->kind == PVDB_KIND_MESH)
         return render_again(self, missing);
     buffer_put(&self->out->manifest_bytes, self->listed->bytes.data, self->listed->bytes.size);

@@ -2,6 +2,7 @@
  * library, so those defaults are repeated here. */
 #include "descriptors/model/config.h"
 
+#include "descriptors/descriptor.h"
 #include "descriptors/model/folder.h"
 
 enum { MAX_LAYERS = 128, MAX_SIDE = 1024, MAX_VOCABULARY = 1 << 24, WIDTH_STEP = 16 };
@@ -67,7 +68,8 @@ static status read_model(model_config *out, const json_t *root)
     TRY(read_tower(text, section));
     TRY(read_size(&text->tokens, section, "max_position_embeddings", 64, TOWER_MAX_TOKENS));
     TRY(read_size(&out->vocabulary, section, "vocab_size", 32000, MAX_VOCABULARY));
-    TRY(read_size(&out->dimensions, section, "projection_size", text->width, TOWER_MAX_WIDTH));
+    TRY(read_size(&out->dimensions, section, "projection_size", text->width,
+                  VECTOR_MAX_DIMENSIONS));
     if (out->dimensions != out->towers[TOWER_PICTURE].width)
         return FAIL(STATUS_BAD_INPUT, "texts and pictures have vectors of different lengths");
     return STATUS_OK;

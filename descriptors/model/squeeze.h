@@ -4,6 +4,8 @@
 
 #include "descriptors/image/resample.h"
 
+#define OBJECT_FILL 0.9F /* the share of the square's side that a framed object takes up */
+
 /* Makes an RGB picture of `side` by `side` pixels from `part` of an RGB or RGBA one, whatever its
  * proportions. What is transparent is laid over the grey level `under`. */
 status picture_squeeze(image *out, uint32_t side, const image *picture, rectangle part,
