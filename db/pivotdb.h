@@ -344,6 +344,9 @@ typedef struct {
     const char *const *tags;
     size_t tag_count;
     const char *metadata; /* JSON */
+    /* Where the object came from, for pvdb_sync: the absolute paths of its file or folder, and of
+     * the folder that was added. Unlike the others, they do not outlive a replacement. */
+    const char *source, *folder;
 } pvdb_attributes;
 
 typedef struct {
@@ -548,8 +551,9 @@ typedef struct {
     pvdb_content_id content; /* equal for objects that were made from the same bytes */
     const pvdb_view *views;
     uint32_t view_count, pivot_count;
-    const pvdb_mesh *mesh; /* NULL for any other kind */
-    double dimensions[3];  /* a mesh's length, width and height, largest first; otherwise 0 */
+    const pvdb_mesh *mesh;       /* NULL for any other kind */
+    double dimensions[3];        /* a mesh's length, width and height, largest first; otherwise 0 */
+    const char *source, *folder; /* as in pvdb_attributes; NULL if unknown */
 } pvdb_object;
 
 pvdb_status pvdb_object_get(pvdb_object **out, pvdb_txn *txn, const char *name);
@@ -657,6 +661,7 @@ typedef struct {
     const double *descriptor_distances;
     const char *metadata; /* JSON, or NULL if it has none */
     double dimensions[3]; /* as in pvdb_object */
+    const char *source;   /* likewise */
 } pvdb_match;
 
 typedef struct {
@@ -950,20 +955,20 @@ typedef struct {
     bool outdated; /* the descriptors are another version's, so only their checksums were tested */
 } pvdb_check_summary;
 
-/* Tests every checksum and reference of one snapshot, and computes every stored bound again. Fails
+/* Tests every checksum and reference of one snapshot, and that every stored bound is safe. Fails
  * with PVDB_DAMAGED if there was anything to report; `out` is filled either way, and may be NULL.
- * The reading is done by a forked child, which damage to LMDB's own pages may crash in the caller's
- * place. Use it before opening a file that you do not trust. */
+ * The reading is done by a forked child, so that no damage can harm the caller. */
 pvdb_status pvdb_check(pvdb_check_summary *out, const char *path,
                        const pvdb_check_options *options);
 
 /* Copies the last commit, without free space, to a new database. Writers need not stop. The copy
  * appears at `path` whole, with its checksums tested, or not at all, and never in place of another
- * file. */
+ * file. It holds no byte of what was removed or replaced. */
 pvdb_status pvdb_backup(pvdb *db, const char *path);
 
-/* Gives a database's free space back to the file system. Fails with PVDB_BUSY if any process, this
- * one included, has it open. Those that open it meanwhile wait. */
+/* Gives a database's free space back to the file system, and leaves no byte of what was removed or
+ * replaced. Fails with PVDB_BUSY if any process, this one included, has it open. Those that open it
+ * meanwhile wait. */
 pvdb_status pvdb_compact(const char *path);
 
 /* Writes all that the transaction sees to a file descriptor, which may be a pipe, in the portable
@@ -972,7 +977,7 @@ pvdb_status pvdb_export(pvdb_txn *txn, int output, const pvdb_work *work);
 
 /* Makes a new database, as pvdb_backup does, from an export that it reads to the end. The bytes
  * need not be trusted. Descriptors from other versions of their extractors are renewed on the way.
- */
+ * The database gets the permissions of a regular input file. */
 pvdb_status pvdb_import(const char *path, int input, const pvdb_work *work);
 
 /* ---- Utilities ---- */

@@ -80,7 +80,7 @@ static status enrol_all(roster *self)
         return FAIL_MEMORY();
     for (size_t index = 0; index < self->objects->block_count; index++) {
         block *const from = &self->blocks[index];
-        TRY(block_read(from, stored[index].layout, stored[index].bytes, stored[index].tombstones));
+        TRY(block_open(from, &stored[index]));
         self->object_count += block_population(from);
         for (uint32_t slot = 0; slot < from->count; slot++)
             if (!block_has_tombstone(from, slot))

@@ -154,8 +154,8 @@ static status blame(void *context, status result, uint64_t id)
 
 static status locate(void *context, span *out, uint64_t id, bool shape)
 {
-    return table_peek(out, ((const tables *)context)->txn, shape ? TABLE_SHAPES : TABLE_VIEWS,
-                      id_key(&id));
+    return table_require(out, ((const tables *)context)->txn, shape ? TABLE_SHAPES : TABLE_VIEWS,
+                         id_key(&id));
 }
 
 static bool has_label_and_tags(const attributes *object, const pvdb_query_options *options)
@@ -249,9 +249,6 @@ pvdb_work outer_progress_work(outer_progress *self)
 status request_run(request *requests, size_t count, pvdb_txn *txn,
                    const pvdb_query_options *options)
 {
-    TRY(table_share(txn, TABLE_OBJECTS));
-    TRY(table_share(txn, TABLE_VIEWS));
-    TRY(table_share(txn, TABLE_SHAPES));
     search **const searches = calloc(count + 1, sizeof(search *));
     status result = searches ? STATUS_OK : FAIL_MEMORY();
     for (pvdb_kind kind = PVDB_KIND_PHOTO; result == STATUS_OK && kind <= PVDB_KIND_VECTORS; kind++)
