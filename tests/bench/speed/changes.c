@@ -92,7 +92,7 @@ void section_churn(void)
     snprintf(title, sizeof title, "%zu objects, half of them removed (%.0f a second) and replaced",
              objects.count, removal_rate);
     print_table(title, "What | Churned | Fresh | Ratio");
-    snapshot views[2] = {snapshot_open(&paths[0]), snapshot_open(&paths[1])};
+    snapshot views[2] = {reading_begin(&paths[0]), reading_begin(&paths[1])};
     for (const workload *kind = workloads; kind < workloads + WORKLOAD_COUNT; kind++) {
         trial test;
         trial_begin(&test, views[0].txn, usual_collection(0), kind);
@@ -107,7 +107,7 @@ void section_churn(void)
     print_comparison("File, GB", (double)file_size(&paths[0]) / 1e9,
                      (double)file_size(&paths[1]) / 1e9);
     for (size_t i = 0; i < 2; i++) {
-        snapshot_close(&views[i]);
+        reading_end(&views[i]);
         database_delete(&paths[i]);
     }
 }

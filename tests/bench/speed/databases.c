@@ -133,7 +133,7 @@ uint64_t file_size(const file_path *path)
     return (uint64_t)about.st_size;
 }
 
-snapshot snapshot_open(const file_path *path)
+snapshot reading_begin(const file_path *path)
 {
     snapshot view;
     MUST(pvdb_open(&view.db, path->text, PVDB_OPEN_READ, NULL));
@@ -141,7 +141,7 @@ snapshot snapshot_open(const file_path *path)
     return view;
 }
 
-void snapshot_close(snapshot *view)
+void reading_end(snapshot *view)
 {
     pvdb_txn_end(view->txn);
     pvdb_close(view->db);

@@ -142,7 +142,7 @@ void section_filters(void)
                                               "price < 200 and stock and label != '7'"};
     static const uint32_t brand_counts[] = {1, 100, 900};
     const file_path path = database_with_metadata(usual_collection(options.middle));
-    snapshot view = snapshot_open(&path);
+    snapshot view = reading_begin(&path);
     const bench self = {
         view.txn, catalogue_read(catalogue_of_queries(options.seed, USUAL_VIEWS), 0, QUERY_COUNT)};
     print_table("Filters", "Filter | Pass | With, ms | Without, ms | Ratio");
@@ -151,5 +151,5 @@ void section_filters(void)
     for (size_t index = 0; index < COUNT_OF(brand_counts); index++)
         print_row(&self, brands_below(brand_counts[index]));
     descriptions_free(self.queries, QUERY_COUNT);
-    snapshot_close(&view);
+    reading_end(&view);
 }

@@ -20,10 +20,10 @@ static void search(pvdb_txn *txn, const pvdb_description *query, pvdb_measure me
 static void search_in_every_way(const file_path *path)
 {
     pvdb_description **queries = read_queries();
-    snapshot view = snapshot_open(path);
+    snapshot view = reading_begin(path);
     for (size_t i = 0; i < OPENINGS; i++)
         search(view.txn, queries[i], i % 2 ? PVDB_MEASURE_MEAN : PVDB_MEASURE_HAUSDORFF, 0);
-    snapshot_close(&view);
+    reading_end(&view);
     descriptions_free(queries, OPENINGS);
 }
 
@@ -36,15 +36,15 @@ static void print_row(collection objects)
     /* Apart from the queries, which empty the caches the more, the larger the collection is. */
     for (size_t i = 0; i < OPENINGS; i++) {
         const double start = now();
-        snapshot view = snapshot_open(&path);
+        snapshot view = reading_begin(&path);
         opening[i] = now() - start;
-        snapshot_close(&view);
+        reading_end(&view);
     }
     for (size_t i = 0; i < OPENINGS; i++) {
         const double start = now();
-        snapshot view = snapshot_open(&path);
+        snapshot view = reading_begin(&path);
         search(view.txn, queries[i], PVDB_MEASURE_HAUSDORFF, 1);
-        snapshot_close(&view);
+        reading_end(&view);
         asking[i] = now() - start;
     }
     printf("| %zu × %u | %.3f | %.2f | %.0f | %.1f |\n", objects.count, objects.from.views,

@@ -24,7 +24,7 @@ static double total_clock(void)
 /* The first rows of the distance matrix, on all cores. With k = 1 nothing is kept or sorted. */
 static double time_rows(const file_path *path, size_t count)
 {
-    snapshot view = snapshot_open(path);
+    snapshot view = reading_begin(path);
     pvdb_description **queries = allocate(count, sizeof(pvdb_description *));
     pvdb_results **results = allocate(count, sizeof(pvdb_results *));
     for (size_t i = 0; i < count; i++)
@@ -37,7 +37,7 @@ static double time_rows(const file_path *path, size_t count)
         pvdb_results_free(results[i]);
     free(results);
     descriptions_free(queries, count);
-    snapshot_close(&view);
+    reading_end(&view);
     return seconds;
 }
 
@@ -70,11 +70,11 @@ void section_eval(void)
 
 static void find_duplicates(const file_path *path)
 {
-    snapshot view = snapshot_open(path);
+    snapshot view = reading_begin(path);
     pvdb_duplicates *found;
     MUST(pvdb_duplicates_find(&found, view.txn, NULL));
     pvdb_duplicates_free(found);
-    snapshot_close(&view);
+    reading_end(&view);
 }
 
 /* Comparing each pair once is half of a row for each object. */

@@ -239,13 +239,13 @@ static double (*const interfaces[])(const request *requests,
 static void make_subject(subject *out, size_t objects, request *scratch)
 {
     *out = (subject){.path = scratch_copy(usual_collection(objects))};
-    snapshot view = snapshot_open(&out->path);
+    snapshot view = reading_begin(&out->path);
     for (uint32_t i = 0; i < REPEATS; i++) {
         static const operation nearest = {.action = QUERY};
         make_request(scratch, &nearest, out, i);
         out->radii[i] = call_query(view.db, view.txn, scratch);
     }
-    snapshot_close(&view);
+    reading_end(&view);
 }
 
 void section_operations(void)

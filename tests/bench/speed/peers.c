@@ -127,7 +127,7 @@ static standings take_turns(const contest *match, pvdb_txn *txn)
 static void compare_queries(const peer *rival, collection objects, const workload *kind)
 {
     const file_path path = database_of(objects);
-    snapshot view = snapshot_open(&path);
+    snapshot view = reading_begin(&path);
     trial test;
     trial_begin(&test, view.txn, objects, kind);
     float *vectors = vectors_of(test.queries, QUERY_COUNT);
@@ -144,7 +144,7 @@ static void compare_queries(const peer *rival, collection objects, const workloa
         errx(1, "the flat scan finds only %.2f of the exact answer", flat.recall);
     free(vectors);
     trial_end(&test);
-    snapshot_close(&view);
+    reading_end(&view);
 }
 
 /* The first batch makes FAISS move its vectors to a larger array, and is not counted. */

@@ -63,7 +63,7 @@ static void check_same(const pvdb_results *found, const pvdb_results *scanned)
 static void print_distances(const file_path *path)
 {
     double distances[COUNT_OF(ways)] = {0}, seconds[COUNT_OF(ways)][PHOTO_OBJECTS];
-    snapshot view = snapshot_open(path);
+    snapshot view = reading_begin(path);
     for (uint32_t object = 0; object < PHOTO_OBJECTS; object++) {
         char name[16];
         snprintf(name, sizeof name, "obj%u", object + 1);
@@ -82,7 +82,7 @@ static void print_distances(const file_path *path)
             pvdb_results_free(results[way]);
         pvdb_description_free(query);
     }
-    snapshot_close(&view);
+    reading_end(&view);
 
     print_table("`--object` queries on those photos",
                 "Bounds | Full distances | Fewer than the scan | Median, ms");

@@ -31,7 +31,7 @@ static void print_rows(const workload *kind)
         rows[i].objects =
             i < options.size_count ? usual_collection(options.sizes[i]) : turntable_collection();
         const file_path path = database_of(rows[i].objects);
-        rows[i].view = snapshot_open(&path);
+        rows[i].view = reading_begin(&path);
         trial_begin(&rows[i].test, rows[i].view.txn, rows[i].objects, kind);
     }
     for (size_t turn = 0; turn < TURNS; turn++) {
@@ -45,7 +45,7 @@ static void print_rows(const workload *kind)
     for (size_t i = 0; i < count; i++) {
         before = print_row(&rows[i], i < options.size_count ? before : 0);
         trial_end(&rows[i].test);
-        snapshot_close(&rows[i].view);
+        reading_end(&rows[i].view);
     }
 }
 

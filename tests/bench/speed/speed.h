@@ -128,8 +128,8 @@ typedef struct {
     pvdb_txn *txn;
 } snapshot;
 
-snapshot snapshot_open(const file_path *path);
-void snapshot_close(snapshot *view);
+snapshot reading_begin(const file_path *path);
+void reading_end(snapshot *view);
 
 /* ---- Workloads ---- */
 
