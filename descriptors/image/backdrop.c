@@ -1,4 +1,6 @@
-/* The background is a box in colour space around the border's median colour, with axes along
+/* Estimates which colours belong to a plain background, from samples of the picture's border.
+ *
+ * The background is a box in colour space around the border's median colour, with axes along
  * brightness, saturation and hue. Its sides come from quantiles, which an object that touches the
  * border does not move. */
 #include "descriptors/image/backdrop.h"

@@ -1,4 +1,7 @@
-/* Pictures in memory: decoding them, framing the object in them, and encoding them. */
+/* Pictures in memory: decoding them, framing the object in them, and encoding them.
+ *
+ * A file becomes an `image` by image_decode. A view is the image that descriptors are taken from:
+ * with FRAMING_OBJECT, the object cut out and centred in a square. Any thread may call these. */
 #ifndef PIVOTDB_IMAGE_H
 #define PIVOTDB_IMAGE_H
 
@@ -60,7 +63,7 @@ status image_make_view(image *picture, framing frame);
 status image_encode_png(buffer *out, const image *picture);
 status image_encode_jpeg(buffer *out, const image *picture);
 status image_encode_grey_jpeg(buffer *out, const image *picture);
-/* A PNG or JPEG of the picture in `file` that fits in a square of `side` pixels. */
+/* A JPEG of the picture in `file` that fits in a square of `side` pixels. */
 status image_thumbnail(buffer *out, span file, uint32_t side);
 
 #endif

@@ -1,4 +1,6 @@
-/* The light is a plane fitted to the border's brightness. Its slopes and its height are medians, so
+/* Corrects light that falls off steadily across a white or grey background.
+ *
+ * The light is a plane fitted to the border's brightness. Its slopes and its height are medians, so
  * an object that touches the border does not tilt it. Light multiplies, so levelling divides. */
 #include "descriptors/image/light.h"
 

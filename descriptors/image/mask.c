@@ -1,5 +1,6 @@
-/* Finding the object: mark the pixels that differ from the background, join them into pieces, fill
- * the pieces' holes and drop specks. Pieces are sets of runs, which are far fewer than pixels. */
+/* Segments the object from its background: marks the pixels that differ from the background, joins
+ * them into pieces (connected components), fills the pieces' holes and drops specks. Pieces are
+ * sets of runs, which are far fewer than pixels. */
 #include "descriptors/image/mask.h"
 
 #include "descriptors/image/backdrop.h"
@@ -12,8 +13,7 @@ enum {
     SPECK_RATIO = 16,   /* a piece is a speck if the largest is this many times larger */
     INTRUDER_RATIO = 3, /* the same for a piece at the border of a cloth */
     LEAST_AREA = 12,    /* pixels in the largest piece; fewer are noise */
-    FAINT_PERCENT =
-        140 /* marks of the tight box, against the loose one's, that mean a faint object */
+    FAINT_PERCENT = 140 /* a faint object: the tight box marks this % of the loose one's */
 };
 
 /* Equal marks from `start` up to `end` in one row. Runs form a union-find forest in which a parent
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t parent;
     uint32_t area; /* of the whole piece, at its root */
     bool marked;
-    bool intrudes; /* likewise: it comes in from the border, and is likely not the object */
+    bool intrudes; /* at a root: the piece touches the border, so is likely not the object */
 } run;
 
 static uint32_t root_of(run *runs, uint32_t at)

@@ -8,12 +8,13 @@
 enum {
     POINTS = 128,
     MAX_STEPS = 2048, /* of smoothing, each of which adds 1/2 to the variance */
-    FIRST_STEP = 8    /* what vanishes earlier is the pixel grid */
+    FIRST_STEP = 8    /* bends that vanish earlier are only the steps of the pixel grid */
 };
-static const float LEAST_BEND = 0.002F;    /* radians a point; any less counts as straight */
-static const float RIPPLE_SHARE = 0.2F;    /* of the highest maximum; lower ones are dropped */
-static const float ALIGNABLE_SHARE = 0.8F; /* of the highest maximum; any such may be its match */
-static const float MATCH_REACH = 0.2F;     /* maxima that are further apart do not match */
+static const float LEAST_BEND = 0.002F; /* radians a point; any less counts as straight */
+static const float RIPPLE_SHARE = 0.2F; /* of the highest maximum; lower ones are dropped */
+static const float ALIGNABLE_SHARE =
+    0.8F; /* of the highest maximum; those above it are tried as its match */
+static const float MATCH_REACH = 0.2F; /* maxima that are further apart do not match */
 
 typedef struct {
     float x, y;

@@ -8,7 +8,7 @@
 
 enum {
     LEAST_VIEW_SIDE = 8,
-    DECODED_SIDE = 512,  /* the least shorter side of a reduced photo: room for wide margins */
+    DECODED_SIDE = 512,  /* the least shorter side of a reduced photo: allows for wide margins */
     WORKING_SIDE = 2048, /* the longer side of the largest mask */
     OBJECT_SIDE = 120,   /* leaves a margin, so that the whole outline makes an edge */
     OBJECT_BLUR = 2      /* gives small and large pictures of an object nearly the same edges */
