@@ -104,6 +104,7 @@ static status copy_samples(image *out, TIFF *tiff, const page *self)
     if (!piece)
         return FAIL_MEMORY();
     const size_t step = apart ? 1 : self->samples, bytes = self->bits / 8U;
+    const bool as_wanted = self->colours == 3 && step == out->channels && bytes == 1;
     bool sound = true;
     for (uint64_t top = 0; sound && top < self->height; top += height)
         for (uint64_t left = 0; sound && left < self->width; left += width)
@@ -113,10 +114,16 @@ static status copy_samples(image *out, TIFF *tiff, const page *self)
                     sound = 0 < (tiled ? TIFFReadTile(tiff, piece, x, y, 0, sample)
                                        : TIFFReadEncodedStrip(
                                              tiff, TIFFComputeStrip(tiff, y, sample), piece, size));
-                for (size_t row = 0; sound && row < MIN(height, self->height - y); row++)
-                    copy_sample(image_row(out, y + row) + left * out->channels, out->channels, self,
-                                sample, piece + (row * width * step + (apart ? 0 : sample)) * bytes,
-                                step, MIN(width, self->width - x));
+                const size_t count = MIN(width, self->width - x);
+                for (size_t row = 0; sound && row < MIN(height, self->height - y); row++) {
+                    uint8_t *const to = image_row(out, y + row) + left * out->channels;
+                    const uint8_t *const from = piece + row * width * step * bytes;
+                    if (!as_wanted)
+                        copy_sample(to, out->channels, self, sample,
+                                    from + (apart ? 0 : sample) * bytes, step, count);
+                    else if (sample == 0)
+                        memcpy(to, from, count * step);
+                }
             }
     free(piece);
     if (sound && has_alpha && self->alpha == EXTRASAMPLE_ASSOCALPHA)
