@@ -43,7 +43,7 @@ static inline uint8_t *image_row(const image *picture, size_t y)
  * read ("GIF"), or NULL. */
 const char *image_format(span head);
 /* The name of its format if that is known and is not read as a picture ("GIF", "raw camera", "MP4
- * video", "PDF", "ZIP archive"), or NULL. Ask this after ruling out meshes, as 3MF is a ZIP. */
+ * video", "PDF"), or NULL. */
 const char *image_unread_format(span head);
 
 /* Decodes a picture file to upright sRGB. With `least_side` > 0, a large picture may come out

@@ -1,6 +1,8 @@
 /* From a picture file to upright sRGB pixels, through the codec of its format. */
 #include "descriptors/formats/image/codec.h"
 
+#include "descriptors/formats/mesh/read.h"
+
 static status refuse(const file_format *format, span file)
 {
     if (format)
@@ -8,6 +10,10 @@ static status refuse(const file_format *format, span file)
                     format->remedy);
     if (file.size == 0)
         return FAIL(STATUS_BAD_INPUT, "the file is empty");
+    const unread_kind *const kind = mesh_unread_kind("", file);
+    if (kind)
+        return FAIL(STATUS_UNSUPPORTED, "it is %s, which is not read: %s", kind->what,
+                    kind->advice);
     return FAIL(STATUS_BAD_INPUT, "not a PNG, JPEG, HEIC, AVIF, WebP, TIFF or BMP image");
 }
 

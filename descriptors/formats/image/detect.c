@@ -1,13 +1,12 @@
 /* Telling a file's format from its first bytes: the picture formats that are read, and whatever
- * else people keep among their photos, so that a refusal can name it. Meshes are not known here. */
+ * else people keep among their photos, so that a refusal can name it. Meshes, archives and point
+ * clouds are known in formats/mesh. */
 #include "descriptors/formats/image/codec.h"
 
 #define READ(name, decode) (&(const file_format){name, decode, true, NULL})
 #define PICTURE(name) (&(const file_format){name, NULL, true, "convert it to PNG or JPEG"})
 #define OTHER(name, remedy) (&(const file_format){name, NULL, false, remedy})
 #define VIDEO(name) OTHER(name " video", "save some of its frames as pictures")
-#define ARCHIVE(name) OTHER(name " archive", "unpack it first")
-#define POINTS(name) OTHER(name " point cloud", "make a mesh from it first")
 #define DRAWING(name) OTHER(name, "export it as PNG or JPEG")
 
 static const file_format TIFF = {"TIFF", codec_decode_tiff, true, NULL};
@@ -75,18 +74,6 @@ static const struct {
     ROW("%PDF-", DRAWING("PDF")),
     ROW("%!PS", DRAWING("PostScript")),
     ROW("<svg", DRAWING("SVG")),
-    ROW("PK\3\4", ARCHIVE("ZIP")),
-    ROW("Rar!\x1a\x07", ARCHIVE("RAR")),
-    ROW("7z\xbc\xaf\x27\x1c", ARCHIVE("7-Zip")),
-    ROW("\x1f\x8b\x08", ARCHIVE("gzip")),
-    ROW("BZh?1AY&SY", ARCHIVE("bzip2")),
-    ROW("\xfd"
-        "7zXZ\0",
-        ARCHIVE("xz")),
-    ROW("\x28\xb5\x2f\xfd", ARCHIVE("Zstandard")),
-    ROW("LASF", POINTS("LAS")),
-    ROW("ASTM-E57", POINTS("E57")),
-    ROW("# .PCD", POINTS("PCD")),
     ROW("version https://git-lfs",
         OTHER("Git LFS pointer", "run `git lfs pull` for the real file")),
 };
