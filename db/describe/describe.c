@@ -2,6 +2,7 @@
  * picture's file is dropped at once unless it is to be stored. */
 #include "db/describe/input.h"
 
+#include "db/identify/keypoint_table.h"
 #include "db/work.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ typedef struct {
     buffer first_file; /* read already, to tell pictures from a mesh */
     pvdb_content_id *ids;
     uint8_t *views;
+    buffer *keypoints; /* of each picture, if they are wanted */
     atomic_size_t done;
 } describe_job;
 
@@ -69,6 +71,22 @@ static status identify_file(pvdb_content_id *id, buffer *file, const pvdb_input 
     return STATUS_OK;
 }
 
+/* Takes the decoded picture over. All that needs the whole of it comes before it is framed. */
+static status describe_picture(describe_job *job, size_t index, image *picture)
+{
+    const feature_layout *const layout = &job->out->layout;
+    status result = STATUS_OK;
+    if (job->keypoints)
+        result = keypoints_extract(&job->keypoints[index], picture,
+                                   job->request->purpose == PVDB_PURPOSE_IDENTIFY);
+    if (result == STATUS_OK)
+        result = image_make_view(picture, job->request->how->frame);
+    if (result == STATUS_OK)
+        result = describe_view(job->views + index * layout->view_size, layout, picture);
+    image_free(picture);
+    return result;
+}
+
 static status process_picture(describe_job *job, size_t index, buffer *file)
 {
     const pvdb_input *const input = &job->request->inputs[index];
@@ -77,14 +95,14 @@ static status process_picture(describe_job *job, size_t index, buffer *file)
                       : identify_file(&job->ids[index], file, input));
     if (job->request->content_only)
         return STATUS_OK;
-    image view;
+    image picture;
     if (input->pixels) {
         const raster given = raster_of(input->pixels);
-        TRY(image_view_of_raster(&view, &given, how->frame));
+        TRY(image_from_raster(&picture, &given));
     } else {
-        TRY(image_view_of_file(&view, buffer_span(file), how->frame));
+        TRY(image_decode_for_view(&picture, buffer_span(file), how->frame));
     }
-    return describe_view(job->views + index * job->out->layout.view_size, &job->out->layout, &view);
+    return describe_picture(job, index, &picture);
 }
 
 static status picture_task(void *context, size_t index, uint32_t worker)
@@ -113,11 +131,16 @@ static status describe_pictures(describe_job *job)
     job->views = malloc(size);
     if (!job->ids || !job->views)
         return FAIL_MEMORY();
+    if (keypoints_kept(request->how, PVDB_KIND_PHOTO) && !request->content_only &&
+        !(job->keypoints = calloc(count, sizeof *job->keypoints)))
+        return FAIL_MEMORY();
     TRY(vectors_store(job->views, count, &self->layout, job->arrays));
     if (request->how->keep_sources)
         TRY(description_hold_sources(self, count));
     const uint32_t threads = count > 1 ? work_threads(&request->work) : 1;
     TRY(parallel_for(count, threads, picture_task, job));
+    for (uint32_t index = 0; job->keypoints && index < count; index++)
+        buffer_put_sized(&self->keypoint_bytes, buffer_span(&job->keypoints[index]));
     manifest_begin(
         &self->manifest_bytes,
         &(manifest){.kind = PVDB_KIND_PHOTO, .view_count = count, .source_count = count});
@@ -194,6 +217,8 @@ status describe(pvdb_description **out, const describe_request *request)
     sorted_inputs sorted;
     status result = inputs_sort(&sorted, request);
     describe_request rest = *request;
+    if (request->purpose == PVDB_PURPOSE_SEARCH)
+        sorted.how.keypoints = KEYPOINTS_NONE;
     rest.how = &sorted.how;
     rest.inputs = (const pvdb_input *)sorted.others.data;
     rest.count = sorted.others.size / sizeof *rest.inputs;
@@ -202,34 +227,50 @@ status describe(pvdb_description **out, const describe_request *request)
         result = describe_by_kind(out, &job);
     inputs_free(&sorted);
     buffer_free(&job.first_file);
+    for (size_t index = 0; job.keypoints && index < rest.count; index++)
+        buffer_free(&job.keypoints[index]);
+    free(job.keypoints);
     free(job.ids);
     free(job.views);
     return description_deliver(out, result);
 }
 
-static status describe_by(pvdb_description **out, const stored_settings *how,
-                          const pvdb_input *inputs, size_t count, const pvdb_work *work)
+static status settings_of(stored_settings *out, pvdb *db)
 {
-    return describe(out,
-                    &(describe_request){how, inputs, count, work ? *work : (pvdb_work){0}, false});
+    pvdb_txn *txn;
+    TRY(pvdb_read_begin(&txn, db));
+    *out = txn->schema.settings;
+    pvdb_txn_end(txn);
+    return STATUS_OK;
+}
+
+pvdb_status pvdb_describe_for(pvdb_description **out, pvdb_purpose purpose, pvdb *db,
+                              const pvdb_settings *settings, const pvdb_input *inputs, size_t count,
+                              const pvdb_work *work)
+{
+    stored_settings how;
+    *out = NULL;
+    if ((uint32_t)purpose > PVDB_PURPOSE_IDENTIFY)
+        return FAIL(STATUS_INVALID, "unknown purpose of a description");
+    TRY(db ? settings_of(&how, db) : settings_from_public(&how, settings));
+    return describe(out, &(describe_request){.how = &how,
+                                             .inputs = inputs,
+                                             .count = count,
+                                             .work = work ? *work : (pvdb_work){0},
+                                             .purpose = purpose});
 }
 
 pvdb_status pvdb_describe(pvdb_description **out, pvdb *db, const pvdb_input *inputs, size_t count,
                           const pvdb_work *work)
 {
-    pvdb_txn *txn;
     *out = NULL;
-    TRY(pvdb_read_begin(&txn, db));
-    const stored_settings how = txn->schema.settings;
-    pvdb_txn_end(txn);
-    return describe_by(out, &how, inputs, count, work);
+    if (!db)
+        return FAIL(STATUS_INVALID, "there is no database");
+    return pvdb_describe_for(out, PVDB_PURPOSE_ADD, db, NULL, inputs, count, work);
 }
 
 pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *settings,
                                const pvdb_input *inputs, size_t count, const pvdb_work *work)
 {
-    stored_settings how;
-    *out = NULL;
-    TRY(settings_from_public(&how, settings));
-    return describe_by(out, &how, inputs, count, work);
+    return pvdb_describe_for(out, PVDB_PURPOSE_ADD, NULL, settings, inputs, count, work);
 }

@@ -2,6 +2,7 @@
 #include "db/describe/description.h"
 
 #include "db/describe/vectors.h"
+#include "descriptors/keypoints/keypoints.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ status description_seal(pvdb_description *self)
     TRY(buffer_status(&self->manifest_bytes));
     TRY(buffer_status(&self->view_bytes));
     TRY(buffer_status(&self->shape_bytes));
+    TRY(buffer_status(&self->keypoint_bytes));
     TRY(manifest_read(&self->manifest, buffer_span(&self->manifest_bytes)));
     if (self->view_bytes.size == 0)
         return STATUS_OK;
@@ -87,10 +89,20 @@ status description_deliver(pvdb_description **self, status result)
     return result;
 }
 
+status description_check_keypoints(span strings, uint32_t view_count)
+{
+    reader in = {.rest = strings};
+    for (uint32_t view = 0; view < view_count; view++)
+        TRY(keypoints_read(&(keypoints){0}, reader_sized(&in)));
+    if (in.failed || in.rest.size > 0)
+        return FAIL(STATUS_DAMAGED, "its keypoints and its views differ in number");
+    return STATUS_OK;
+}
+
 size_t description_size(const pvdb_description *self)
 {
     size_t size = sizeof *self + self->manifest_bytes.capacity + self->view_bytes.capacity +
-                  self->shape_bytes.capacity;
+                  self->shape_bytes.capacity + self->keypoint_bytes.capacity;
     for (uint32_t index = 0; index < self->source_room; index++)
         size += self->sources[index].capacity;
     return size;
@@ -105,6 +117,7 @@ void pvdb_description_free(pvdb_description *description)
     buffer_free(&description->manifest_bytes);
     buffer_free(&description->view_bytes);
     buffer_free(&description->shape_bytes);
+    buffer_free(&description->keypoint_bytes);
     free(description->sources);
     free(description->origin);
     free(description);

@@ -12,7 +12,8 @@ struct pvdb_description {
     features features; /* has no views after describing with `content_only` */
     char *origin;      /* the name of the stored object that it was loaded from, or NULL */
     buffer manifest_bytes, view_bytes, shape_bytes;
-    buffer *sources; /* one for each entry of the manifest, or NULL */
+    buffer keypoint_bytes; /* each view's string after its u32 size; or nothing */
+    buffer *sources;       /* one for each entry of the manifest, or NULL */
     uint32_t source_room;
 };
 
@@ -39,6 +40,9 @@ static inline const buffer *description_source(const pvdb_description *self, uin
     return self->sources ? &self->sources[index] : NULL;
 }
 
+/* Fails unless `strings` are the keypoints of this many views, as a description holds them. */
+status description_check_keypoints(span strings, uint32_t view_count);
+
 /* The memory that it holds. */
 size_t description_size(const pvdb_description *self);
 
@@ -48,6 +52,7 @@ typedef struct {
     size_t count;
     pvdb_work work;
     bool content_only; /* stop at the manifest and the sources: enough to tell what is stored */
+    pvdb_purpose purpose;
 } describe_request;
 
 status describe(pvdb_description **out, const describe_request *request);

@@ -1,5 +1,6 @@
 /* Descriptions of stored objects. */
 #include "db/describe/description.h"
+#include "db/identify/keypoint_table.h"
 #include "db/objects/catalogue.h"
 #include "db/storage/table.h"
 
@@ -27,9 +28,18 @@ static status copy_object(pvdb_description *self, const pvdb_txn *txn, const rec
     return self->origin ? description_seal(self) : FAIL_MEMORY();
 }
 
+/* Searches do without keypoints, so they are left for those who ask. */
+static status start_without_keypoints(pvdb_description **out, const pvdb_txn *txn, pvdb_kind kind)
+{
+    TRY(description_start(out, &txn->schema.settings, kind));
+    if ((*out)->settings.keypoints == KEYPOINTS_KEPT)
+        (*out)->settings.keypoints = KEYPOINTS_NONE;
+    return STATUS_OK;
+}
+
 status description_fetch(pvdb_description **out, const pvdb_txn *txn, const record *object)
 {
-    TRY(description_start(out, &txn->schema.settings, object->manifest.kind));
+    TRY(start_without_keypoints(out, txn, object->manifest.kind));
     return description_deliver(out, catalogue_blame(copy_object(*out, txn, object), object->name));
 }
 
@@ -39,7 +49,8 @@ pvdb_status pvdb_description_load(pvdb_description **out, pvdb_txn *txn, const c
     *out = NULL;
     TRY(txn_check_readable(txn));
     TRY(catalogue_find(&object, txn, name));
-    return description_fetch(out, txn, &object);
+    TRY(description_fetch(out, txn, &object));
+    return STATUS_OK;
 }
 
 /* A render by itself is a picture like any other. */
@@ -73,6 +84,7 @@ pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, co
     *out = NULL;
     TRY(txn_check_readable(txn));
     TRY(catalogue_find(&object, txn, name));
-    TRY(description_start(out, &txn->schema.settings, kind_of_view(&object)));
-    return description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name));
+    TRY(start_without_keypoints(out, txn, kind_of_view(&object)));
+    TRY(description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name)));
+    return STATUS_OK;
 }

@@ -1,11 +1,13 @@
 /* Descriptions as bytes that can travel:
  *
  *     "pvdesc", u16 format, the settings, the origin, u8 whether there are sources,
- *     then each with a u32 size: the manifest, the record of the views, the shape, each source
+ *     then each with a u32 size: the manifest, the record of the views, the shape, each source,
+ *     and if it has keypoints those of each view
  *
  * Exact search relies on the distances to the pivots, and storage on the sources' ids, so decoding
  * works both out again instead of believing them. */
 #include "db/describe/description.h"
+#include "db/identify/keypoint_table.h"
 
 static const char magic[6] = {'p', 'v', 'd', 'e', 's', 'c'};
 
@@ -25,6 +27,7 @@ pvdb_status pvdb_description_encode(pvdb_bytes *out, const pvdb_description *des
     buffer_put_sized(&bytes, buffer_span(&description->shape_bytes));
     for (uint32_t index = 0; with_sources && index < description->manifest.source_count; index++)
         buffer_put_sized(&bytes, buffer_span(&description->sources[index]));
+    buffer_put(&bytes, description->keypoint_bytes.data, description->keypoint_bytes.size);
     if (bytes.failed) {
         buffer_free(&bytes);
         return FAIL_MEMORY();
@@ -94,7 +97,11 @@ static status decode(pvdb_description **out, reader *in)
     TRY(description_seal(self));
     if (with_sources && sources.source_count)
         TRY(read_sources(self, in));
-    return in->rest.size ? FAIL(STATUS_DAMAGED, "other bytes follow it") : STATUS_OK;
+    if (!keypoints_kept(&how, sources.kind))
+        return in->rest.size ? FAIL(STATUS_DAMAGED, "other bytes follow it") : STATUS_OK;
+    TRY(description_check_keypoints(in->rest, sources.view_count));
+    buffer_put(&self->keypoint_bytes, in->rest.data, in->rest.size);
+    return buffer_status(&self->keypoint_bytes);
 }
 
 pvdb_status pvdb_description_decode(pvdb_description **out, pvdb_bytes encoded)

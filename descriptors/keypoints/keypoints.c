@@ -51,7 +51,8 @@ static status put_string(buffer *out, const sift_features *from, bool for_query)
     const image *const picture = &from->picture;
     const rectangle box = thumbnail_trim_margins(picture);
     const thumbnail shape = thumbnail_for_box(box.width, box.height);
-    const keypoints_header header = {.count = (uint16_t)MIN(from->count, KEYPOINTS_STORED),
+    const keypoints_header header = {.version = KEYPOINTS_VERSION,
+                                     .count = (uint16_t)MIN(from->count, KEYPOINTS_STORED),
                                      .width = MAX(in_units(picture->width, picture), 1),
                                      .height = MAX(in_units(picture->height, picture), 1),
                                      .left = in_units(box.left, picture),
@@ -122,21 +123,13 @@ static bool read_string(keypoints *out, span bytes)
 status keypoints_read(keypoints *out, span bytes)
 {
     *out = (keypoints){0};
+    if (bytes.size >= sizeof out->header && load_u16(bytes.data) != KEYPOINTS_VERSION)
+        return FAIL(STATUS_INCOMPATIBLE,
+                    "the keypoints come from version %u of their extractor, and this is %d; "
+                    "`pivotdb reindex` describes the objects again",
+                    load_u16(bytes.data), KEYPOINTS_VERSION);
     if (bytes.size == 0 || read_string(out, bytes))
         return STATUS_OK;
     *out = (keypoints){0};
     return FAIL(STATUS_DAMAGED, "the keypoints of a view are cut short or changed");
-}
-
-status keypoints_check(span bytes)
-{
-    keypoints unused;
-    return keypoints_read(&unused, bytes);
-}
-
-void keypoints_put_stored(buffer *out, span bytes)
-{
-    keypoints view;
-    if (keypoints_read(&view, bytes) == STATUS_OK)
-        buffer_put(out, view.stored.data, view.stored.size);
 }

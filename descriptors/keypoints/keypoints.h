@@ -53,7 +53,7 @@ static inline keypoint_place keypoint_place_of(const keypoint *point)
 
 /* Lengths are in the units of positions. */
 typedef struct {
-    uint16_t count;
+    uint16_t version, count;
     uint16_t width, height;
     /* The box: the part of the picture inside its plain margins, if it has any. */
     uint16_t left, top, box_width, box_height;
@@ -76,12 +76,7 @@ typedef struct {
 /* Appends the string of an RGB or RGBA picture of any size. */
 status keypoints_extract(buffer *out, const image *picture, bool for_query);
 
-/* The bytes need not be trusted. An empty string, which the views of meshes have, has no keypoints
- * and no thumbnail. */
+/* The bytes need not be trusted. An empty string has no keypoints and no thumbnail. */
 status keypoints_read(keypoints *out, span bytes);
-status keypoints_check(span bytes);
-
-/* Appends the part of a valid string that is stored. */
-void keypoints_put_stored(buffer *out, span bytes);
 
 #endif

@@ -1,0 +1,10 @@
+/* From the evidence for pairs of views to the answer: objects, ranked, with their confidences. */
+#ifndef PIVOTDB_ANSWER_H
+#define PIVOTDB_ANSWER_H
+
+#include "db/identify/gather.h"
+
+/* Reorders the pairs. The caller frees the answer, also after a failure. */
+status answer_create(pvdb_identification **out, findings *found, const gatherer *from);
+
+#endif

@@ -1,0 +1,66 @@
+/* Matched keypoints, and the transforms from a stored view to a query that they suggest. */
+#ifndef PIVOTDB_GEOMETRY_H
+#define PIVOTDB_GEOMETRY_H
+
+#include "descriptors/keypoints/keypoints.h"
+
+typedef struct {
+    float x, y;
+} point;
+
+/* A homography, row after row. */
+typedef struct {
+    float at[9];
+} transform;
+
+static inline point transform_apply(const transform *self, point from)
+{
+    const float *const m = self->at;
+    const float scale = 1 / MAX(m[6] * from.x + m[7] * from.y + m[8], 0.1F);
+    return (point){(m[0] * from.x + m[1] * from.y + m[2]) * scale,
+                   (m[3] * from.x + m[4] * from.y + m[5]) * scale};
+}
+
+/* A stored keypoint and one of the query that looks like it. */
+typedef struct {
+    point from, to;
+    point similarity; /* the complex number that turns and scales the one into the other */
+    float weight;
+    int16_t growth;         /* in steps of size */
+    uint8_t turn;           /* in steps of angle */
+    uint16_t stored, asked; /* their numbers */
+} keypoint_match;
+
+keypoint_match keypoint_match_of(keypoint_place from, keypoint_place to);
+
+/* Whether two matches turn and scale alike, as far as perspective lets them. */
+static inline bool matches_are_alike(const keypoint_match *a, const keypoint_match *b)
+{
+    enum { MAX_TURN = 24, MAX_GROWTH = 6 };
+    return ((uint8_t)(a->turn - b->turn + MAX_TURN) <= 2 * MAX_TURN) &
+           ((uint32_t)(a->growth - b->growth + MAX_GROWTH) <= 2 * MAX_GROWTH);
+}
+
+/* Whether `other` also lies where the similarity of `seed` puts it. The error may be `slack` in the
+ * stored view, and grows with the distance from the seed. */
+static inline bool match_follows(const keypoint_match *other, const keypoint_match *seed,
+                                 float slack)
+{
+    const point s = seed->similarity;
+    const point from = {other->from.x - seed->from.x, other->from.y - seed->from.y};
+    const point error = {other->to.x - seed->to.x - (s.x * from.x - s.y * from.y),
+                         other->to.y - seed->to.y - (s.y * from.x + s.x * from.y)};
+    const float allowed = slack * slack + 0.1F * (from.x * from.x + from.y * from.y);
+    return error.x * error.x + error.y * error.y < allowed * (s.x * s.x + s.y * s.y);
+}
+
+/* The homography that fits the listed matches best by least squares. Their own similarities settle
+ * what their positions leave open, so one match is enough. Returns false for a transform that no
+ * photograph gives: mirrored, or squeezed nearly flat. */
+bool transform_fit(transform *out, const keypoint_match *matches, const uint16_t *listed,
+                   uint32_t count);
+
+/* The similarity that is nearest to the transform around a point. */
+point transform_similarity(const transform *self, point at);
+
+#endif

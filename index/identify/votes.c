@@ -1,0 +1,168 @@
+/* Voting, in two rounds. In the first, each hit counts by the nearness of its signature, and less
+ * if its keypoint hits many views (Jegou, Douze and Schmid, 2009). In the second, the leading views
+ * keep only the hits that agree on where the object is. */
+#include "index/identify/votes.h"
+
+#include "base/heap.h"
+#include "index/identify/geometry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#ifndef P_LEAD
+#define P_LEAD 512
+#endif
+#ifndef P_WIDTH
+#define P_WIDTH 10.0F
+#endif
+#ifndef P_DAMP
+#define P_DAMP 0.5F
+#endif
+#ifndef P_MIX
+#define P_MIX 0.1F
+#endif
+enum {
+    LEADERS = P_LEAD, /* views in the second round */
+    HITS_KEPT = 64,   /* of each of them */
+    SEEDS = 12,
+    VOTE_ONE = 1024 /* votes are whole numbers, so that their sums do not depend on their order */
+};
+
+#define VOTE_WIDTH P_WIDTH /* the distance at which a vote has fallen to 1 / e */
+#define POSITION_SLACK 36.0F
+
+typedef struct {
+    uint32_t view, votes, count;
+    struct {
+        uint32_t vote, tag, point;
+    } best[HITS_KEPT]; /* by falling vote */
+} leader;
+
+typedef struct {
+    const query_picture *picture;
+    const posting_hit *hits;
+    size_t hit_count;
+    float nearness[MAX_HIT_DISTANCE + 1], rarity[KEYPOINTS_OF_QUERY];
+    uint32_t *votes; /* of each view; in the second round 1 + its place among the leaders, or 0 */
+    leader *leaders;
+    buffer heap;
+} election;
+
+static void weigh_hits(election *self)
+{
+    uint64_t totals[KEYPOINTS_OF_QUERY] = {0};
+    for (size_t distance = 0; distance <= MAX_HIT_DISTANCE; distance++)
+        self->nearness[distance] =
+            roundf(VOTE_ONE * expf(-(float)(distance * distance) / (VOTE_WIDTH * VOTE_WIDTH)));
+    for (const posting_hit *hit = self->hits; hit < self->hits + self->hit_count; hit++)
+        totals[hit->point] += (uint32_t)self->nearness[hit->distance];
+    for (size_t index = 0; index < KEYPOINTS_OF_QUERY; index++)
+        self->rarity[index] = 16 * powf(1 + (float)totals[index] / VOTE_ONE, -P_DAMP);
+}
+
+static uint32_t vote_of(const election *self, const posting_hit *hit)
+{
+    return 1 + (uint32_t)(self->nearness[hit->distance] * self->rarity[hit->point]);
+}
+
+/* The heap keeps the `room` views with the most votes. */
+static status offer(buffer *heap, size_t room, uint32_t votes, uint32_t view)
+{
+    const uint64_t key = (uint64_t)votes << 32 | (UINT32_MAX - view);
+    if (heap_count(heap) == room) {
+        if (key < heap_least(heap))
+            return STATUS_OK;
+        heap_pop(heap);
+    }
+    return heap_push(heap, key);
+}
+
+static void keep_hit(leader *self, const posting_hit *hit, uint32_t vote)
+{
+    if (self->count == HITS_KEPT && self->best[HITS_KEPT - 1].vote >= vote)
+        return;
+    self->count += self->count < HITS_KEPT;
+    uint32_t at = self->count - 1;
+    for (; at > 0 && self->best[at - 1].vote < vote; at--)
+        self->best[at] = self->best[at - 1];
+    self->best[at].vote = vote;
+    self->best[at].tag = hit->tag;
+    self->best[at].point = hit->point;
+}
+
+/* The most votes that agree with one of the best hits. A keypoint of the query counts once, and so
+ * does a place in the view. */
+static uint32_t agreeing_votes(const leader *self, const query_picture *picture)
+{
+    keypoint_match matches[HITS_KEPT];
+    for (uint32_t index = 0; index < self->count; index++)
+        matches[index] = keypoint_match_of(tag_place(self->best[index].tag),
+                                           picture->places[self->best[index].point]);
+    uint32_t most = 0;
+    for (uint32_t seed = 0; seed < MIN(self->count, SEEDS); seed++) {
+        uint32_t sum = 0, taken[HITS_KEPT], taken_count = 0;
+        for (uint32_t index = 0; index < self->count; index++) {
+            if (!matches_are_alike(&matches[index], &matches[seed]) ||
+                !match_follows(&matches[index], &matches[seed], POSITION_SLACK))
+                continue;
+            bool fresh = true;
+            for (uint32_t other = 0; other < taken_count; other++)
+                fresh &= self->best[taken[other]].point != self->best[index].point &&
+                         (self->best[taken[other]].tag ^ self->best[index].tag) >> TAG_PLACE_SHIFT;
+            if (fresh) {
+                taken[taken_count++] = index;
+                sum += self->best[index].vote;
+            }
+        }
+        most = MAX(most, sum);
+    }
+    return most + (uint32_t)(P_MIX * (float)self->votes);
+}
+
+static status elect(election *self, uint32_t view_count, uint32_t room)
+{
+    const posting_hit *const end = self->hits + self->hit_count;
+    weigh_hits(self);
+    for (const posting_hit *hit = self->hits; hit < end; hit++)
+        self->votes[hit->view] += vote_of(self, hit);
+    for (uint32_t view = 0; view < view_count; view++) {
+        if (self->votes[view] > 0)
+            TRY(offer(&self->heap, MAX(LEADERS, room), self->votes[view], view));
+        self->votes[view] = 0;
+    }
+    const uint32_t count = (uint32_t)heap_count(&self->heap);
+    self->leaders = malloc((count + 1) * sizeof *self->leaders);
+    if (!self->leaders)
+        return FAIL_MEMORY();
+    for (uint32_t place = 0; place < count; place++) {
+        const uint64_t key = heap_pop(&self->heap);
+        leader *const own = &self->leaders[place];
+        own->view = UINT32_MAX - (uint32_t)key;
+        own->votes = (uint32_t)(key >> 32);
+        own->count = 0;
+        self->votes[own->view] = place + 1;
+    }
+    for (const posting_hit *hit = self->hits; hit < end; hit++)
+        if (self->votes[hit->view] > 0)
+            keep_hit(&self->leaders[self->votes[hit->view] - 1], hit, vote_of(self, hit));
+    for (const leader *own = self->leaders; own < self->leaders + count; own++)
+        TRY(offer(&self->heap, room, agreeing_votes(own, self->picture), own->view));
+    return STATUS_OK;
+}
+
+status votes_shortlist(uint32_t *out, uint32_t *count, const query_picture *picture, span hits,
+                       uint32_t view_count)
+{
+    election self = {.picture = picture,
+                     .hits = (const posting_hit *)hits.data,
+                     .hit_count = hits.size / sizeof(posting_hit),
+                     .votes = calloc((size_t)view_count + 1, sizeof(uint32_t))};
+    const status result = self.votes ? elect(&self, view_count, *count) : FAIL_MEMORY();
+    *count = result == STATUS_OK ? (uint32_t)heap_count(&self.heap) : 0;
+    for (uint32_t place = *count; place-- > 0;)
+        out[place] = UINT32_MAX - (uint32_t)heap_pop(&self.heap);
+    buffer_free(&self.heap);
+    free(self.leaders);
+    free(self.votes);
+    return result;
+}
