@@ -4,7 +4,7 @@
 #include "db/describe/description.h"
 #include "db/model/model.h"
 #include "db/work.h"
-#include "descriptors/model/squeeze.h"
+#include "descriptors/model/framing.h"
 #include "descriptors/model/upright_views.h"
 
 _Static_assert((int)UPRIGHT_VIEW_COUNT == (int)MESH_VIEW_COUNT, "each view holds one vector");
@@ -41,7 +41,7 @@ status embed_picture(embed_target out, const image *picture, uint32_t threads)
     const encoder *model;
     image square;
     TRY(model_load(&model, out.how->model_name, out.instance, TOWER_PICTURE, threads));
-    TRY(picture_squeeze(&square, model->config.side, picture, image_bounds(picture), UINT8_MAX));
+    TRY(picture_frame(&square, model->config.side, picture, out.how->frame));
     return encode(out, 0, model, &square, threads);
 }
 

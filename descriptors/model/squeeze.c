@@ -43,18 +43,24 @@ static void add_transparent_row(float *out, const uint8_t *row, size_t pixels, f
     }
 }
 
-/* `row` is a sum of rows whose weights add up to `row_weight`. */
-static void mix_columns(uint8_t *out, uint32_t side, const float *row, uint32_t width,
+static size_t clamp(int64_t at, uint32_t count)
+{
+    return (size_t)MIN(MAX(at, 0), (int64_t)count - 1);
+}
+
+/* `row` is a sum of the picture's rows, whose weights add up to `row_weight`. */
+static void mix_columns(uint8_t *out, uint32_t side, const float *row, uint32_t width, region part,
                         float row_weight)
 {
     for (size_t x = 0; x < side; x++) {
-        const window across = window_of(x, width, side);
+        const window across = window_of(x, part.width, side);
         float sums[3] = {0}, total = 0;
         for (size_t at = across.first; at < across.end; at++) {
             const float weight = weight_at(across, at);
+            const float *const pixel = row + 3 * clamp(part.left + (int64_t)at, width);
             total += weight;
             for (size_t channel = 0; channel < 3; channel++)
-                sums[channel] += weight * row[3 * at + channel];
+                sums[channel] += weight * pixel[channel];
         }
         const float factor = 1 / (total * row_weight);
         for (size_t channel = 0; channel < 3; channel++)
@@ -62,10 +68,9 @@ static void mix_columns(uint8_t *out, uint32_t side, const float *row, uint32_t 
     }
 }
 
-status picture_squeeze(image *out, uint32_t side, const image *picture, rectangle part,
-                       uint8_t under)
+status picture_squeeze(image *out, uint32_t side, const image *picture, region part, uint8_t under)
 {
-    const size_t size = (3 * (size_t)part.width + IMAGE_SLACK) * sizeof(float);
+    const size_t size = (3 * (size_t)picture->width + IMAGE_SLACK) * sizeof(float);
     float *const mixed = malloc(size);
     const status result = mixed ? image_create(out, side, side, 3) : FAIL_MEMORY();
     for (size_t y = 0; result == STATUS_OK && y < side; y++) {
@@ -74,15 +79,15 @@ status picture_squeeze(image *out, uint32_t side, const image *picture, rectangl
         memset(mixed, 0, size);
         for (size_t at = down.first; at < down.end; at++) {
             const uint8_t *const row =
-                image_row(picture, part.top + at) + (size_t)part.left * picture->channels;
+                image_row(picture, clamp(part.top + (int64_t)at, picture->height));
             const float weight = weight_at(down, at);
             total += weight;
             if (picture->channels == 3)
-                add_row(mixed, row, 3 * (size_t)part.width, weight);
+                add_row(mixed, row, 3 * (size_t)picture->width, weight);
             else
-                add_transparent_row(mixed, row, part.width, weight, under);
+                add_transparent_row(mixed, row, picture->width, weight, under);
         }
-        mix_columns(image_row(out, y), side, mixed, part.width, total);
+        mix_columns(image_row(out, y), side, mixed, picture->width, part, total);
     }
     free(mixed);
     return result;

@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 4, CANVAS_STEP = 16, PLAIN_GAIN = 204 /* of 256: grey stands out from white */ };
+enum { SAMPLES = 4, CANVAS_STEP = 16, MAX_PIXELS = CANVAS_MAX_SIDE * CANVAS_MAX_SIDE };
 
+static const float plain_gain = 0.8F; /* makes grey stand out from the white background */
 static const double light_left = 0.3, light_up = 0.4;
 
 /* In degrees: around the object, and above the horizon. */
@@ -48,28 +49,56 @@ static affine camera_of(const surface *skin, const affine *upright, uint32_t vie
 }
 
 typedef struct {
-    uint8_t depths[CANVAS_MAX_SIDE * CANVAS_MAX_SIDE], tones[CANVAS_MAX_SIDE * CANVAS_MAX_SIDE];
-    uint16_t sums[CANVAS_MAX_SIDE * CANVAS_MAX_SIDE];
-} planes;
+    canvas sheet;
+    uint8_t depths[MAX_PIXELS], lights[MAX_PIXELS], tones[MAX_PIXELS];
+    uint16_t sums[3][MAX_PIXELS];
+    /* What a tone is multiplied by, in 256ths, for each tone that a grey surface would have. */
+    uint16_t gains[UINT8_MAX + 1];
+} studio;
 
-/* One channel, as the mean of samples on a rotated grid within each pixel. */
-static void draw_channel(planes *out, canvas *sheet, const surface *skin, const affine *camera,
-                         canvas_paint paint)
+/* Colours get only the square root of the shading, or they would look duller than in any viewer. */
+static void set_gains(studio *self, bool coloured)
+{
+    for (size_t light = 0; light < COUNT_OF(self->gains); light++)
+        self->gains[light] =
+            (uint16_t)(256 * (coloured ? sqrtf(UINT8_MAX / (float)MAX(light, 1)) : plain_gain));
+}
+
+static void add_sample(studio *self, const surface *skin, const affine *camera, size_t channels)
+{
+    const struct canvas_kernels *const kernels = canvas_kernels();
+    const size_t pixels = (size_t)self->sheet.side * self->sheet.side;
+    kernels->draw(&self->sheet, skin, camera, PAINT_GREY);
+    kernels->depths(self->depths, &self->sheet, CANVAS_FRONT);
+    kernels->tones(self->lights, &self->sheet, CANVAS_FRONT);
+    for (size_t channel = 0; channel < channels; channel++) {
+        if (skin->source->colours)
+            kernels->draw(&self->sheet, skin, camera, (canvas_paint)channel);
+        kernels->tones(self->tones, &self->sheet, CANVAS_FRONT);
+        uint16_t *const sums = self->sums[channel];
+        for (size_t at = 0; at < pixels; at++) {
+            const int32_t tone = self->tones[at] * self->gains[self->lights[at]] >> 8;
+            sums[at] = (uint16_t)(sums[at] + (self->depths[at] ? MIN(tone, UINT8_MAX) : UINT8_MAX));
+        }
+    }
+}
+
+/* Each pixel is the mean of samples on a rotated grid, so that thin parts do not break up. */
+static void render(image *out, studio *self, const surface *skin, const affine *camera)
 {
     static const float eighths[SAMPLES][2] = {{-3, 1}, {-1, -3}, {1, 3}, {3, -1}};
-    const size_t pixels = (size_t)sheet->side * sheet->side;
-    const uint32_t gain = paint == PAINT_GREY ? PLAIN_GAIN : 256;
-    memset(out->sums, 0, sizeof out->sums);
+    const size_t channels = skin->source->colours ? 3 : 1;
+    set_gains(self, skin->source->colours != NULL);
     for (size_t sample = 0; sample < SAMPLES; sample++) {
         affine moved = *camera;
         for (size_t axis = 0; axis < 2; axis++)
-            moved.rows[axis][3] += eighths[sample][axis] / (float)(4 * sheet->side);
-        canvas_kernels()->draw(sheet, skin, &moved, paint);
-        canvas_kernels()->depths(out->depths, sheet, CANVAS_FRONT);
-        canvas_kernels()->tones(out->tones, sheet, CANVAS_FRONT);
-        for (size_t at = 0; at < pixels; at++)
-            out->sums[at] = (uint16_t)(out->sums[at] +
-                                       (out->depths[at] ? out->tones[at] * gain >> 8 : UINT8_MAX));
+            moved.rows[axis][3] += eighths[sample][axis] / (float)(4 * out->width);
+        add_sample(self, skin, &moved, channels);
+    }
+    for (size_t channel = 0; channel < 3; channel++) {
+        const uint16_t *const sums = self->sums[channel % channels];
+        for (size_t at = 0; at < (size_t)out->width * out->height; at++)
+            out->pixels[3 * at + channel] = (uint8_t)((sums[at] + SAMPLES / 2) / SAMPLES);
     }
 }
 
@@ -77,25 +106,20 @@ status upright_view(image *out, uint32_t side, const surface *skin, const affine
                     uint32_t view)
 {
     const uint32_t drawn_side = MIN(ROUND_UP(side, CANVAS_STEP), CANVAS_MAX_SIDE);
-    canvas sheet = {0};
+    studio *const self = calloc(1, sizeof *self);
+    if (!self)
+        return FAIL_MEMORY();
     image drawn = {0};
-    planes *const scratch = malloc(sizeof *scratch);
-    status result = scratch ? canvas_create(&sheet, drawn_side) : FAIL_MEMORY();
+    status result = canvas_create(&self->sheet, drawn_side);
     if (result == STATUS_OK)
         result = image_create(&drawn, drawn_side, drawn_side, 3);
-    const affine camera = camera_of(skin, upright, view);
-    const bool coloured = skin->source->colours != NULL;
-    for (canvas_paint channel = PAINT_RED; result == STATUS_OK && channel <= PAINT_BLUE;
-         channel++) {
-        if (coloured || channel == PAINT_RED)
-            draw_channel(scratch, &sheet, skin, &camera, coloured ? channel : PAINT_GREY);
-        for (size_t at = 0; at < (size_t)drawn_side * drawn_side; at++)
-            drawn.pixels[3 * at + channel] = (uint8_t)((scratch->sums[at] + SAMPLES / 2) / SAMPLES);
+    if (result == STATUS_OK) {
+        const affine camera = camera_of(skin, upright, view);
+        render(&drawn, self, skin, &camera);
+        result = picture_squeeze(out, side, &drawn, region_of(&drawn), 0);
     }
-    if (result == STATUS_OK)
-        result = picture_squeeze(out, side, &drawn, image_bounds(&drawn), 0);
     image_free(&drawn);
-    canvas_free(&sheet);
-    free(scratch);
+    canvas_free(&self->sheet);
+    free(self);
     return result;
 }
