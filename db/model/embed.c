@@ -50,7 +50,7 @@ status embed_picture_file(embed_target out, span file, uint32_t threads)
     if (!out.instance)
         return STATUS_OK;
     image picture;
-    TRY(image_decode(&picture, file, MODEL_DECODED_SIDE));
+    TRY(image_decode_for_view(&picture, file, out.how->frame));
     const status result = embed_picture(out, &picture, threads);
     image_free(&picture);
     return result;

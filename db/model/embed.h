@@ -7,9 +7,6 @@
 #include "descriptors/model/encoder.h"
 #include "descriptors/model/model_descriptor.h"
 
-/* What to pass to image_decode as `least_side`, so that a file always gets the same vector. */
-enum { MODEL_DECODED_SIDE = 512 };
-
 /* Where vectors go: the model's stored form in one view, and in those that follow it. */
 typedef struct {
     const stored_settings *how;
@@ -22,7 +19,7 @@ typedef struct {
 embed_target embed_target_of(uint8_t *views, const feature_layout *layout,
                              const stored_settings *how);
 
-/* `picture` is as it was decoded: RGB or RGBA, and not framed. */
+/* `picture` is as image_decode_for_view gives it: RGB or RGBA, and not framed. */
 status embed_picture(embed_target out, const image *picture, uint32_t threads);
 status embed_picture_file(embed_target out, span file, uint32_t threads);
 

@@ -12,16 +12,42 @@ enum { SAMPLES = 4, CANVAS_STEP = 16, MAX_PIXELS = CANVAS_MAX_SIDE * CANVAS_MAX_
 
 static const float plain_gain = 0.8F; /* makes grey stand out from the white background */
 static const double light_left = 0.3, light_up = 0.4;
+static const double foot_height = 0.02; /* as a share of the mesh's height */
 
 /* In degrees: around the object, and above the horizon. */
 static const double eyes[UPRIGHT_VIEW_COUNT][2] = {{20, 18},  {65, 18},  {110, 18}, {155, 18},
                                                    {200, 18}, {245, 18}, {290, 18}, {335, 18},
                                                    {35, 55},  {155, 55}, {275, 55}, {215, -45}};
 
+/* How broadly the mesh would stand with this axis up: the box around its lowest vertices, as a
+ * share of the box around them all, seen from above. */
+static double footing(const surface *skin, size_t up)
+{
+    const mesh *const shape = skin->source;
+    const size_t corners = 3 * (size_t)shape->triangle_count;
+    double lowest = INFINITY, share = 1;
+    for (size_t corner = 0; corner < corners; corner++)
+        lowest = MIN(lowest, shape->positions[3 * (size_t)shape->triangles[corner] + up]);
+    for (size_t axis = (up + 1) % 3; axis != up; axis = (axis + 1) % 3) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t corner = 0; corner < corners; corner++) {
+            const float *const at = shape->positions + 3 * (size_t)shape->triangles[corner];
+            if (at[up] <= lowest + foot_height * skin->extent[up]) {
+                least = MIN(least, at[axis]);
+                most = MAX(most, at[axis]);
+            }
+        }
+        share *= skin->extent[axis] > 0 ? (most - least) / skin->extent[axis] : 1;
+    }
+    return share;
+}
+
 affine upright_pose(const surface *skin)
 {
     static const double z_to_y[3][3] = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}};
-    return skin->source->up == MESH_UP_Y ? AFFINE_IDENTITY : affine_turn(&AFFINE_IDENTITY, z_to_y);
+    const mesh_up up = skin->source->up;
+    const bool y_up = up == MESH_UP_UNKNOWN ? footing(skin, 1) > footing(skin, 2) : up == MESH_UP_Y;
+    return y_up ? AFFINE_IDENTITY : affine_turn(&AFFINE_IDENTITY, z_to_y);
 }
 
 /* The axes run to the right, down and towards the eye, and the object fills the canvas. */
