@@ -470,7 +470,8 @@ typedef struct {
 
 /* Finds the objects in files and folders. `db` is the database that they are meant for, or NULL if
  * there is none yet. A bad file gives a note, not a failure. With PVDB_ADD_REPLACE, an object that
- * cannot be read whole is refused. The collection owns all that it points to. */
+ * cannot be read whole is refused. An array from a .npz file is an input of `bytes`, with that
+ * file's path as its `root`. The collection owns all that it points to. */
 pvdb_status pvdb_collect(pvdb_collection **out, pvdb *db, const char *const *paths, size_t count,
                          const pvdb_collect_options *options);
 void pvdb_collection_free(pvdb_collection *collection);
@@ -478,6 +479,15 @@ void pvdb_collection_free(pvdb_collection *collection);
 /* pvdb_add_many for a collection. It also remembers, for pvdb_sync, how each folder was grouped. */
 pvdb_status pvdb_collection_add(pvdb *db, const pvdb_collection *collection,
                                 const pvdb_bulk_options *options);
+
+/* Describes the inputs of each of `objects`, on all cores. One that fails leaves NULL in `out` and
+ * is passed to `failed`, with `work->context`; the call itself fails only if it is cancelled or
+ * memory runs out. Progress counts objects. */
+pvdb_status pvdb_describe_many(pvdb_description **out, pvdb_purpose purpose, pvdb *db,
+                               const pvdb_addition *objects, size_t count,
+                               void (*failed)(void *context, size_t index, pvdb_status status,
+                                              const char *message),
+                               const pvdb_work *work);
 
 typedef enum {
     PVDB_SYNC_ADDED,
@@ -901,6 +911,31 @@ typedef struct {
 pvdb_status pvdb_evaluate(pvdb_evaluation **out, pvdb_txn *txn,
                           const pvdb_evaluate_options *options);
 void pvdb_evaluation_free(pvdb_evaluation *evaluation);
+
+/* Counts of pictures. Those of stored objects are asked twice, the second time with their objects
+ * left out. */
+typedef struct {
+    uint64_t stored;       /* pictures of a stored object */
+    uint64_t top_1, top_5; /* of those: it is the first candidate, or among the first five */
+    uint64_t named;        /* of those: it is the match */
+    uint64_t misnamed;     /* of those: another object is the match */
+    uint64_t absent;       /* pictures of an object that is left out, or was never stored */
+    uint64_t absent_named; /* of those: there is a match all the same */
+} pvdb_identify_scores;
+
+typedef struct {
+    const char *const *classes; /* the names of the pictures' additions, in order */
+    size_t class_count;
+    pvdb_identify_scores overall;
+    const pvdb_identify_scores *by_class;
+} pvdb_identify_evaluation;
+
+/* Scores pvdb_identify on the options' `pictures`, under the filters of the first setting. An
+ * addition's name means the stored object of that name; failing that, those in a folder or with a
+ * file name of that name, as meshes are; failing that, those with that label. */
+pvdb_status pvdb_evaluate_identify(pvdb_identify_evaluation **out, pvdb_txn *txn,
+                                   const pvdb_evaluate_options *options);
+void pvdb_identify_evaluation_free(pvdb_identify_evaluation *evaluation);
 
 /* ---- Upkeep ---- */
 
