@@ -57,7 +57,13 @@ uint32_t column_seek(const field_column *from, uint32_t first, span key);
 
 static inline uint32_t column_class_start(const field_column *from, key_class class_byte)
 {
-    return column_seek(from, 0, (span){&(uint8_t){(uint8_t)class_byte}, 1});
+    /* Most columns have one class or two, so their ends usually tell. */
+    const span least = {&(uint8_t){(uint8_t)class_byte}, 1};
+    if (from->key_count == 0 || key_compare(column_key(from, 0), least) >= 0)
+        return 0;
+    if (key_compare(column_key(from, from->key_count - 1), least) < 0)
+        return from->key_count;
+    return column_seek(from, 0, least);
 }
 
 /* Sets out[row] to `value` for the rows of the keys from `first` to before `end`. */

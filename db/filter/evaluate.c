@@ -10,10 +10,14 @@ static void mark_unmatched(uint8_t *out, const step *test, const field_column *f
     memset(out, test->if_null, RANGE_ROWS);
     if (!test->negated || test->if_null == TRUTH_FALSE)
         return;
-    for (key_class class_byte = 0; class_byte < KEY_OMITTED; class_byte++)
+    uint32_t first = 0;
+    for (key_class class_byte = 0; first < from->key_count && class_byte < KEY_OMITTED;
+         class_byte++) {
+        const uint32_t end = column_class_start(from, class_byte + 1);
         if (test->comparable >> class_byte & 1 && class_byte != KEY_FOLDED)
-            column_mark(out, from, column_class_start(from, class_byte),
-                        column_class_start(from, class_byte + 1), TRUTH_FALSE);
+            column_mark(out, from, first, end, TRUTH_FALSE);
+        first = end;
+    }
 }
 
 static void mark_intervals(uint8_t *out, const expression *whole, const step *test,
@@ -32,20 +36,28 @@ static void mark_intervals(uint8_t *out, const expression *whole, const step *te
     }
 }
 
-static void mark_key_set(uint8_t *out, const expression *whole, const step *test,
-                         const field_column *from)
+/* Looks up the keys from `first` to before `end`, and marks each run of those that are found. */
+static void mark_found(uint8_t *out, key_set set, const field_column *from, uint32_t first,
+                       uint32_t end)
 {
-    uint32_t first = 0; /* of the run of keys that are in the set */
-    for (uint32_t index = 0; index < from->key_count; index++) {
-        const span key = column_key(from, index);
-        if (key.size && key.data[0] != KEY_FOLDED &&
-            expression_find_key(whole, test->operand, key, key_hash(key))->key.count)
+    const field_column own = *from; /* which stays in registers */
+    for (uint32_t index = first; index < end; index++) {
+        const span key = column_key(&own, index);
+        if (key_set_slot(set, key, key_hash(key))->key.count)
             continue;
         if (first < index)
             column_mark(out, from, first, index, TRUTH_TRUE);
         first = index + 1;
     }
-    column_mark(out, from, first, from->key_count, TRUTH_TRUE);
+    column_mark(out, from, first, end, TRUTH_TRUE);
+}
+
+static void mark_key_set(uint8_t *out, const expression *whole, const step *test,
+                         const field_column *from)
+{
+    const key_set set = expression_key_set(whole, test);
+    mark_found(out, set, from, 0, column_class_start(from, KEY_FOLDED));
+    mark_found(out, set, from, column_class_start(from, KEY_UNICODE), from->key_count);
 }
 
 /* Gives each row its value, or none if it has several. */

@@ -111,7 +111,7 @@ status expression_end_list(expression *self, step test)
     TRY(buffer_status(&self->constants));
     TRY(buffer_status(&self->intervals));
     /* Mostly empty slots make most look-ups end at the first, which the processor then expects. */
-    const uint64_t wanted = MIN(16 * (uint64_t)count, 2 * (uint64_t)count + 8192);
+    const uint64_t wanted = MIN(16 * (uint64_t)count, 2 * (uint64_t)count + 4096);
     test.type = STEP_KEY_SET;
     test.operand = (slice){(uint32_t)(self->slots.size / sizeof(key_slot)), 1};
     while (test.operand.count < wanted)
@@ -124,7 +124,7 @@ status expression_end_list(expression *self, step test)
         const slice key = ((const interval *)self->intervals.data)[index].low;
         const span bytes = expression_bytes(self, key);
         const uint32_t hash = key_hash(bytes);
-        *expression_find_key(self, test.operand, bytes, hash) = (key_slot){hash, key};
+        *key_set_slot(expression_key_set(self, &test), bytes, hash) = (key_slot){hash, key};
     }
     self->intervals.size = first * sizeof(interval);
     return expression_add_step(self, test);

@@ -93,15 +93,26 @@ static inline span expression_bytes(const expression *self, slice part)
     return (span){self->constants.data + part.first, part.count};
 }
 
-/* The slot of a key set that has this key, or the empty one where it belongs. */
-static inline key_slot *expression_find_key(const expression *self, slice set, span key,
-                                            uint32_t hash)
+typedef struct {
+    key_slot *slots;
+    uint32_t mask;
+    const uint8_t *constants;
+} key_set;
+
+static inline key_set expression_key_set(const expression *self, const step *test)
 {
-    key_slot *const slots = (key_slot *)self->slots.data + set.first;
+    return (key_set){(key_slot *)self->slots.data + test->operand.first, test->operand.count - 1,
+                     self->constants.data};
+}
+
+/* The slot that has this key, or the empty one where it belongs. */
+static inline key_slot *key_set_slot(key_set set, span key, uint32_t hash)
+{
     for (uint32_t at = hash;; at++) {
-        key_slot *const slot = &slots[at & (set.count - 1)];
+        key_slot *const slot = &set.slots[at & set.mask];
         if (!slot->key.count ||
-            (slot->hash == hash && key_equal(expression_bytes(self, slot->key), key)))
+            (slot->hash == hash &&
+             key_equal((span){set.constants + slot->key.first, slot->key.count}, key)))
             return slot;
     }
 }

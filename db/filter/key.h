@@ -87,6 +87,13 @@ static inline bool key_equal(span a, span b)
 
 static inline uint32_t key_hash(span key)
 {
+    /* One product is enough for the usual key, a number or a word. */
+    if (key.size >= 8 && key.size <= 16) {
+        __extension__ const unsigned __int128 product =
+            (unsigned __int128)(load_u64(key.data) ^ XXH_PRIME64_1) *
+            (load_u64(key.data + key.size - 8) ^ XXH_PRIME64_2);
+        return (uint32_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) * XXH_PRIME64_3 >> 32);
+    }
     return (uint32_t)XXH3_64bits(key.data, key.size);
 }
 

@@ -6,11 +6,11 @@
 
 enum { CONTEXT = 30 }; /* bytes shown on each side of a mistake */
 
-/* Each list ends with NULL. */
+/* Each list has its ASCII first, and ends with NULL. */
 static const char *const spaces[] = {" ",      "\t",     "\n",     "\r",     "\f",     "\u00a0",
                                      "\u2009", "\u200b", "\u202f", "\u3000", "\ufeff", NULL};
 static const char *const single_quotes[] = {"'", "\u2018", "\u2019", "\u201a", NULL};
-static const char *const double_quotes[] = {"\"", "\u201c", "\u201d", "\u201e", "`", NULL};
+static const char *const double_quotes[] = {"\"", "`", "\u201c", "\u201d", "\u201e", NULL};
 static const char *const minus_signs[] = {"-", "\u2212", "\u2013", NULL};
 
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
 } symbol;
 
 /* The first that fits counts. */
-static const symbol symbols[] = {{"<=", TOKEN_COMPARISON, LESS | EQUAL},
+static const symbol symbols[] = {{",", TOKEN_COMMA, 0},
+                                 {"<=", TOKEN_COMPARISON, LESS | EQUAL},
                                  {">=", TOKEN_COMPARISON, GREATER | EQUAL},
                                  {"<>", TOKEN_COMPARISON, UNEQUAL},
                                  {"!=", TOKEN_COMPARISON, UNEQUAL},
@@ -32,8 +33,7 @@ static const symbol symbols[] = {{"<=", TOKEN_COMPARISON, LESS | EQUAL},
                                  {"\u2265", TOKEN_COMPARISON, GREATER | EQUAL},
                                  {"\u2260", TOKEN_COMPARISON, UNEQUAL},
                                  {"(", TOKEN_OPEN, 0},
-                                 {")", TOKEN_CLOSE, 0},
-                                 {",", TOKEN_COMMA, 0}};
+                                 {")", TOKEN_CLOSE, 0}};
 
 static bool continues_character(char byte)
 {
@@ -70,7 +70,7 @@ static size_t prefix_size(const char *text, const char *prefix)
 /* The size of the one of `list` that the text starts with, or 0. */
 static size_t starts_with(const char *text, const char *const *list)
 {
-    for (; *list; list++)
+    for (; *list && ((uint8_t)*text >= 0x80 || (uint8_t) * *list < 0x80); list++)
         if (prefix_size(text, *list))
             return strlen(*list);
     return 0;
@@ -159,7 +159,8 @@ static void take_number(lexer *self, size_t sign_size)
 static status take_token(lexer *self)
 {
     const char *const text = self->source + self->start;
-    const symbol *const found = symbol_at(text);
+    const bool quoted = starts_with(text, single_quotes);
+    const symbol *const found = quoted ? NULL : symbol_at(text);
     const size_t sign_size = *text == '+' ? 1 : starts_with(text, minus_signs);
     if (!*text) {
         self->type = TOKEN_END;
@@ -167,7 +168,7 @@ static status take_token(lexer *self)
         self->type = found->type;
         self->comparison = found->comparison;
         self->end += strlen(found->spelling);
-    } else if (starts_with(text, single_quotes)) {
+    } else if (quoted) {
         self->type = TOKEN_TEXT;
         return take_quoted(self, single_quotes);
     } else if (ascii_is_digit((uint8_t)text[sign_size + (text[sign_size] == '.')])) {

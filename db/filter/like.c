@@ -1,11 +1,10 @@
 /* Matching a pattern against all the texts of a column.
  *
- * The pieces at the pattern's ends are compared a word at a time. For each of the others, a kernel
- * finds its places in all the keys at once, since they lie end to end. Patterns that do not suit
- * this, as '_' does not suit text beyond ASCII, go byte by byte. */
+ * The keys lie end to end, so they are matched all at once, with a bit for each of their bytes: a
+ * kernel finds where each piece of the pattern occurs, and shifts and additions move cursors from
+ * piece to piece. What does not suit this, as '_' does not suit text beyond ASCII, goes byte by
+ * byte. */
 #include "db/filter/like.h"
-
-enum { MAX_PIECES = 8 };
 
 bool like_compile(buffer *out, span pattern, uint8_t escape)
 {
@@ -63,155 +62,143 @@ static bool matches(span text, span pattern)
     return next == pattern.size || (next + 1 == pattern.size && pattern.data[next] == LIKE_ANY_RUN);
 }
 
-/* Gives the number of pieces, or 0 if they are too many or too long for the kernel. */
-static size_t split(span out[MAX_PIECES], span pattern)
-{
-    size_t count = 0;
-    for (size_t start = 0, at = 0; at <= pattern.size; at++) {
-        if (at < pattern.size && pattern.data[at] != LIKE_ANY_RUN)
-            continue;
-        if (count == MAX_PIECES || at - start > MAX_PIECE)
-            return 0;
-        out[count++] = (span){pattern.data + start, at - start};
-        start = at + 1;
-    }
-    return count;
-}
-
-/* A key that fits the pieces so far. The places count bytes from the start of the run's text. */
-typedef struct {
-    uint32_t key;
-    uint32_t start, end; /* of what those pieces have left of it */
-} survivor;
-
-/* Adjacent keys of a column that are being matched. Each piece thins out the survivors. */
+/* Bit i of a stream belongs to byte i of a run of keys. */
 typedef struct {
     span text;
-    survivor *survivors;
-    uint32_t count;
-    uint8_t *found; /* a bit for each place, from the kernel */
-} key_run;
+    size_t words;         /* in each stream, with room for one bit after the text */
+    uint64_t *boundaries; /* the keys' class bytes, and the end of the text */
+    uint64_t *found;      /* the places at which the current piece matches */
+    uint64_t *cursors;    /* the places up to which a key fits the pattern so far */
+} streams;
 
-/* Up to eight bytes of a piece, which end `back` bytes before the piece does. */
-typedef struct {
-    uint64_t case_bits, used, wanted;
-} word_test;
-
-static word_test word_test_of(span piece, size_t back)
+/* Keeps the cursors that are in `mask`, and moves them on by 1 to 63 bytes. */
+static void advance(const streams *self, const uint64_t *mask, size_t size)
 {
-    word_test test = {0};
-    for (size_t lane = 0; lane < MIN(piece.size - back, 8); lane++) {
-        const uint64_t byte = piece.data[piece.size - back - 1 - lane], shift = 56 - 8 * lane;
-        if (byte == LIKE_ANY_CHARACTER)
+    uint64_t *const cursors = self->cursors, carried = 0;
+    for (size_t word = 0, words = self->words; word < words; word++) {
+        const uint64_t kept = cursors[word] & mask[word];
+        cursors[word] = kept << size | carried;
+        carried = kept >> (64 - size);
+    }
+}
+
+/* For '%': fills each key with cursors from its first one to its end. Adding a cursor to the bits
+ * inside keys carries through just those. */
+static void spread(const streams *self)
+{
+    uint64_t *const cursors = self->cursors, carry = 0;
+    const uint64_t *const boundaries = self->boundaries;
+    for (size_t word = 0, words = self->words; word < words; word++) {
+        const uint64_t inside = ~boundaries[word], moving = (cursors[word] | carry) & inside;
+        const uint64_t sum = moving + inside;
+        cursors[word] |= carry | (sum ^ inside);
+        carry = sum < moving;
+    }
+}
+
+static void put_cursors_at_starts(const streams *self)
+{
+    memcpy(self->cursors, self->boundaries, self->words * sizeof *self->cursors);
+    advance(self, self->boundaries, 1);
+}
+
+static void take_pattern(const streams *self, span pattern)
+{
+    /* After a leading '%', every place has a cursor. */
+    const bool floats = pattern.size && *pattern.data == LIKE_ANY_RUN;
+    if (floats)
+        memset(self->cursors, 0xff, self->words * sizeof *self->cursors);
+    else
+        put_cursors_at_starts(self);
+    for (size_t at = floats, size; at < pattern.size; at += size) {
+        const uint8_t *const piece = pattern.data + at;
+        size = 1;
+        if (*piece == LIKE_ANY_RUN) {
+            spread(self);
             continue;
-        test.case_bits |= (uint64_t)like_case_bit((uint8_t)byte) << shift;
-        test.used |= UINT64_C(0xff) << shift;
-        test.wanted |= byte << shift;
-    }
-    return test;
-}
-
-/* The piece must start or end the key. Words are read backwards from its end, and what they take
- * in before the first key is the column's head. */
-static void take_anchored(key_run *run, span piece, bool at_start)
-{
-    const uint32_t size = (uint32_t)piece.size;
-    for (uint32_t back = 0; back < size; back += 8) {
-        const word_test test = word_test_of(piece, back);
-        const uint32_t taken = back + 8 < size ? 0 : size;
-        const uint8_t *const words = run->text.data - back - 8;
-        survivor *kept = run->survivors;
-        for (const survivor *next = kept, *const end = next + run->count; next < end; next++) {
-            const survivor one = *next;
-            if (one.start + size > one.end)
-                continue;
-            const uint64_t word = load_u64(words + (at_start ? one.start + size : one.end));
-            *kept = at_start ? (survivor){one.key, one.start + taken, one.end}
-                             : (survivor){one.key, one.start, one.end - taken};
-            kept += ((word | test.case_bits) & test.used) == test.wanted;
         }
-        run->count = (uint32_t)(kept - run->survivors);
+        if (*piece == LIKE_ANY_CHARACTER) {
+            for (size_t word = 0; word < self->words; word++)
+                self->found[word] = ~self->boundaries[word];
+        } else {
+            while (at + size < pattern.size && size < MAX_PIECE && piece[size] < LIKE_ANY_CHARACTER)
+                size++;
+            like_kernels()->find(self->found, self->text, (span){piece, size});
+        }
+        advance(self, self->found, size);
     }
 }
 
-/* The piece may be anywhere. Its first place leaves the most for the pieces after it. */
-static void take_floating(key_run *run, span piece)
+/* A key fits if a cursor has reached the boundary after it. */
+static void mark_fitting(uint8_t out[RANGE_ROWS], const field_column *from, uint32_t first,
+                         uint32_t count, const streams *self, uint8_t value)
 {
-    enum { WINDOW = 56 }; /* bits that one load gives at any place */
-    const uint8_t *const found = run->found;
-    if (run->count)
-        like_kernels()->find(run->found, run->text, piece);
-    survivor *kept = run->survivors;
-    for (const survivor *next = kept, *const end = next + run->count; next < end; next++) {
-        survivor one = *next;
-        uint32_t gap;
-        do {
-            const uint64_t bits = load_u64(found + one.start / 8) >> one.start % 8;
-            gap = (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << WINDOW);
-            one.start += gap;
-        } while ((gap == WINDOW) & (one.start < one.end));
-        one.start += (uint32_t)piece.size;
-        *kept = one;
-        kept += one.start <= one.end;
+    const field_column own = *from; /* which a store to `out` cannot change */
+    const uint64_t *const cursors = self->cursors;
+    const uint32_t origin = (uint32_t)(self->text.data - own.keys.data),
+                   size = (uint32_t)self->text.size;
+    const uint8_t *const ends = own.key_starts + sizeof(uint32_t) * (first + 1);
+    const uint32_t start = column_row_start(&own, first);
+    /* Where each key has one row, as with names, there is no branch to mispredict. */
+    const bool unique = column_row_start(&own, first + count) == (uint64_t)start + count;
+    for (size_t index = 0; unique && index < count; index++) {
+        const uint32_t end = MIN(load_u32(ends + sizeof(uint32_t) * index) - origin, size);
+        out[column_row(&own, start + (uint32_t)index)] |=
+            (uint8_t)((cursors[end / 64] >> end % 64 & 1) * value);
     }
-    run->count = (uint32_t)(kept - run->survivors);
+    for (uint32_t index = 0; !unique && index < count; index++) {
+        const uint32_t end = MIN(load_u32(ends + sizeof(uint32_t) * index) - origin, size);
+        if (cursors[end / 64] >> end % 64 & 1)
+            column_mark(out, from, first + index, first + index + 1, value);
+    }
 }
 
-static status begin_run(key_run *out, const field_column *from, uint32_t first, uint32_t end,
-                        buffer *scratch)
+static status streams_begin(streams *out, const field_column *from, uint32_t first, uint32_t end,
+                            buffer *scratch)
 {
-    const field_column own = *from; /* which the stores below cannot change */
-    const uint32_t count = end - first, stop = column_key_start(&own, end);
-    const uint32_t origin = MIN(column_key_start(&own, first), stop), size = stop - origin;
-    const size_t found_size = size / 8 + 2 * sizeof(uint64_t);
+    const uint32_t stop = column_key_start(from, end),
+                   origin = MIN(column_key_start(from, first), stop);
+    const size_t words = (stop - origin) / 64 + 1;
     scratch->size = 0;
-    survivor *const all = (survivor *)buffer_extend(scratch, count * sizeof *all + found_size);
-    if (!all)
+    uint64_t *const memory = (uint64_t *)buffer_extend(scratch, 3 * words * sizeof *memory);
+    if (!memory)
         return FAIL_MEMORY();
-    *out = (key_run){{own.keys.data + origin, size}, all, count, (uint8_t *)(all + count)};
-    memset(out->found + size / 8, 0, 2 * sizeof(uint64_t));
-    for (uint32_t index = 0, start = 0; index < count; index++) {
-        const uint32_t next = MIN(column_key_start(&own, first + index + 1) - origin, size);
-        all[index] = (survivor){first + index, start + 1, next}; /* after the class byte */
-        start = next;
-    }
+    *out = (streams){{from->keys.data + origin, stop - origin},
+                     words,
+                     memory,
+                     memory + words,
+                     memory + 2 * words};
     return STATUS_OK;
 }
 
-static void mark_survivors(uint8_t out[RANGE_ROWS], const field_column *from, const key_run *run,
-                           bool whole, uint8_t value)
+/* Sets the boundaries. Returns false if some text has a class byte in it. */
+static bool streams_find_keys(const streams *self, uint32_t count)
 {
-    const field_column own = *from;
-    for (const survivor *one = run->survivors, *const end = one + run->count; one < end; one++) {
-        const uint32_t stop = column_row_start(&own, one->key + 1);
-        if (whole && one->start != one->end)
-            continue;
-        for (uint32_t place = column_row_start(&own, one->key); place < stop; place++)
-            out[column_row(&own, place)] = value;
-    }
+    if (like_kernels()->find_classes(self->boundaries, self->text) != count)
+        return false;
+    self->boundaries[self->words - 1] |= UINT64_C(1) << self->text.size % 64;
+    return true;
 }
 
 status like_mark(uint8_t out[RANGE_ROWS], const field_column *from, span pattern, uint8_t value,
                  buffer *scratch)
 {
-    span pieces[MAX_PIECES];
-    const size_t count = split(pieces, pattern);
-    const uint32_t first = column_class_start(from, KEY_ASCII);
+    uint32_t first = column_class_start(from, KEY_ASCII);
     const uint32_t end = column_class_start(from, KEY_UNICODE);
-    uint32_t in_bulk = count ? end : first; /* the end of the keys that the kernel can take */
-    if (count && memchr(pattern.data, LIKE_ANY_CHARACTER, pattern.size))
+    uint32_t in_bulk = end; /* the end of the keys that suit the streams */
+    if (memchr(pattern.data, LIKE_ANY_CHARACTER, pattern.size))
         in_bulk = column_class_start(from, KEY_FOLDED);
-    if (first < in_bulk) {
-        key_run run;
-        TRY(begin_run(&run, from, first, in_bulk, scratch));
-        take_anchored(&run, pieces[0], true);
-        if (count > 1)
-            take_anchored(&run, pieces[count - 1], false);
-        for (size_t index = 1; index + 1 < count; index++)
-            take_floating(&run, pieces[index]);
-        mark_survivors(out, from, &run, count == 1, value);
+    if (first < in_bulk && !memchr(pattern.data, KEY_ASCII, pattern.size) &&
+        !memchr(pattern.data, KEY_FOLDED, pattern.size)) {
+        streams bits;
+        TRY(streams_begin(&bits, from, first, in_bulk, scratch));
+        if (streams_find_keys(&bits, in_bulk - first)) {
+            take_pattern(&bits, pattern);
+            mark_fitting(out, from, first, in_bulk - first, &bits, value);
+            first = in_bulk;
+        }
     }
-    for (uint32_t key = MAX(first, in_bulk); key < end; key++)
+    for (uint32_t key = first; key < end; key++)
         if (matches(column_payload(from, key), pattern))
             column_mark(out, from, key, key + 1, value);
     return STATUS_OK;

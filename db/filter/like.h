@@ -12,23 +12,20 @@ enum { LIKE_ANY_RUN = 0xff, LIKE_ANY_CHARACTER = 0xfe };
  * the pattern ends with that character, or has the byte of a wildcard. */
 bool like_compile(buffer *out, span pattern, uint8_t escape);
 
-/* Sets out[row] to `value` for the rows that have a value like the compiled pattern. */
+/* Sets out[row] to `value` for the rows that have a value like the compiled pattern. No row may
+ * have a bit that `value` lacks. */
 status like_mark(uint8_t out[RANGE_ROWS], const field_column *from, span pattern, uint8_t value,
                  buffer *scratch);
 
-/* A *piece* is a part of a pattern between two '%'. */
-enum { MAX_PIECE = 64 };
+/* A *piece* is a run of a pattern's bytes without a wildcard. */
+enum { MAX_PIECE = 63 };
 
-/* The bit by which the other case of a folded byte differs, or 0. */
-static inline uint8_t like_case_bit(uint8_t byte)
-{
-    return byte >= 'a' && byte <= 'z' ? 0x20 : 0;
-}
-
+/* Each writes text.size / 64 + 1 words, with bit i for the byte text[i]. */
 struct like_kernels {
-    /* Sets bit i of `out` if the piece matches the bytes from text[i] on, taking '_' for one byte.
-     * It writes whole words, and bits where the piece would reach past the text mean nothing. */
-    void (*find)(uint8_t *out, span text, span piece);
+    /* The places at which the piece starts, in either case. */
+    void (*find)(uint64_t *out, span text, span piece);
+    /* The bytes KEY_ASCII and KEY_FOLDED. Returns their number. */
+    size_t (*find_classes)(uint64_t *out, span text);
 };
 SIMD_DECLARE(like_kernels)
 

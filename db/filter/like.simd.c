@@ -4,43 +4,56 @@
 
 enum { STEP = 64, VECTORS = STEP / VECTOR_BYTES };
 
-/* One byte of a piece: the text's byte at `offset`, with `case_bit` set, must be `wanted`. */
+/* One byte of a piece: the text's byte, with `free_bit` set, must be `wanted`. */
 typedef struct {
-    vu8 case_bit, wanted;
-    size_t offset;
+    vu8 free_bit, wanted;
 } byte_test;
 
 ALWAYS_INLINE uint64_t find_step(const uint8_t *text, const byte_test *tests, size_t count)
 {
     vu8 differences[VECTORS] = {0};
-    for (const byte_test *test = tests; test < tests + count; test++)
+    for (size_t offset = 0; offset < count; offset++)
         for (size_t part = 0; part < VECTORS; part++)
             differences[part] |=
-                (vector_load(text + test->offset + part * VECTOR_BYTES) | test->case_bit) ^
-                test->wanted;
+                (vector_load(text + offset + part * VECTOR_BYTES) | tests[offset].free_bit) ^
+                tests[offset].wanted;
     uint64_t found = 0;
     for (size_t part = 0; part < VECTORS; part++)
         found |= vector_zero_bytes(differences[part]) << part * VECTOR_BYTES;
     return found;
 }
 
-static void find(uint8_t *out, span text, span piece)
+ALWAYS_INLINE void find_all(uint64_t *out, span text, const byte_test *tests, size_t count)
 {
-    byte_test tests[MAX_PIECE];
-    size_t count = 0;
-    for (size_t offset = 0; offset < piece.size; offset++) {
-        const uint8_t byte = piece.data[offset], case_bit = like_case_bit(byte);
-        if (byte != LIKE_ANY_CHARACTER)
-            tests[count++] = (byte_test){(vu8){0} + case_bit, (vu8){0} + byte, offset};
-    }
-    uint8_t padded[STEP + MAX_PIECE] = {0};
-    for (size_t at = 0; at < text.size; at += STEP) {
+    uint8_t padded[2 * STEP]; /* no test wants a zero */
+    for (size_t at = 0; at <= text.size; at += STEP) {
         const uint8_t *from = text.data + at;
-        if (text.size - at < STEP + piece.size)
+        if (text.size - at < sizeof padded) {
+            memset(padded, 0, sizeof padded);
             from = memcpy(padded, from, text.size - at);
-        const uint64_t found = find_step(from, tests, count);
-        memcpy(out + at / 8, &found, sizeof found);
+        }
+        out[at / STEP] = find_step(from, tests, count);
     }
 }
 
-const struct like_kernels SIMD_NAME(like_kernels) = {.find = find};
+static void find(uint64_t *out, span text, span piece)
+{
+    byte_test tests[MAX_PIECE];
+    for (size_t offset = 0; offset < piece.size; offset++) {
+        const uint8_t byte = piece.data[offset], case_bit = byte >= 'a' && byte <= 'z' ? 0x20 : 0;
+        tests[offset] = (byte_test){(vu8){0} + case_bit, (vu8){0} + byte};
+    }
+    find_all(out, text, tests, piece.size);
+}
+
+static size_t find_classes(uint64_t *out, span text)
+{
+    _Static_assert((KEY_ASCII | 1) == KEY_FOLDED, "one test finds both");
+    find_all(out, text, &(byte_test){(vu8){0} + 1, (vu8){0} + KEY_FOLDED}, 1);
+    size_t count = 0;
+    for (size_t word = 0; word <= text.size / STEP; word++)
+        count += (size_t)__builtin_popcountll(out[word]);
+    return count;
+}
+
+const struct like_kernels SIMD_NAME(like_kernels) = {.find = find, .find_classes = find_classes};

@@ -23,7 +23,7 @@ static pvdb_txn *snapshot_of(pvdb *db, uint32_t count)
         snprintf(name, sizeof name, "o%u", index);
         thing_add(txn, db, name, (thing){1, 0, 1},
                   &(pvdb_add_options){
-                      .attributes = {index % 2 ? "cup" : NULL,
+                      .attributes = {.label = index % 2 ? "cup" : NULL,
                                      .metadata = index < OBJECTS ? metadata[index] : NULL}});
     }
     assert_ok(pvdb_txn_commit(txn));

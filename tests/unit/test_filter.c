@@ -17,7 +17,7 @@ static const struct {
      "{\"price\": \"15.50\", \"sku\": \"7\", \"stock\": \"FALSE\", \"colours\": [], "
      "\"id\": 18446744073709551614, \"parts\": [{\"n\": 1}, {\"n\": 9}], \"title\": "
      "\"CAFE\u0301\", "
-     "\"date\": \"2024-03-01\", \"cost\": 20}"},
+     "\"date\": \"2024-03-01\", \"cost\": 20, \"code\": \"x\\u0002y\"}"},
     {"c", NULL, NULL,
      "{\"price\": \"n/a\", \"sku\": 7, \"stock\": null, \"title\": \"\u039f\u0394\u039f\u03a3 "
      "50%\", "
@@ -61,8 +61,10 @@ static pvdb_txn *begin_with_objects(pvdb *db)
     pvdb_txn *const txn = begin_writing(db);
     for (size_t at = 0; at < COUNT_OF(objects); at++)
         add(txn, db, objects[at].name,
-            (pvdb_attributes){objects[at].label, &objects[at].tag, objects[at].tag != NULL,
-                              objects[at].metadata});
+            (pvdb_attributes){.label = objects[at].label,
+                              .tags = &objects[at].tag,
+                              .tag_count = objects[at].tag != NULL,
+                              .metadata = objects[at].metadata});
     return txn;
 }
 
@@ -96,6 +98,7 @@ static const char *const answers[][2] = {
     {"title like '\u03bf\u03b4\u03bf\u03c2%'", "c"},
     {"title like '%!%' escape '!'", "c"},
     {"title = 'Caf\u00e9 \"1\"'", "a"},
+    {"code like 'x_y' and code not like 'x' and code not like 'y'", "b"},
     {"name like 'D_'", "d"},
     {"date >= '2024-01-01'", "b"},
     {"\"unit price\" = 2 and \u201cunit price\u201d = 2 and `unit price` = 2", "a"},
