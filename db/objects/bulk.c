@@ -26,11 +26,13 @@ typedef struct {
     size_t window;
 
     pthread_mutex_t lock;
-    pthread_cond_t room, batch;
+    pthread_cond_t space, batch;
     size_t stored, ready, started; /* the jobs below each of these, in rising order */
     size_t ready_bytes, held_bytes;
     atomic_bool stopping;
     atomic_ullong inputs_done;
+    uint64_t input_count;
+    bool gave_up; /* waiting for the write lock */
 } pipeline;
 
 static bulk_job *job_at(const pipeline *self, size_t index)
@@ -54,7 +56,7 @@ static bool count_inputs(void *context, uint64_t done, uint64_t total)
     return !self->line->stopping;
 }
 
-static bool has_room(const pipeline *self)
+static bool has_space(const pipeline *self)
 {
     return self->started - self->stored < self->window && self->held_bytes < BUDGET;
 }
@@ -82,8 +84,8 @@ static void *describe_jobs(void *argument)
     pipeline *const self = argument;
     pthread_mutex_lock(&self->lock);
     while (!self->stopping && self->started < self->count) {
-        if (!has_room(self)) {
-            pthread_cond_wait(&self->room, &self->lock);
+        if (!has_space(self)) {
+            pthread_cond_wait(&self->space, &self->lock);
             continue;
         }
         bulk_job *const job = job_at(self, self->started);
@@ -100,6 +102,15 @@ static void *describe_jobs(void *argument)
     return NULL;
 }
 
+static bool report_progress(void *context, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    const pipeline *const self = context;
+    const pvdb_work *const work = &self->store.options.work;
+    return !self->stopping &&
+           (!work->progress || work->progress(work->context, self->inputs_done, self->input_count));
+}
+
 /* Stores the jobs that are ready, up to the end of the ring. */
 static status store_ready(pipeline *self)
 {
@@ -110,7 +121,9 @@ static status store_ready(pipeline *self)
     if (count == 0)
         return STATUS_OK;
     bulk_job *const jobs = job_at(self, self->stored);
-    const status result = bulk_store_batch(&self->store, jobs, count);
+    const status result =
+        bulk_store_batch(&self->store, jobs, count, &(pvdb_work){0, report_progress, self});
+    self->gave_up = result == STATUS_CANCELLED;
     size_t size = 0;
     for (size_t index = 0; index < count; index++) {
         size += jobs[index].size;
@@ -120,7 +133,7 @@ static status store_ready(pipeline *self)
     self->stored += count;
     self->ready_bytes -= size;
     self->held_bytes -= size;
-    pthread_cond_broadcast(&self->room);
+    pthread_cond_broadcast(&self->space);
     pthread_mutex_unlock(&self->lock);
     return result;
 }
@@ -142,13 +155,10 @@ static bool await_batch(pipeline *self)
 
 static status store_jobs(pipeline *self)
 {
-    const pvdb_work *const work = &self->store.options.work;
-    uint64_t total = 0;
     for (size_t index = 0; index < self->count; index++)
-        total += self->store.additions[index].input_count;
+        self->input_count += self->store.additions[index].input_count;
     for (uint32_t ticks = 0;;) {
-        const bool go_on =
-            !work->progress || work->progress(work->context, self->inputs_done, total);
+        const bool go_on = report_progress(self, 0, 0);
         if (self->stored == self->count)
             return STATUS_OK;
         if (!go_on)
@@ -170,13 +180,13 @@ static status run(pipeline *self, uint32_t threads)
     status result = started ? store_jobs(self) : FAIL_ERRNO(error, "cannot start a thread");
     pthread_mutex_lock(&self->lock);
     self->stopping = true;
-    pthread_cond_broadcast(&self->room);
+    pthread_cond_broadcast(&self->space);
     pthread_mutex_unlock(&self->lock);
     while (started)
         pthread_join(workers[--started], NULL);
     if (result != STATUS_CANCELLED)
         return result;
-    while (self->stored < self->ready)
+    while (self->stored < self->ready && !self->gave_up)
         TRY(store_ready(self));
     return FAIL(STATUS_CANCELLED, "adding was cancelled");
 }
@@ -189,7 +199,7 @@ pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count
     pipeline self = {.count = count,
                      .window = MIN(count, WINDOW),
                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .room = PTHREAD_COND_INITIALIZER};
+                     .space = PTHREAD_COND_INITIALIZER};
     TRY(bulk_store_begin(&self.store, db, additions, options));
     const uint32_t threads = parallel_threads(self.store.options.work.threads);
     const uint32_t outer = (uint32_t)MIN(threads, count);

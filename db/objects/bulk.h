@@ -8,7 +8,9 @@ typedef struct {
     size_t index; /* among the additions */
     bool finished;
     pvdb_description *description;
-    size_t size; /* of the description */
+    buffer *packed; /* what source_pack made of each of its sources, or NULL */
+    uint32_t packed_count;
+    size_t size; /* of those two */
     status result;
     pvdb_outcome outcome;
     char *text; /* the failure's message, or what outcome.same_as points to */
@@ -29,8 +31,9 @@ status bulk_store_begin(bulk_store *out, pvdb *db, const pvdb_addition *addition
 /* On any thread. A failure goes into the job. */
 void bulk_describe(bulk_job *job, const bulk_store *store, const pvdb_work *work);
 
-/* Stores the jobs in one transaction and reports them. Fails only if the database does. */
-status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count);
+/* Stores the jobs in one transaction and reports them. Fails only if the database does, or if
+ * `waiting` cancels the wait for its lock. */
+status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count, const pvdb_work *waiting);
 
 /* `result` if that is a failure, or else the first failure of a job. */
 status bulk_store_end(bulk_store *store, status result);

@@ -3,6 +3,8 @@
 
 #include "db/objects/catalogue.h"
 #include "db/objects/change.h"
+#include "db/objects/source_codec.h"
+#include "db/reserved.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -11,12 +13,13 @@ status bulk_store_begin(bulk_store *out, pvdb *db, const pvdb_addition *addition
                         const pvdb_bulk_options *options)
 {
     *out = (bulk_store){.db = db, .additions = additions};
+    TRY(RESERVED_CHECK(options));
     if (options)
         out->options = *options;
     if (!db->writable && !out->options.dry_run)
         return FAIL(STATUS_INVALID, "%s: the database was opened for reading", db->shared->path);
     pvdb_txn *txn;
-    TRY(pvdb_read_begin(&txn, db));
+    TRY(pvdb_read_begin_with(&txn, db, &out->options.work));
     const status result = settings_check_current(&txn->schema.settings);
     pvdb_txn_end(txn);
     return result;
@@ -34,12 +37,13 @@ static const char *message_of(const char *text)
     return text ? text : "out of memory";
 }
 
-/* Sets `taken` if the name is taken, and the recipe either way. No snapshot outlives the look. */
-static status look_up(bool *taken, stored_settings *how, pvdb *db, const char *name)
+/* Sets `taken` if the name is taken, and the settings either way. No snapshot outlives the look. */
+static status look_up(bool *taken, stored_settings *how, pvdb *db, const char *name,
+                      const pvdb_work *work)
 {
     pvdb_txn *txn;
     uint64_t id;
-    TRY(pvdb_read_begin(&txn, db));
+    TRY(pvdb_read_begin_with(&txn, db, work));
     const status result = catalogue_find_id(&id, txn, name);
     *taken = id != 0;
     *how = txn->schema.settings;
@@ -49,11 +53,11 @@ static status look_up(bool *taken, stored_settings *how, pvdb *db, const char *n
 
 /* A refusal does not count yet: an earlier addition may still change the object. */
 static status needs_features(bool *needed, pvdb *db, const pvdb_addition *addition,
-                             const pvdb_description *identified)
+                             const pvdb_description *identified, const pvdb_work *work)
 {
     pvdb_txn *txn;
     change plan;
-    TRY(pvdb_read_begin(&txn, db));
+    TRY(pvdb_read_begin_with(&txn, db, work));
     const status result = change_plan(&plan, txn, addition->name, identified, &addition->options);
     *needed = result == STATUS_OK && change_stores_views(&plan);
     change_free(&plan);
@@ -67,11 +71,11 @@ static status describe_addition(pvdb_description **out, pvdb *db, const pvdb_add
 {
     stored_settings how;
     describe_request request = {&how, addition->inputs, addition->input_count, *work, false};
-    TRY(look_up(&request.content_only, &how, db, addition->name));
+    TRY(look_up(&request.content_only, &how, db, addition->name, work));
     TRY(describe(out, &request));
     bool needed = false;
     if (request.content_only)
-        TRY(needs_features(&needed, db, addition, *out));
+        TRY(needs_features(&needed, db, addition, *out, work));
     if (!needed)
         return STATUS_OK;
     pvdb_description_free(*out);
@@ -79,14 +83,48 @@ static status describe_addition(pvdb_description **out, pvdb *db, const pvdb_add
     return describe(out, &request);
 }
 
+/* Compressing is done here, so that it is done on all cores and outside the write lock. */
+static status pack_sources(bulk_job *job)
+{
+    const pvdb_description *const from = job->description;
+    if (!from->sources || from->features.view_count == 0 || !from->settings.keep_sources)
+        return STATUS_OK;
+    job->packed = calloc(from->manifest.source_count, sizeof *job->packed);
+    if (!job->packed)
+        return FAIL_MEMORY();
+    reader in = {.rest = from->manifest.entries};
+    while (job->packed_count < from->manifest.source_count) {
+        const manifest_entry entry = manifest_next(&in);
+        const uint32_t index = job->packed_count++;
+        TRY(source_pack(&job->packed[index], content_key(&entry.id),
+                        buffer_span(description_source(from, index))));
+        job->size += job->packed[index].size;
+    }
+    return STATUS_OK;
+}
+
+static void free_contents(bulk_job *job)
+{
+    while (job->packed_count)
+        buffer_free(&job->packed[--job->packed_count]);
+    free(job->packed);
+    pvdb_description_free(job->description);
+    job->packed = NULL;
+    job->description = NULL;
+}
+
 void bulk_describe(bulk_job *job, const bulk_store *store, const pvdb_work *work)
 {
-    const status result =
+    status result =
         describe_addition(&job->description, store->db, &store->additions[job->index], work);
-    if (description_deliver(&job->description, result) == STATUS_OK)
-        job->size = description_size(job->description);
-    else
+    if (result == STATUS_OK && !store->options.dry_run)
+        result = pack_sources(job);
+    if (result == STATUS_OK) {
+        job->size += description_size(job->description);
+    } else {
         fail_job(job, result);
+        free_contents(job);
+    }
 }
 
 typedef struct {
@@ -133,6 +171,7 @@ static status store_job(bulk_store *store, bulk_job *job, pvdb_txn *txn, change 
                                          false}));
         TRY(change_plan(plan, txn, addition->name, job->description, &addition->options));
     }
+    plan->packed = job->packed;
     TRY(change_foresee(&job->outcome, txn, plan));
     if (job->outcome.same_as && !(job->outcome.same_as = job->text = strdup(job->outcome.same_as)))
         return FAIL_MEMORY();
@@ -153,19 +192,17 @@ static void report(bulk_store *store, bulk_job *job)
     }
 }
 
-status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count)
+status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count, const pvdb_work *waiting)
 {
     pvdb_txn *txn;
-    TRY(store->options.dry_run ? pvdb_read_begin(&txn, store->db)
-                               : pvdb_write_begin(&txn, store->db));
+    TRY(txn_begin(&txn, store->db, store->options.dry_run ? 0 : TXN_WRITE, waiting));
     for (bulk_job *job = jobs; job < jobs + count; job++) {
         if (job->result != STATUS_OK)
             continue;
         change plan;
         const status result = store_job(store, job, txn, &plan);
         change_free(&plan);
-        pvdb_description_free(job->description);
-        job->description = NULL;
+        free_contents(job);
         if (txn->failure != STATUS_OK) {
             pvdb_txn_end(txn);
             return result;
@@ -190,8 +227,7 @@ status bulk_store_end(bulk_store *store, status result)
 
 void bulk_job_free(bulk_job *job)
 {
-    pvdb_description_free(job->description);
+    free_contents(job);
     free(job->text);
-    job->description = NULL;
     job->text = NULL;
 }

@@ -7,15 +7,15 @@
  * in the whole of what is kept are thus listed in the order of their hashes. */
 enum { MAX_KEY = 511, NAME_KEPT = MAX_KEY - sizeof(pvdb_content_id) };
 
-static span name_key(uint8_t room[MAX_KEY], const char *name)
+static span name_key(uint8_t space[MAX_KEY], const char *name)
 {
     const span whole = {(const uint8_t *)name, strlen(name)};
     if (whole.size < MAX_KEY)
         return whole;
     const pvdb_content_id hash = content_id_of(whole);
-    memcpy(room, whole.data, NAME_KEPT);
-    memcpy(room + NAME_KEPT, hash.bytes, sizeof hash.bytes);
-    return (span){room, MAX_KEY};
+    memcpy(space, whole.data, NAME_KEPT);
+    memcpy(space + NAME_KEPT, hash.bytes, sizeof hash.bytes);
+    return (span){space, MAX_KEY};
 }
 
 /* Half of the content id is enough to find the candidates, and keeps the table small. */
@@ -53,11 +53,11 @@ static status read_id(uint64_t *id, const pvdb_txn *txn, span value)
 
 status catalogue_find_id(uint64_t *id, const pvdb_txn *txn, const char *name)
 {
-    uint8_t room[MAX_KEY];
+    uint8_t space[MAX_KEY];
     span value;
     *id = 0;
     TRY(name_check(name));
-    TRY(table_get(&value, txn, TABLE_NAMES, name_key(room, name)));
+    TRY(table_get(&value, txn, TABLE_NAMES, name_key(space, name)));
     return value.data ? read_id(id, txn, value) : STATUS_OK;
 }
 
@@ -112,7 +112,8 @@ status catalogue_find_twin(const char **name, const pvdb_txn *txn, const pvdb_co
 typedef struct {
     const pvdb_txn *txn;
     const char *prefix;
-    span kept; /* the part of the prefix that keys show */
+    span kept;  /* the part of the prefix that keys show */
+    span after; /* a key to pass over */
     catalogue_visitor *visit;
     void *context;
 } name_walk;
@@ -122,6 +123,8 @@ static status visit_name(void *context, span key, span value)
     const name_walk *const walk = context;
     if (!span_equal((span){key.data, MIN(key.size, walk->kept.size)}, walk->kept))
         return TABLE_STOP;
+    if (span_equal(key, walk->after))
+        return STATUS_OK;
     uint64_t id;
     record found;
     TRY(read_id(&id, walk->txn, value));
@@ -133,12 +136,20 @@ static status visit_name(void *context, span key, span value)
     return walk->visit(walk->context, &found);
 }
 
+status catalogue_walk_after(const pvdb_txn *txn, const char *prefix, const char *after,
+                            catalogue_visitor *visit, void *context)
+{
+    uint8_t space[MAX_KEY];
+    const span kept = {(const uint8_t *)prefix, strnlen(prefix, NAME_KEPT)};
+    name_walk walk = {txn, prefix, kept, name_key(space, after ? after : ""), visit, context};
+    const bool resumes = btree_compare(&txn->base.tables[TABLE_NAMES], walk.after, kept) > 0;
+    return table_walk(txn, TABLE_NAMES, resumes ? walk.after : kept, visit_name, &walk);
+}
+
 status catalogue_walk(const pvdb_txn *txn, const char *prefix, catalogue_visitor *visit,
                       void *context)
 {
-    const span kept = {(const uint8_t *)prefix, strnlen(prefix, NAME_KEPT)};
-    name_walk walk = {txn, prefix, kept, visit, context};
-    return table_walk(txn, TABLE_NAMES, kept, visit_name, &walk);
+    return catalogue_walk_after(txn, prefix, NULL, visit, context);
 }
 
 status catalogue_check_lookups(const pvdb_txn *txn, const record *object)
@@ -168,16 +179,20 @@ static status account(pvdb_txn *txn, const record *object, bool present)
 
 static status put_encoded(pvdb_txn *txn, const record *now, const record *before, span bytes)
 {
-    uint8_t room[MAX_KEY];
-    if (before) {
-        TRY(table_put(txn, TABLE_OBJECTS, id_key(&now->id), bytes));
-        if (span_equal(before->manifest.bytes, now->manifest.bytes))
-            return STATUS_OK;
+    uint8_t space[MAX_KEY];
+    if (catalogue_is_growing(before, &now->manifest))
+        TRY(table_revise(txn, TABLE_OBJECTS, now->id, bytes));
+    else
+        TRY((before ? table_put : table_append)(txn, TABLE_OBJECTS, id_key(&now->id), bytes));
+    const bool renamed = before && strcmp(before->name, now->name) != 0;
+    if (renamed)
+        TRY(table_delete(txn, TABLE_NAMES, name_key(space, before->name)));
+    if (renamed || !before)
+        TRY(table_put(txn, TABLE_NAMES, name_key(space, now->name), id_key(&now->id)));
+    if (before && span_equal(before->manifest.bytes, now->manifest.bytes))
+        return STATUS_OK;
+    if (before)
         TRY(account(txn, before, false));
-    } else {
-        TRY(table_append(txn, TABLE_OBJECTS, id_key(&now->id), bytes));
-        TRY(table_put(txn, TABLE_NAMES, name_key(room, now->name), id_key(&now->id)));
-    }
     return account(txn, now, true);
 }
 
@@ -194,8 +209,8 @@ status catalogue_put(pvdb_txn *txn, const record *now, const record *before)
 
 status catalogue_delete(pvdb_txn *txn, const record *before)
 {
-    uint8_t room[MAX_KEY];
+    uint8_t space[MAX_KEY];
     TRY(table_delete(txn, TABLE_OBJECTS, id_key(&before->id)));
-    TRY(table_delete(txn, TABLE_NAMES, name_key(room, before->name)));
+    TRY(table_delete(txn, TABLE_NAMES, name_key(space, before->name)));
     return account(txn, before, false);
 }

@@ -22,6 +22,10 @@ typedef status catalogue_visitor(void *context, const record *found);
 status catalogue_walk(const pvdb_txn *txn, const char *prefix, catalogue_visitor *visit,
                       void *context);
 
+/* The same for those that come after a name, which may be NULL. */
+status catalogue_walk_after(const pvdb_txn *txn, const char *prefix, const char *after,
+                            catalogue_visitor *visit, void *context);
+
 /* Fails unless the object can be found by its name and by its content. */
 status catalogue_check_lookups(const pvdb_txn *txn, const record *object);
 
@@ -29,6 +33,15 @@ status catalogue_check_lookups(const pvdb_txn *txn, const record *object);
  * Neither may point into the database. */
 status catalogue_put(pvdb_txn *txn, const record *now, const record *before);
 status catalogue_delete(pvdb_txn *txn, const record *before);
+
+/* An object with more views than this is appended to by patches; see patches.h. */
+enum { MANY_VIEWS = 128 };
+
+static inline bool catalogue_is_growing(const record *before, const manifest *now)
+{
+    return before && before->manifest.view_count > MANY_VIEWS &&
+           now->view_count > before->manifest.view_count;
+}
 
 /* Puts the object's name in front of a failure's message. */
 static inline status catalogue_blame(status result, const char *name)

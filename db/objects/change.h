@@ -7,11 +7,14 @@
 
 typedef struct {
     pvdb_change what;
-    const pvdb_description *given; /* NULL if only the attributes are to change */
+    const pvdb_description *given; /* NULL if there are no new views */
     record before;                 /* its id is 0 if the object is new */
     record after;
     buffer fresh; /* a byte for each given view: whether it is to be stored */
     uint32_t fresh_count;
+    bool appending;       /* also if none of the given views is new */
+    uint32_t dropped;     /* one more than the number of a view that is to be removed, or 0 */
+    const buffer *packed; /* what source_pack made of each given source, or NULL */
     buffer before_bytes, tags;
 } change;
 
@@ -36,9 +39,12 @@ status change_foresee(pvdb_outcome *out, pvdb_txn *txn, const change *plan);
 
 status change_apply(pvdb_txn *txn, change *plan);
 
-/* The description to store for the plan: the given views after those that the object has, if it is
- * an append, with the database's descriptors and pivots. NULL if the given one is just that. */
+/* The description to store for the plan: the given views after those that the object keeps, with
+ * the database's descriptors and pivots. NULL if the given one is just that. */
 status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan);
+
+/* description_select, but with the pivots of `old`, whose views come first in `views`. */
+status change_keep_pivots(pvdb_description *out, span views, const features *old);
 
 /* Writes the features of an object that has none, and sets its record's manifest, pivots and block.
  */

@@ -1,12 +1,15 @@
 /* Making the description that is stored from the one that was given, when the two differ: views are
- * appended to others, or the database has fewer descriptors or selects its pivots otherwise. */
+ * appended or removed, or the database has fewer descriptors or selects its pivots otherwise. */
 #include "db/objects/change.h"
 
+#include "db/describe/vectors.h"
+#include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
 
 typedef struct {
     pvdb_description *out;
     const pvdb_txn *txn;
+    features stored; /* of the object as it is */
     buffer views;    /* the stored forms of the result */
     buffer given;    /* those of the given description, in the result's layout */
     buffer pictures; /* a span for each view of the result, if selection looks at the pictures */
@@ -23,14 +26,21 @@ static status note_picture(merge *self, const manifest_entry *entry, const buffe
     return buffer_status(&self->pictures);
 }
 
-static status take_stored(merge *self, const record *object)
+static status take_stored(merge *self, const change *plan)
 {
-    features stored;
-    TRY(features_fetch(&stored, self->txn, object->id, object->manifest.kind));
-    TRY(features_list_views(&self->views, &stored, &self->out->layout));
+    const record *const object = &plan->before;
+    const size_t view_size = self->out->layout.view_size;
+    TRY(features_fetch(&self->stored, self->txn, object->id, object->manifest.kind));
+    TRY(features_list_views(&self->views, &self->stored, &self->out->layout));
     reader in = {.rest = object->manifest.entries};
     for (uint32_t index = 0; index < object->manifest.view_count; index++) {
         const manifest_entry entry = manifest_next(&in);
+        if (index + 1 == plan->dropped) {
+            uint8_t *const view = self->views.data + index * view_size;
+            self->views.size -= view_size;
+            memmove(view, view + view_size, self->views.size - index * view_size);
+            continue;
+        }
         manifest_put(&self->out->manifest_bytes, &entry);
         TRY(note_picture(self, &entry, NULL));
     }
@@ -61,30 +71,54 @@ static status take_given(merge *self, const change *plan)
     return buffer_status(&self->views);
 }
 
+/* Other pivots would change the whole record, so an object of many views selects them again only
+ * when its count of views passes one of eight steps in each doubling. */
+static bool keeps_pivots(const record *before, const manifest *after)
+{
+    return catalogue_is_growing(before, after) &&
+           (before->manifest.view_count ^ after->view_count) <
+               1U << (28 - __builtin_clz(before->manifest.view_count));
+}
+
 static status run(merge *self, const change *plan)
 {
-    const manifest *const given = &plan->given->manifest;
-    const bool appending = plan->what == PVDB_APPENDED;
-    const uint32_t views = plan->fresh_count + (appending ? plan->before.manifest.view_count : 0);
-    manifest head = *given;
-    head.view_count = views;
-    head.source_count = given->source_count ? views + given->source_count - given->view_count : 0;
+    const manifest *const like = plan->given ? &plan->given->manifest : &plan->before.manifest;
+    const bool keeping = plan->what == PVDB_APPENDED || plan->dropped;
+    manifest head = *like;
+    head.view_count =
+        plan->fresh_count + (keeping ? plan->before.manifest.view_count : 0) - (plan->dropped > 0);
+    if (like->source_count)
+        head.source_count = head.view_count + like->source_count - like->view_count;
     manifest_begin(&self->out->manifest_bytes, &head);
-    if (appending)
-        TRY(take_stored(self, &plan->before));
-    TRY(take_given(self, plan));
-    return description_select(self->out, buffer_span(&self->views),
-                              (const span *)self->pictures.data);
+    if (keeping)
+        TRY(take_stored(self, plan));
+    if (plan->given)
+        TRY(take_given(self, plan));
+    const span views = buffer_span(&self->views);
+    if (!keeping || !keeps_pivots(&plan->before, &head))
+        return description_select(self->out, views, (const span *)self->pictures.data);
+    TRY(vectors_identify(self->out, views));
+    return change_keep_pivots(self->out, views, &self->stored);
+}
+
+status change_keep_pivots(pvdb_description *out, span views, const features *old)
+{
+    pivot_set pivots = {.count = old->pivot_count};
+    memcpy(pivots.numbers, old->numbers, pivots.count * sizeof *pivots.numbers);
+    const view_list list = {&out->layout, views.data,
+                            (uint32_t)(views.size / out->layout.view_size)};
+    TRY(features_write_views(&out->view_bytes, list, &pivots));
+    return description_seal(out);
 }
 
 status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan)
 {
-    const stored_settings *const stored = &txn->schema.settings, *const given =
-                                                                     &plan->given->settings;
+    const stored_settings *const stored = &txn->schema.settings;
+    const pvdb_description *const given = plan->given;
     *out = NULL;
-    if (plan->what != PVDB_APPENDED && settings_same_features(given, stored))
+    if (given && plan->what != PVDB_APPENDED && settings_same_features(&given->settings, stored))
         return STATUS_OK;
-    TRY(description_start(out, stored, plan->given->manifest.kind));
+    TRY(description_start(out, stored, given ? given->manifest.kind : plan->before.manifest.kind));
     merge self = {.out = *out, .txn = txn};
     const status result = run(&self, plan);
     buffer_free(&self.views);

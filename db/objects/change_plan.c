@@ -4,14 +4,16 @@
 #include "db/describe/input.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
+#include "db/reserved.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 /* The record is copied, since the first write may move it. */
 static status find_before(change *plan, const pvdb_txn *txn, const char *name)
 {
     uint64_t id;
-    plan->after = (record){.name = name, .attributes = {.label = "", .metadata = ""}};
+    plan->after = (record){.name = name, .attributes = NO_ATTRIBUTES};
     TRY(catalogue_find_id(&id, txn, name));
     if (!id && plan->given)
         return STATUS_OK;
@@ -74,16 +76,65 @@ static status plan_append(change *plan)
     if (known->view_count + fresh > PVDB_MAX_VIEWS)
         return FAIL(STATUS_LIMIT, "object '%s' would have %zu views, and the limit is %d",
                     plan->after.name, known->view_count + fresh, PVDB_MAX_VIEWS);
+    plan->appending = true;
     plan->what = fresh ? PVDB_APPENDED : PVDB_UNCHANGED;
     return STATUS_OK;
+}
+
+/* A hash of which source has which name, whatever their order. Renders are left out. */
+static uint64_t names_hash(const manifest *from)
+{
+    uint64_t sum = 0;
+    reader in = {.rest = from->entries};
+    for (uint32_t index = 0; index < from->entry_count; index++) {
+        const manifest_entry entry = manifest_next(&in);
+        if (from->kind != PVDB_KIND_MESH || index == from->view_count)
+            sum +=
+                XXH3_64bits_withSeed(entry.name, strlen(entry.name),
+                                     from->kind == PVDB_KIND_MESH ? 0 : load_u64(entry.id.bytes));
+    }
+    return sum;
+}
+
+/* The readers of format 1's time made other triangles of some files, which is no conflict. */
+static bool is_same_file_read_earlier(const manifest *stored, const manifest *given)
+{
+    if (!stored->of_format_1 || stored->source_count != stored->view_count + 2 ||
+        given->source_count != given->view_count + 2)
+        return false;
+    const manifest_entry a = manifest_at(stored, stored->view_count + 1),
+                         b = manifest_at(given, given->view_count + 1);
+    return compare_ids(&a.id, &b.id) == 0;
+}
+
+static bool is_stored_already(const manifest *stored, const manifest *given, pvdb_add_mode mode)
+{
+    const pvdb_content_id a = manifest_content(stored), b = manifest_content(given);
+    if (mode == PVDB_ADD_REPLACE)
+        return compare_ids(&a, &b) == 0 && names_hash(stored) == names_hash(given);
+    return compare_ids(&a, &b) == 0 || is_same_file_read_earlier(stored, given);
+}
+
+/* Where an object came from follows its content. One with views from elsewhere belongs to no
+ * folder, so that a sync never takes those away. */
+static void plan_origin(change *plan, const pvdb_attributes *given)
+{
+    attributes *const after = &plan->after.attributes;
+    const attributes *const before = &plan->before.attributes;
+    if (plan->what == PVDB_REPLACED) {
+        after->source = given->source ? given->source : "";
+        after->folder = given->folder ? given->folder : "";
+    } else if (plan->appending) {
+        const bool inside = given->folder && strcmp(given->folder, before->folder) == 0;
+        after->source = before->source;
+        after->folder = inside || plan->what == PVDB_UNCHANGED ? before->folder : "";
+    }
 }
 
 static status plan_views(change *plan, pvdb_add_mode mode)
 {
     if (plan->before.id) {
-        const pvdb_content_id stored = manifest_content(&plan->before.manifest);
-        const pvdb_content_id given = manifest_content(&plan->given->manifest);
-        if (compare_ids(&stored, &given) == 0)
+        if (is_stored_already(&plan->before.manifest, &plan->given->manifest, mode))
             return STATUS_OK;
         if (mode == PVDB_ADD_APPEND)
             return plan_append(plan);
@@ -116,6 +167,7 @@ status change_plan(change *out, const pvdb_txn *txn, const char *name,
                    const pvdb_description *given, const pvdb_add_options *options)
 {
     *out = (change){.what = PVDB_UNCHANGED, .given = given};
+    TRY(RESERVED_CHECK(options));
     if ((uint32_t)options->mode > PVDB_ADD_APPEND)
         return FAIL(STATUS_INVALID, "unknown mode of adding");
     TRY(settings_check_current(&txn->schema.settings));
@@ -124,6 +176,7 @@ status change_plan(change *out, const pvdb_txn *txn, const char *name,
                         name));
     if (given) {
         TRY(plan_views(out, options->mode));
+        plan_origin(out, &options->attributes);
         TRY(catalogue_blame(check_given(out, txn), name));
     }
     if (out->what == PVDB_UNCHANGED &&

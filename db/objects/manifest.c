@@ -1,7 +1,7 @@
 /* The stored form of a manifest:
  *
- *     u16 views, u16 sources + HAS_KIND, u8 kind, u8 whether the id of the vectors follows, that
- * id, the facts of a mesh, then an id and a name for each entry
+ *     u16 views, u16 sources + HAS_KIND, u8 kind, u8 whether the id of the vectors follows,
+ *     that id, the facts of a mesh, then an id and a name for each entry
  *
  * Format 1 has no HAS_KIND, nor what follows it up to the facts. There, a mesh is what has more
  * sources than views. */
@@ -70,6 +70,7 @@ status manifest_read(manifest *out, span bytes)
         if (reader_u8(&in))
             reader_copy(&in, &out->vectors, sizeof out->vectors);
     } else {
+        out->of_format_1 = true;
         out->kind = out->source_count > out->view_count ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
     }
     if (out->kind == PVDB_KIND_MESH)

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     pvdb_kind kind;
+    bool of_format_1;
     uint32_t view_count, source_count;
     uint32_t entry_count; /* the greater of those two */
     mesh_facts facts;

@@ -66,6 +66,8 @@ static status publish(pvdb_object **out, const record *stored)
         .tags = tags,
         .tag_count = tag_count,
         .metadata = *own.attributes.metadata ? own.attributes.metadata : NULL,
+        .source = *own.attributes.source ? own.attributes.source : NULL,
+        .folder = *own.attributes.folder ? own.attributes.folder : NULL,
         .kind = own.manifest.kind,
         .content = manifest_content(&own.manifest),
         .views = owned->views,
@@ -112,17 +114,30 @@ static status list_one(void *context, const record *found)
     return go_on ? STATUS_OK : TABLE_STOP;
 }
 
+static status list(pvdb_txn *txn, const char *prefix, const char *after, listing self)
+{
+    static const pvdb_query_options all;
+    self.options = self.options ? self.options : &all;
+    TRY(txn_check_readable(txn));
+    TRY(query_options_check(self.options));
+    TRY(filter_select(&self.passing, txn, self.options));
+    const status result = catalogue_walk_after(txn, prefix ? prefix : "", after, list_one, &self);
+    id_set_free(&self.passing);
+    return result;
+}
+
 pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_query_options *options,
                                bool (*visit)(void *context, const pvdb_object *object),
                                void *context)
 {
-    listing self = {visit, context, options ? options : &(pvdb_query_options){0}, {0}};
-    TRY(txn_check_readable(txn));
-    TRY(query_options_check(self.options));
-    TRY(filter_select(&self.passing, txn, self.options));
-    const status result = catalogue_walk(txn, prefix ? prefix : "", list_one, &self);
-    id_set_free(&self.passing);
-    return result;
+    return list(txn, prefix, NULL, (listing){visit, context, options, {0}});
+}
+
+pvdb_status pvdb_object_list_after(pvdb_txn *txn, const char *prefix, const char *after,
+                                   bool (*visit)(void *context, const pvdb_object *object),
+                                   void *context)
+{
+    return list(txn, prefix, after, (listing){visit, context, NULL, {0}});
 }
 
 pvdb_status pvdb_object_list(pvdb_txn *txn, const char *prefix,
@@ -166,8 +181,12 @@ static status load_mesh(mesh *out, const pvdb_txn *txn, const manifest *listed)
         return FAIL(STATUS_NOT_FOUND, "it is not a mesh");
     const manifest_entry entry = manifest_at(listed, listed->view_count);
     span encoded;
-    TRY(sources_get(&encoded, txn, &entry));
-    return mesh_decode(out, encoded);
+    buffer space = {0};
+    status result = sources_load(&encoded, &space, txn, &entry);
+    if (result == STATUS_OK)
+        result = mesh_decode(out, encoded);
+    buffer_free(&space);
+    return result;
 }
 
 pvdb_status pvdb_object_triangles(pvdb_triangles **out, pvdb_txn *txn, const char *name)

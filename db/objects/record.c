@@ -4,14 +4,22 @@
 #include <jansson.h>
 #include <xxhash.h>
 
+/* In the count of tags: the source and the folder follow the metadata. */
+enum { HAS_ORIGIN = 1 << 15 };
+
 void record_write(buffer *out, const record *from)
 {
+    const bool has_origin = *from->attributes.source || *from->attributes.folder;
     buffer_put_u64(out, from->block);
     buffer_put_text(out, from->name);
     buffer_put_text(out, from->attributes.label);
-    buffer_put_u16(out, (uint16_t)from->attributes.tag_count);
+    buffer_put_u16(out, (uint16_t)(from->attributes.tag_count | (has_origin ? HAS_ORIGIN : 0)));
     buffer_put(out, from->attributes.tags.data, from->attributes.tags.size);
     buffer_put_text(out, from->attributes.metadata);
+    if (has_origin) {
+        buffer_put_text(out, from->attributes.source);
+        buffer_put_text(out, from->attributes.folder);
+    }
     buffer_put_u8(out, (uint8_t)(from->pivots.size / sizeof(uint16_t)));
     buffer_put(out, from->pivots.data, from->pivots.size);
     buffer_put(out, from->manifest.bytes.data, from->manifest.bytes.size);
@@ -26,12 +34,15 @@ status record_read(record *out, uint64_t id, span bytes)
     out->block = reader_u64(&in);
     out->name = reader_text(&in);
     attached->label = reader_text(&in);
-    attached->tag_count = reader_u16(&in);
+    const uint32_t count = reader_u16(&in);
+    attached->tag_count = count % HAS_ORIGIN;
     attached->tags = in.rest;
     for (uint32_t tag = 0; tag < attached->tag_count; tag++)
         reader_text(&in);
     attached->tags.size -= in.rest.size;
     attached->metadata = reader_text(&in);
+    attached->source = count & HAS_ORIGIN ? reader_text(&in) : "";
+    attached->folder = count & HAS_ORIGIN ? reader_text(&in) : "";
     out->pivots.size = reader_u8(&in) * sizeof(uint16_t);
     out->pivots.data = reader_take(&in, out->pivots.size);
     if (in.failed)
@@ -91,12 +102,20 @@ static status update_tags(attributes *self, buffer *tags, const pvdb_attributes 
     return STATUS_OK;
 }
 
+static status update_text(const char **own, const char *given, const char *what, size_t most)
+{
+    if (given) {
+        TRY(check_length(given, what, most));
+        *own = given;
+    }
+    return STATUS_OK;
+}
+
 status attributes_update(attributes *self, buffer *tags, const pvdb_attributes *given)
 {
-    if (given->label) {
-        TRY(check_length(given->label, "label", PVDB_MAX_LABEL));
-        self->label = given->label;
-    }
+    TRY(update_text(&self->label, given->label, "label", PVDB_MAX_LABEL));
+    TRY(update_text(&self->source, given->source, "source", PVDB_MAX_NAME));
+    TRY(update_text(&self->folder, given->folder, "folder", PVDB_MAX_NAME));
     if (given->metadata) {
         if (*given->metadata)
             TRY(check_metadata(given->metadata));

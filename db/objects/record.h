@@ -4,12 +4,15 @@
 
 #include "db/objects/manifest.h"
 
-/* A label or metadata that is absent is "". */
+/* A text that is absent is "". */
 typedef struct {
     const char *label, *metadata;
     uint32_t tag_count;
     span tags; /* one after another, each with its terminator */
+    const char *source, *folder;
 } attributes;
+
+#define NO_ATTRIBUTES ((attributes){.label = "", .metadata = "", .source = "", .folder = ""})
 
 typedef struct {
     uint64_t id, block;
@@ -28,6 +31,8 @@ status name_check(const char *name);
 
 /* Overwrites those attributes that `given` sets, after checking them. `tags` holds the new tags. */
 status attributes_update(attributes *self, buffer *tags, const pvdb_attributes *given);
+
+/* Where they came from is not compared. */
 bool attributes_equal(const attributes *a, const attributes *b);
 bool attributes_have_tag(const attributes *from, const char *tag);
 

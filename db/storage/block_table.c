@@ -38,7 +38,8 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
         TRY(table_delete(txn, TABLE_BLOCK_CHECKSUMS, key));
     } else {
         TRY(block_pack(packed, buffer_span(&open->rows), layout_of(txn, open->key)));
-        TRY(table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
+        TRY(open->growing ? table_revise(txn, TABLE_BLOCKS, open->key, buffer_span(packed))
+                          : table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
         TRY(block_checksums_put(txn, open->key, buffer_span(packed)));
     }
     if (open->rows.size > 0 && has_room_for(txn, ROOMY))
@@ -53,7 +54,7 @@ status block_table_flush(pvdb_txn *txn)
     buffer packed = {0};
     const status result = write_open_block(txn, &packed);
     buffer_free(&packed);
-    txn->open.changed = false;
+    txn->open.changed = txn->open.growing = false;
     return txn_note(txn, result);
 }
 
@@ -75,7 +76,8 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
 
 static bool open_block_takes(const pvdb_txn *txn, pvdb_kind kind, span row)
 {
-    return txn->open.key && block_key_kind(txn->open.key) == kind && has_room_for(txn, row.size);
+    return txn->open.key && block_key_kind(txn->open.key) == kind &&
+           (has_room_for(txn, row.size) || txn->open.rows.size == 0);
 }
 
 static status take_key(void *context, span key, span value)
@@ -136,7 +138,16 @@ static status remove_row(pvdb_txn *txn, uint64_t key, uint64_t id)
     return STATUS_OK;
 }
 
-/* A block that would be three quarters gaps is closed up, which bounds the space that they hold. */
+status block_table_grow(uint64_t *key, pvdb_txn *txn, uint64_t id, span row)
+{
+    TRY(remove_row(txn, *key, id));
+    TRY(block_table_insert(key, txn, block_key_kind(*key), row));
+    txn->open.growing = true;
+    return STATUS_OK;
+}
+
+/* A block that would be three quarters tombstones is packed again, which bounds the space that they
+ * hold. */
 status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
 {
     if (txn->open.key == key)

@@ -2,8 +2,8 @@
  *
  * LMDB copies a changed value whole, so a transaction keeps one block unpacked and writes it when
  * it turns to another or commits. Removals are scattered over many blocks, so each only marks a
- * *gap*, in a small record beside the block. A block with room is listed in the table `room`, and
- * is closed up and filled before a new one is begun. There is nothing to rebuild. */
+ * tombstone, in a small record beside the block. Blocks with free space are listed in a table, and
+ * are packed again and filled before a new one is begun. There is nothing to rebuild. */
 #ifndef PIVOTDB_BLOCK_TABLE_H
 #define PIVOTDB_BLOCK_TABLE_H
 
@@ -22,12 +22,16 @@ static inline pvdb_kind block_key_kind(uint64_t key)
     return key >> 62 == 3 ? PVDB_KIND_VECTORS : key >> 63 ? PVDB_KIND_MESH : PVDB_KIND_PHOTO;
 }
 
-/* Reads a block's record, with its gaps. */
+/* Reads a block's record, with its tombstones. */
 status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
 
 /* Stores a row from block_row_write, and gives the key of the block that it went to. */
 status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
 status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
+
+/* Replaces the row of a large object that is being appended to, in its block if it still fits. */
+status block_table_grow(uint64_t *key, pvdb_txn *txn, uint64_t id, span row);
+
 status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signature);
 status block_table_flush(pvdb_txn *txn);
 

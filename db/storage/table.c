@@ -50,7 +50,7 @@ _Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table 
     return &file->verified[offset >> __builtin_ctz(file->size)];
 }
 
-status table_verify(const pvdb_txn *txn, table which, span key, span value)
+static status verify_stored(const pvdb_txn *txn, table which, span key, span value)
 {
     uint32_t tag = 0;
     _Atomic uint64_t *const word = table_verified_word(&tag, txn, which, key, value);
@@ -64,6 +64,22 @@ status table_verify(const pvdb_txn *txn, table which, span key, span value)
     if (word)
         atomic_store_explicit(word, all_parts, memory_order_relaxed);
     return STATUS_OK;
+}
+
+static bool is_patched(const pvdb_txn *txn, table which, span key)
+{
+    return patch_find(&txn->patches, which, key) < txn->patches.count;
+}
+
+static status true_value(span *out, const pvdb_txn *txn, table which, span key)
+{
+    return patch_apply(out, txn, patch_find(&txn->patches, which, key));
+}
+
+status table_verify(const pvdb_txn *txn, table which, span key, span value)
+{
+    return is_patched(txn, which, key) ? true_value(&value, txn, which, key)
+                                       : verify_stored(txn, which, key, value);
 }
 
 static status strip(span *out, const pvdb_txn *txn, table which, span stored)
@@ -82,7 +98,7 @@ static status verify_at(const pvdb_txn *txn, table which, const btree_cursor *at
          span_equal(at->key, (span){(const uint8_t *)FORMAT_KEY, sizeof FORMAT_KEY - 1})))
         return STATUS_OK;
     TRY(strip(&value, txn, which, at->value));
-    return table_verify(txn, which, at->key, value);
+    return verify_stored(txn, which, at->key, value);
 }
 
 /* A record whose key has been damaged still lies in its place, beside where it is looked for. */
@@ -115,15 +131,20 @@ static status look_up(span *out, const pvdb_txn *txn, table which, span key)
     return strip(out, txn, which, from_lmdb(value));
 }
 
-status table_get(span *out, const pvdb_txn *txn, table which, span key)
+status table_get_unpatched(span *out, const pvdb_txn *txn, table which, span key)
 {
     TRY(look_up(out, txn, which, key));
-    return out->data ? table_verify(txn, which, key, *out) : confirm_absence(txn, which, key);
+    return out->data ? verify_stored(txn, which, key, *out) : confirm_absence(txn, which, key);
+}
+
+status table_get(span *out, const pvdb_txn *txn, table which, span key)
+{
+    return (is_patched(txn, which, key) ? true_value : table_get_unpatched)(out, txn, which, key);
 }
 
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key)
 {
-    TRY(look_up(out, txn, which, key));
+    TRY((is_patched(txn, which, key) ? true_value : look_up)(out, txn, which, key));
     return out->data ? STATUS_OK : table_damaged(txn, which);
 }
 
@@ -131,6 +152,12 @@ status table_require(span *out, const pvdb_txn *txn, table which, span key)
 {
     TRY(table_require_unverified(out, txn, which, key));
     return table_verify(txn, which, key, *out);
+}
+
+static status drop_patch(pvdb_txn *txn, table which, span key)
+{
+    const uint32_t place = patch_find(&txn->patches, which, key);
+    return place < txn->patches.count ? patch_drop(txn, place) : STATUS_OK;
 }
 
 static void note_change(pvdb_txn *txn, table which)
@@ -151,7 +178,7 @@ static status store(pvdb_txn *txn, table which, span key, span value, unsigned f
         memcpy(space.mv_data, value.data, value.size);
     memcpy((uint8_t *)space.mv_data + value.size, &sum, sizeof sum);
     txn->unspilled += value.size;
-    return STATUS_OK;
+    return drop_patch(txn, which, key);
 }
 
 status table_put(pvdb_txn *txn, table which, span key, span value)
@@ -172,7 +199,8 @@ status table_delete(pvdb_txn *txn, table which, span key)
     if (code == MDB_NOTFOUND)
         return confirm_absence(txn, which, key);
     note_change(txn, which);
-    return lmdb_status(code, txn->shared);
+    TRY(lmdb_status(code, txn->shared));
+    return drop_patch(txn, which, key);
 }
 
 /* The keys may be damaged, so that a reindex can repair that. None of the old pages is read again.
@@ -180,6 +208,9 @@ status table_delete(pvdb_txn *txn, table which, span key)
 status table_clear(pvdb_txn *txn, table which)
 {
     btree *const old = &txn->base.tables[which];
+    for (uint32_t place = txn->patches.count; place-- > 0;)
+        if (txn->patches.keys[place].table == which)
+            TRY(patch_drop(txn, place));
     TRY(page_status(btree_check_pages(old, NULL), txn, which));
     *old = (btree){.file = old->file, .integer_keys = old->integer_keys};
     note_change(txn, which);
@@ -250,8 +281,13 @@ static status visit_record(const walk *self, span key, span stored)
 {
     span value;
     TRY(strip(&value, self->txn, self->which, stored));
-    if (self->verifying)
-        TRY(table_verify(self->txn, self->which, key, value));
+    if (is_patched(self->txn, self->which, key)) {
+        /* Without verifying, a damaged patch gives an empty value, which table_verify refuses. */
+        const status result = true_value(&value, self->txn, self->which, key);
+        TRY(result == STATUS_DAMAGED && !self->verifying ? STATUS_OK : result);
+    } else if (self->verifying) {
+        TRY(verify_stored(self->txn, self->which, key, value));
+    }
     return self->visit(self->context, key, value);
 }
 

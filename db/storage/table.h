@@ -25,13 +25,20 @@ status table_require(span *out, const pvdb_txn *txn, table which, span key);
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
-#define table_peek table_require
-#define table_share(txn, which) STATUS_OK
+/* table_put or table_append. */
+typedef status table_writer(pvdb_txn *txn, table which, span key, span value);
 
 status table_put(pvdb_txn *txn, table which, span key, span value);
 
 /* For a key above all others. It leaves the pages before it full, not half full. */
 status table_append(pvdb_txn *txn, table which, span key, span value);
+
+/* table_put for a record, in one of PATCHABLE_TABLES, that differs little from what it was and may
+ * soon change again. A large one gets a patch. */
+status table_revise(pvdb_txn *txn, table which, uint64_t id, span value);
+
+/* A record as it is stored, without its patch. */
+status table_get_unpatched(span *out, const pvdb_txn *txn, table which, span key);
 
 /* A record that is not there is no failure. */
 status table_delete(pvdb_txn *txn, table which, span key);

@@ -19,6 +19,7 @@ static const struct {
     [TABLE_SOURCES] = {"sources", false},
     [TABLE_REFERENCES] = {"references", false},
     [TABLE_BLOCK_CHECKSUMS] = {"checksums", true},
+    [TABLE_PATCHES] = {"patches", false},
     [TABLE_FOLDERS] = {"folders", false},
     [TABLE_COLUMNS] = {"columns", false},
     [TABLE_KEYPOINTS] = {"keypoints", false},

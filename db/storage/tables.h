@@ -22,6 +22,7 @@ typedef enum {
     TABLE_REFERENCES,
     /* Format 1 lacks the rest. They read as empty until its first write. */
     TABLE_BLOCK_CHECKSUMS,
+    TABLE_PATCHES,
     TABLE_FOLDERS,
     TABLE_COLUMNS,
     TABLE_KEYPOINTS,

@@ -77,7 +77,7 @@ static status start(pvdb_txn **out, environment *shared, bool writing, const pvd
     txn->writing = writing;
     TRY(environment_begin(&txn->lmdb, &txn->base, shared, writing, work));
     txn->format = txn->base.format;
-    return STATUS_OK;
+    return patches_load(txn);
 }
 
 static status deliver(pvdb_txn **out, status result)
@@ -134,6 +134,19 @@ pvdb_status pvdb_read_begin(pvdb_txn **out, pvdb *db)
 pvdb_status pvdb_write_begin(pvdb_txn **out, pvdb *db)
 {
     return pvdb_write_begin_with(out, db, NULL);
+}
+
+status txn_hold(const pvdb_txn *txn, buffer *bytes)
+{
+    pvdb_txn *const self = unconst(txn);
+    held_bytes *const held = malloc(sizeof *held);
+    if (!held) {
+        buffer_free(bytes);
+        return FAIL_MEMORY();
+    }
+    held->bytes = buffer_move(bytes);
+    held->next = atomic_exchange(&self->held, held);
+    return STATUS_OK;
 }
 
 void txn_stream(pvdb_txn *txn)
@@ -207,6 +220,12 @@ void pvdb_txn_end(pvdb_txn *txn)
     if (txn->streaming)
         mapping_stream(txn->base.map, false);
     environment_end(txn->shared, txn->lmdb, &txn->base, txn->writing);
+    for (held_bytes *held = txn->held, *next; held; held = next) {
+        next = held->next;
+        buffer_free(&held->bytes);
+        free(held);
+    }
+    patches_free(&txn->patches);
     buffer_free(&txn->open.rows);
     buffer_free(&txn->block_list);
     buffer_free(&txn->same_as);

@@ -3,14 +3,22 @@
 #define PIVOTDB_TXN_H
 
 #include "db/storage/environment.h"
+#include "db/storage/patches.h"
 #include "db/storage/schema.h"
 
-/* The one block that a write transaction has unpacked; see blocks.h. */
+/* The one block that a write transaction has unpacked; see block_table.h. */
 typedef struct {
     uint64_t key; /* 0 if there is none */
     buffer rows;
     bool changed;
+    bool growing; /* its last change was to a large object that is being appended to */
 } open_block;
+
+/* Memory that lasts as long as a transaction. */
+typedef struct held_bytes {
+    buffer bytes;
+    struct held_bytes *next;
+} held_bytes;
 
 enum { MAX_SECONDARY_INDEXES = 4 };
 
@@ -29,6 +37,8 @@ struct pvdb_txn {
     totals totals;
     bool totals_damaged;
     open_block open;
+    patch_list patches;
+    held_bytes *_Atomic held;
     buffer block_list; /* every stored_block, kept from one search to the next */
     buffer same_as;    /* what the last outcome points to */
     void *secondary[MAX_SECONDARY_INDEXES]; /* the state of each secondary index */
@@ -42,6 +52,9 @@ status txn_begin(pvdb_txn **out, pvdb *db, uint32_t flags, const pvdb_work *work
 /* For a new file that is to be a copy of what `from` sees: begins a write transaction with its
  * format, schema and totals. */
 status txn_begin_copy(pvdb_txn **out, environment *fresh, const pvdb_txn *from);
+
+/* Takes the buffer, and frees it when the transaction ends, or at once after a failure. */
+status txn_hold(const pvdb_txn *txn, buffer *bytes);
 
 /* Says that the transaction will read most of the file, so that reading ahead pays. */
 void txn_stream(pvdb_txn *txn);

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "db/describe/description.h"
 #include "db/objects/catalogue.h"
+#include "db/objects/sources.h"
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
 #include "db/upkeep/audit.h"
@@ -31,25 +32,27 @@ static status within(status result, const char *part)
     return result == STATUS_DAMAGED ? FAIL(result, "%s damaged or missing", part) : result;
 }
 
-static status check_source(const audit *all, const manifest_entry *entry)
+static status check_source(scratch *own, const audit *all, const manifest_entry *entry)
 {
     enum { LARGE = 1 << 20 };
     span bytes;
-    TRY(table_require(&bytes, all->txn, TABLE_SOURCES, content_key(&entry->id)));
+    TRY(sources_load(&bytes, &own->again, all->txn, entry));
     if (bytes.size > LARGE)
         child_pulse(all->threads);
     const pvdb_content_id id = content_id_of(bytes);
     return memcmp(&id, &entry->id, sizeof id) == 0 ? STATUS_OK : STATUS_DAMAGED;
 }
 
-static status check_sources(const audit *all, const manifest *listed)
+static status check_sources(scratch *own, const audit *all, const manifest *listed)
 {
     reader in = {.rest = listed->entries};
     for (uint32_t index = 0; index < listed->source_count; index++) {
         const manifest_entry entry = manifest_next(&in);
         span count;
-        if (check_source(all, &entry) != STATUS_OK)
-            return FAIL(STATUS_DAMAGED, "its source '%s' is damaged or missing", entry.name);
+        const status result = check_source(own, all, &entry);
+        if (result == STATUS_DAMAGED)
+            return FAIL(result, "its source '%s' is damaged or missing", entry.name);
+        TRY(result);
         TRY(within(table_require(&count, all->txn, TABLE_REFERENCES, content_key(&entry.id)),
                    "the count of references to one of its sources is"));
     }
@@ -119,7 +122,7 @@ static status check_object(scratch *own, const audit *all, const record *object)
     const pvdb_txn *const txn = all->txn;
     child_pulse(all->threads);
     if (txn->schema.settings.keep_sources)
-        TRY(check_sources(all, &object->manifest));
+        TRY(check_sources(own, all, &object->manifest));
     TRY(all->state.so_far.outdated
             ? within(check_outdated_features(txn, object), "its descriptors are")
             : check_features(own, txn, object));

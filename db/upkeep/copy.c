@@ -2,6 +2,8 @@
  * name once it is whole. LMDB's own copy would carry over old bytes in the unused parts of pages.
  */
 #include "db/objects/secondary.h"
+#include "db/objects/source_codec.h"
+#include "db/objects/sources.h"
 #include "db/storage/atomic_file.h"
 #include "db/storage/block_table.h"
 #include "db/storage/registry.h"
@@ -19,9 +21,12 @@ typedef struct {
 static status copy_record(void *context, span key, span value)
 {
     const copier *const self = context;
-    TRY(self->which == TABLE_BLOCKS
-            ? block_table_copy(self->to, self->from, load_u64(key.data), value)
-            : table_append(self->to, self->which, key, value));
+    if (self->which == TABLE_BLOCKS)
+        TRY(block_table_copy(self->to, self->from, load_u64(key.data), value));
+    else if (self->which == TABLE_SOURCES && self->to->format > 1 && !source_is_packed(key, value))
+        TRY(sources_append(self->to, key, value));
+    else
+        TRY(table_append(self->to, self->which, key, value));
     return table_bound_memory(self->to);
 }
 
@@ -35,7 +40,8 @@ static status pass_over(void *context, span key, span value)
 static status copy_tables(copier *self)
 {
     const table_set renewed = TABLE_BIT(TABLE_FREE_BLOCKS) | TABLE_BIT(TABLE_TOMBSTONES) |
-                              TABLE_BIT(TABLE_BLOCK_CHECKSUMS) | secondary_copied_tables();
+                              TABLE_BIT(TABLE_BLOCK_CHECKSUMS) | TABLE_BIT(TABLE_PATCHES) |
+                              secondary_copied_tables();
     txn_stream(self->from);
     for (self->which = TABLE_META + 1; self->which < TABLE_COUNT; self->which++)
         TRY(table_walk(self->from, self->which, (span){0},

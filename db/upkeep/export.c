@@ -1,6 +1,7 @@
 /* Exporting: the schema, the sources by id, then the objects by name. Nothing that depends on the
  * database's history goes out, and no value is read in a way that depends on its extractor. */
 #include "db/objects/catalogue.h"
+#include "db/objects/source_codec.h"
 #include "db/storage/table.h"
 #include "db/upkeep/stream.h"
 #include "db/work.h"
@@ -9,7 +10,7 @@ typedef struct {
     const pvdb_txn *txn;
     const pvdb_work *work;
     stream out;
-    buffer frame;
+    buffer frame, source;
     uint64_t done, total;
 } exporter;
 
@@ -25,7 +26,7 @@ static status export_source(void *context, span key, span value)
 {
     exporter *const self = context;
     TRY(work_report(self->work, self->done++, self->total, "exporting"));
-    (void)key;
+    TRY(source_unpack(&value, &self->source, key, value));
     return stream_write(&self->out, FRAME_FILE, value);
 }
 
@@ -70,5 +71,6 @@ pvdb_status pvdb_export(pvdb_txn *txn, int output, const pvdb_work *work)
     const status result = export_all(&self);
     stream_free(&self.out);
     buffer_free(&self.frame);
+    buffer_free(&self.source);
     return result;
 }

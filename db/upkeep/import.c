@@ -2,6 +2,7 @@
  * computes again whatever exact search relies on, so an export can be wrong but not misleading. The
  * new file is committed to in steps, which bounds the memory, and has no name until the end. */
 #include "db/objects/catalogue.h"
+#include "db/objects/sources.h"
 #include "db/storage/open.h"
 #include "db/storage/table.h"
 #include "db/upkeep/rebuild.h"
@@ -61,7 +62,7 @@ static status import_sources(importer *self)
         if (!objects->before.keep_sources || memcmp(&id, &last, sizeof id) <= 0)
             return FAIL(STATUS_DAMAGED, "a source is out of place");
         last = id;
-        TRY(table_append(objects->to, TABLE_SOURCES, content_key(&id), self->frame));
+        TRY(sources_append(objects->to, content_key(&id), self->frame));
         if (step_is_full(self))
             TRY(next_step(self));
         TRY(next_frame(self));
@@ -78,8 +79,10 @@ static status check_attributes(const attributes *given)
         tags[tag] = reader_text(&in);
     attributes checked = *given;
     buffer room = {0};
-    const status result = attributes_update(
-        &checked, &room, &(pvdb_attributes){given->label, tags, given->tag_count, given->metadata});
+    const status result =
+        attributes_update(&checked, &room,
+                          &(pvdb_attributes){given->label, tags, given->tag_count, given->metadata,
+                                             given->source, given->folder});
     buffer_free(&room);
     return result;
 }

@@ -75,7 +75,9 @@ static status verify_sources(const pvdb_txn *from, const manifest *listed, uint3
     for (uint32_t index = 0; from->schema.settings.keep_sources && index < end; index++) {
         const manifest_entry entry = manifest_next(&in);
         span bytes;
-        const status result = index < first ? STATUS_OK : sources_get(&bytes, from, &entry);
+        const status result =
+            index < first ? STATUS_OK
+                          : table_require(&bytes, from, TABLE_SOURCES, content_key(&entry.id));
         if (result != STATUS_OK)
             return FAIL_WITHIN(result, "source '%s'", entry.name);
     }

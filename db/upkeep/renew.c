@@ -3,6 +3,7 @@
 
 #include "db/describe/input.h"
 #include "db/model/staging.h"
+#include "db/objects/change.h"
 #include "db/objects/sources.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     descriptor_set kept;
     buffer views;    /* the stored forms of the result */
     buffer pictures; /* a span for each view, once they are needed */
+    buffer unpacked; /* a buffer for each source that has been loaded */
     mesh triangles;  /* likewise */
 } renewal;
 
@@ -33,7 +35,13 @@ static status get_source(span *out, const renewal *self, const manifest_entry *e
                     "its values of %s must be computed from its sources, and the database keeps "
                     "none; add the objects to a new database",
                     self->out->layout.list.at[__builtin_ctz(wanted)].name);
-    const status result = sources_get(out, self->from, entry);
+    buffer space = {0};
+    const status result = sources_load(out, &space, self->from, entry);
+    buffer_put(&self->unpacked, &space, sizeof space);
+    if (self->unpacked.failed) {
+        buffer_free(&space);
+        return FAIL_MEMORY();
+    }
     return result == STATUS_OK ? result : FAIL_WITHIN(result, "source '%s'", entry->name);
 }
 
@@ -144,16 +152,6 @@ static status extract_views(renewal *self, descriptor_set missing)
     return STATUS_OK;
 }
 
-/* The distances to the pivots are computed again: search relies on them, and they cost little. */
-static status keep_pivots(renewal *self)
-{
-    pivot_set pivots = {.count = self->old.pivot_count};
-    memcpy(pivots.numbers, self->old.numbers, pivots.count * sizeof *pivots.numbers);
-    const view_list views = {&self->out->layout, self->views.data, self->old.view_count};
-    TRY(features_write_views(&self->out->view_bytes, views, &pivots));
-    return description_seal(self->out);
-}
-
 static bool read_old_views(renewal *self, span bytes)
 {
     return features_read_views(&self->old, bytes) == STATUS_OK &&
@@ -181,8 +179,10 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
     if (missing && self->listed->kind == PVDB_KIND_MESH)
         return render_again(self, missing);
     buffer_put(&self->out->manifest_bytes, self->listed->bytes.data, self->listed->bytes.size);
+    /* The distances to the pivots are computed again: search relies on them, and they cost little.
+     */
     if (!missing && same_selection)
-        return keep_pivots(self);
+        return change_keep_pivots(self->out, buffer_span(&self->views), &self->old);
     if (missing || (self->out->settings.select == SELECT_CSS && self->listed->source_count))
         TRY(load_pictures(self, missing ? missing : target->views));
     if (missing)
@@ -211,6 +211,9 @@ status renew(pvdb_description **out, const stored_object *old, const stored_sett
         result = renew_views(&self, old->views, same_selection);
     buffer_free(&self.views);
     buffer_free(&self.pictures);
+    for (size_t at = 0; at < self.unpacked.size; at += sizeof(buffer))
+        buffer_free((buffer *)(self.unpacked.data + at));
+    buffer_free(&self.unpacked);
     mesh_free(&self.triangles);
     return description_deliver(out, result);
 }

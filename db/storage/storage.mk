@@ -1,0 +1,3 @@
+# Sources and patches are compressed.
+PACKAGES += libzstd-dev
+LIB_LIBS += -lzstd
