@@ -70,7 +70,8 @@ static status describe_addition(pvdb_description **out, pvdb *db, const pvdb_add
                                 const pvdb_work *work)
 {
     stored_settings how;
-    describe_request request = {&how, addition->inputs, addition->input_count, *work, false};
+    describe_request request = {&how,  addition->inputs, addition->input_count, *work,
+                                false, PVDB_PURPOSE_ADD};
     TRY(look_up(&request.content_only, &how, db, addition->name, work));
     TRY(describe(out, &request));
     bool needed = false;
@@ -168,7 +169,8 @@ static status store_job(bulk_store *store, bulk_job *job, pvdb_txn *txn, change 
                                          addition->inputs,
                                          addition->input_count,
                                          {.threads = store->options.work.threads},
-                                         false}));
+                                         false,
+                                         PVDB_PURPOSE_ADD}));
         TRY(change_plan(plan, txn, addition->name, job->description, &addition->options));
     }
     plan->packed = job->packed;

@@ -2,6 +2,7 @@
 #include "db/objects/change.h"
 
 #include "db/describe/input.h"
+#include "db/identify/keypoint_table.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
 #include "db/reserved.h"
@@ -155,6 +156,7 @@ static status check_given(const change *plan, const pvdb_txn *txn)
                               stored->views | stored->shapes));
     if (!stored->views)
         return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
+    TRY(keypoint_table_check_given(txn, given));
     reader in = {.rest = given->manifest.entries};
     for (uint32_t index = 0; index < given->manifest.source_count; index++) {
         const manifest_entry entry = manifest_next(&in);

@@ -2,9 +2,11 @@
 #include "db/objects/secondary.h"
 
 #include "db/filter/column_table.h"
+#include "db/identify/inverted_file.h"
 
 static const secondary_index *const indexes[] = {
     &column_index,
+    &inverted_file_index,
     NULL,
 };
 

@@ -25,6 +25,8 @@ status table_require(span *out, const pvdb_txn *txn, table which, span key);
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
+#define table_share(txn, which) STATUS_OK
+
 /* table_put or table_append. */
 typedef status table_writer(pvdb_txn *txn, table which, span key, span value);
 

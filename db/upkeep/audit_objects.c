@@ -2,6 +2,7 @@
  * again by the code that stores them, so a bound that passes here is as safe as a new one. */
 #include "base/parallel.h"
 #include "db/describe/description.h"
+#include "db/identify/keypoint_table.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
 #include "db/storage/block_table.h"
@@ -116,6 +117,18 @@ static status check_outdated_features(const pvdb_txn *txn, const record *object)
     return table_require(&bytes, txn, TABLE_SHAPES, id_key(&object->id));
 }
 
+/* Of another version's keypoints, only the checksums are tested. */
+static status check_keypoints(const pvdb_txn *txn, const record *object)
+{
+    if (!keypoints_kept(&txn->schema.settings, object->manifest.kind))
+        return STATUS_OK;
+    for (uint32_t view = 0; view < object->manifest.view_count; view++) {
+        const status result = keypoint_table_read(&(keypoints){0}, txn, object->id, view);
+        TRY(result == STATUS_INCOMPATIBLE ? STATUS_OK : result);
+    }
+    return STATUS_OK;
+}
+
 /* Sources come first, since theirs is the damage that nothing repairs. */
 static status check_object(scratch *own, const audit *all, const record *object)
 {
@@ -126,6 +139,7 @@ static status check_object(scratch *own, const audit *all, const record *object)
     TRY(all->state.so_far.outdated
             ? within(check_outdated_features(txn, object), "its descriptors are")
             : check_features(own, txn, object));
+    TRY(within(check_keypoints(txn, object), "its keypoints are"));
     return catalogue_check_lookups(txn, object);
 }
 

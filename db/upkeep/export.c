@@ -1,5 +1,6 @@
 /* Exporting: the schema, the sources by id, then the objects by name. Nothing that depends on the
  * database's history goes out, and no value is read in a way that depends on its extractor. */
+#include "db/identify/keypoint_table.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/source_codec.h"
 #include "db/storage/table.h"
@@ -30,6 +31,21 @@ static status export_source(void *context, span key, span value)
     return stream_write(&self->out, FRAME_FILE, value);
 }
 
+static status put_keypoints(exporter *self, const record *object)
+{
+    const stored_settings *const settings = &self->txn->schema.settings;
+    if (settings->keypoints != KEYPOINTS_KEPT)
+        return STATUS_OK;
+    const manifest *const listed = &object->manifest;
+    buffer strings = {0};
+    const status result =
+        keypoint_table_get(&strings, self->txn, object->id, 0,
+                           keypoints_kept(settings, listed->kind) ? listed->view_count : 0);
+    buffer_put_sized(&self->frame, buffer_span(&strings));
+    buffer_free(&strings);
+    return result;
+}
+
 static status export_object(void *context, const record *found)
 {
     exporter *const self = context;
@@ -43,6 +59,7 @@ static status export_object(void *context, const record *found)
     placeless.block = 0;
     buffer_put_sized(&self->frame, views);
     buffer_put_sized(&self->frame, shape);
+    TRY(catalogue_blame(put_keypoints(self, found), found->name));
     record_write(&self->frame, &placeless);
     return write_frame(self, FRAME_OBJECT);
 }

@@ -111,9 +111,11 @@ static status queue_object(importer *self)
     buffer_put(copy, self->frame.data, self->frame.size);
     TRY(buffer_status(copy));
     reader in = {.rest = buffer_span(copy)};
-    stored_object old;
+    stored_object old = {0};
     old.views = reader_sized(&in);
     old.shape = reader_sized(&in);
+    if (self->objects.before.keypoints == KEYPOINTS_KEPT)
+        old.keypoints = reader_sized(&in);
     if (in.failed || record_read(&old.object, ++self->last_id, in.rest) != STATUS_OK)
         return FAIL(STATUS_DAMAGED, "an object's record cannot be read");
     TRY(name_check(old.object.name));

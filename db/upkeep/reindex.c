@@ -17,7 +17,7 @@ static span intact_or_empty(const pvdb_txn *txn, table which, uint64_t id)
 static status take_object(void *context, span key, span value)
 {
     rebuild *const self = context;
-    stored_object old;
+    stored_object old = {0};
     char room[SALVAGED_NAME_SIZE];
     const status result = salvage_record(&old.object, room, self->from, key, value);
     if (result != STATUS_OK)

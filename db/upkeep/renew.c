@@ -2,6 +2,7 @@
 #include "db/upkeep/renew.h"
 
 #include "db/describe/input.h"
+#include "db/identify/keypoint_table.h"
 #include "db/model/staging.h"
 #include "db/objects/change.h"
 #include "db/objects/sources.h"
@@ -27,7 +28,7 @@ descriptor_set renew_keeps(const stored_settings *before, const stored_settings 
                                   &before->descriptors);
 }
 
-static status get_source(span *out, const renewal *self, const manifest_entry *entry,
+static status get_source(span *out, renewal *self, const manifest_entry *entry,
                          descriptor_set wanted)
 {
     if (!self->out->settings.keep_sources)
@@ -209,6 +210,8 @@ status renew(pvdb_description **out, const stored_object *old, const stored_sett
     status result = listed->kind == PVDB_KIND_MESH ? renew_shape(&self, old->shape) : STATUS_OK;
     if (result == STATUS_OK)
         result = renew_views(&self, old->views, same_selection);
+    if (result == STATUS_OK)
+        result = keypoint_table_renew(*out, from, old->object.id, old->keypoints);
     buffer_free(&self.views);
     buffer_free(&self.pictures);
     for (size_t at = 0; at < self.unpacked.size; at += sizeof(buffer))

@@ -8,6 +8,7 @@
 typedef struct {
     record object;
     span views, shape; /* their records; empty if they are lost */
+    span keypoints;    /* from an export; empty if they are to be read from the database */
 } stored_object;
 
 /* The descriptors whose values, made by `before`, can be read and are those of `after`. */
