@@ -122,6 +122,27 @@ static void beams_become_rods(void **state)
     assert_surface(&shape, 44, 6 * 20 + 2 * 2.598076, "a hexagonal prism");
 }
 
+/* A square of 4 by 4 under one of 2 by 4, each 1 thick. */
+static void slices_stand_in_for_a_rough_mesh(void **state)
+{
+#define SLICE(top, width)                                                                          \
+    "<s:slice ztop='" #top "'><s:vertex x='0' y='0'/><s:vertex x='" #width "' y='0'/>"             \
+    "<s:vertex x='" #width "' y='4'/><s:vertex x='0' y='4'/><s:polygon startv='0'>"                \
+    "<s:segment v2='1'/><s:segment v2='2'/><s:segment v2='3'/><s:segment "                         \
+    "v2='0'/></s:polygon></s:slice>"
+    mesh shape;
+    assert_ok(read_3mf(
+        &shape,
+        MODEL("<s:slicestack id='1'><s:sliceref slicestackid='1' "
+              "slicepath='/b.model'/></s:slicestack>"
+              "<object id='2' s:slicestackid='1'>" MESH(LARGE) "</object>",
+              ITEM(2)),
+        "b.model",
+        MODEL("<s:slicestack id='1' zbottom='5'>" SLICE(6, 4) SLICE(7, 2) "</s:slicestack>", "")));
+    assert_extent(&shape, 4, 4, 2);
+    assert_surface(&shape, shape.triangle_count, 16 + 12 + 2 * 16, "a step");
+}
+
 static void refusals_name_the_cause(void **state)
 {
     static const struct {
@@ -220,6 +241,7 @@ int main(void)
         cmocka_unit_test(modifiers_are_no_geometry),
         cmocka_unit_test(colours_come_from_objects_triangles_or_corners),
         cmocka_unit_test(beams_become_rods),
+        cmocka_unit_test(slices_stand_in_for_a_rough_mesh),
         cmocka_unit_test(refusals_name_the_cause),
         cmocka_unit_test(nested_instances_are_counted_before_they_are_made),
         cmocka_unit_test(zip64_is_read),

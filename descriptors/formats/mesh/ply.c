@@ -204,6 +204,8 @@ static status read_record(ply_file *file, const ply_element *element)
         (const ply_property *)file->properties.data + element->first_property;
     double values[IGNORED + 1] = {0}, full = 0;
     uint32_t corner_count = 0;
+    while (file->encoding == TEXT && scan_accept(&file->in, "comment"))
+        scan_skip_line(&file->in);
     for (const ply_property *each = properties; each < properties + element->property_count;
          each++) {
         TRY(each->length_type ? read_list(&corner_count, file, element, each)

@@ -24,7 +24,7 @@ CAD_INSTALLED = "$(DESTDIR)$(PREFIX)/libexec/pivotdb/$(notdir $(CAD_WORKER))"
 OCCT_INCLUDE ?= /usr/include/opencascade
 # OpenCASCADE 7.8 renamed the libraries for file formats.
 OCCT_LIBS ?= $(if $(wildcard $(OCCT_INCLUDE)/DESTEP_Provider.hxx),-lTKDESTEP -lTKDEIGES,\
-	-lTKSTEP -lTKSTEPBase -lTKIGES) -lTKXSBase -lTKMesh -lTKTopAlgo -lTKBRep -lTKG3d \
+	-lTKSTEP -lTKSTEPBase -lTKIGES) -lTKXSBase -lTKShHealing -lTKMesh -lTKTopAlgo -lTKBRep -lTKG3d \
 	-lTKMath -lTKernel
 
 $(BUILD)/obj/$(MESH_PROGRAM)/cad/%.o: FILE_FLAGS = -isystem $(OCCT_INCLUDE)

@@ -70,10 +70,9 @@ static status import_failure(const file_system *files)
     const char *const cause = aiGetErrorString(), *const extension = files->job->extension;
     if (strstr(cause, "bad_alloc") || strstr(cause, "bad_array_new_length"))
         return FAIL_MEMORY();
-    const bool no_reader = strstr(cause, "No suitable reader") != NULL;
-    if (no_reader && !aiIsExtensionSupported(extension))
+    if (strstr(cause, "No suitable reader") && !aiIsExtensionSupported(extension))
         return FAIL(STATUS_UNSUPPORTED, "not a mesh in a supported format");
-    if (*files->refusal && !no_reader)
+    if (*files->refusal)
         return FAIL(STATUS_BAD_INPUT, "%s", files->refusal);
     if (strcmp(extension, "blend") == 0)
         return FAIL(STATUS_UNSUPPORTED,

@@ -21,6 +21,8 @@ typedef struct {
     bool in_marker;         /* in metadata that says whether the object is a modifier */
     bool is_modifier;
     beam_lattice lattice;
+    resource *slices; /* that stand for the object, or the stack being read, or NULL */
+    slice_stack stack;
 } model_reader;
 
 static status find_group(resource **out, model_reader *in, const char *id)
@@ -114,6 +116,9 @@ static status open_object(model_reader *in, const char **attributes)
 {
     const char *const type = xml_attribute(attributes, "type");
     in->is_modifier = is_named(type, "support") || is_named(type, "solidsupport");
+    const char *const slices = xml_attribute(attributes, "slicestackid");
+    if (*slices && !is_named(xml_attribute(attributes, "meshresolution"), "fullres"))
+        TRY(resource_get(&in->slices, &in->package.resources, in->part, slices));
     in->object_group = NULL;
     TRY(find_group(&in->object_group, in, xml_attribute(attributes, "pid")));
     in->paint = pick_colour(in->object_group, xml_attribute(attributes, "pindex"));
@@ -144,6 +149,28 @@ static status read_in_object(model_reader *in, const char *name, const char **at
     return STATUS_OK;
 }
 
+static status open_stack(model_reader *in, const char **attributes)
+{
+    const char *const bottom = xml_attribute(attributes, "zbottom");
+    TRY(resource_define(&in->slices, &in->package.resources, in->part,
+                        xml_attribute(attributes, "id")));
+    in->stack = (slice_stack){.polygons = &in->slices->node.polygons};
+    return *bottom ? xml_numbers(&in->stack.height, 1, bottom, "height") : STATUS_OK;
+}
+
+static status read_in_stack(model_reader *in, const char *name, const char **attributes)
+{
+    if (!is_named(name, "sliceref"))
+        return slices_element(&in->stack, name, attributes);
+    uint32_t part;
+    resource *used;
+    TRY(note_part(&part, in, xml_attribute(attributes, "slicepath")));
+    TRY(resource_get(&used, &in->package.resources, part,
+                     xml_attribute(attributes, "slicestackid")));
+    scene_place(&in->slices->node, &used->node, UNMOVED);
+    return STATUS_OK;
+}
+
 /* #RRGGBB, and perhaps an alpha. */
 static soup_colour parse_colour(const char *text)
 {
@@ -161,6 +188,10 @@ static status open_element(void *context, const char *name, const char **attribu
     const bool in_root = in->part == in->package.root_part;
     if (in->object)
         return read_in_object(in, name, attributes);
+    if (in->slices)
+        return read_in_stack(in, name, attributes);
+    if (is_named(name, "slicestack"))
+        return open_stack(in, attributes);
     if (is_named(name, "object"))
         return open_object(in, attributes);
     if (in_root && is_named(name, "model"))
@@ -182,10 +213,16 @@ static status close_element(void *context, const char *name, const char *text)
     in->is_modifier |= in->in_marker && strncasecmp(text, "true", 4) == 0;
     in->in_marker = false;
     if (in->object && is_named(name, "object")) {
-        if (in->is_modifier)
+        if (in->is_modifier || in->slices)
             in->object->node = (scene_node){0};
-        in->object = NULL;
+        if (!in->is_modifier && in->slices)
+            scene_place(&in->object->node, &in->slices->node, UNMOVED);
+        in->object = in->slices = NULL;
         in->lattice = (beam_lattice){0};
+    } else if (!in->object && in->slices &&
+               (is_named(name, "slice") || is_named(name, "slicestack"))) {
+        in->slices = is_named(name, "slice") ? in->slices : NULL;
+        return slices_finish(&in->stack);
     }
     return STATUS_OK;
 }

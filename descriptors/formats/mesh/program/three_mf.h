@@ -31,4 +31,19 @@ typedef struct {
 status lattice_element(beam_lattice *lattice, scene_node *object, const char *name,
                        const char **attributes);
 
+/* A <slicestack> that is being read. */
+typedef struct {
+    soup *polygons;
+    double height, top; /* of the slice's bottom and top */
+    double pen[2];      /* where its outline has got to */
+    buffer points;      /* its vertices */
+    buffer edges;       /* those of the slice below, and then its own */
+    size_t edges_below; /* in bytes */
+} slice_stack;
+
+/* Takes an element within the stack. */
+status slices_element(slice_stack *stack, const char *name, const char **attributes);
+/* To be called at the end of each slice, and once more at the end of the stack. */
+status slices_finish(slice_stack *stack);
+
 #endif

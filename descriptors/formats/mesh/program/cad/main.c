@@ -11,8 +11,9 @@
 /* A few bytes can describe a surface that takes long to cut, such as a thread. */
 enum { EXTRA_ELEMENTS = 25000000, TAIL_SIZE = 4096 };
 
-/* Real files have slivers that get no triangles. More than this share of the area is a hole. */
-static const double MOST_LOST = 0.005;
+/* Shares of the area that may get no triangles: before the shape is repaired and cut again, and
+ * before it is refused. */
+static const double SLIVERS = 1e-5, MOST_LOST = 0.005;
 
 static bool holds(span bytes, const char *text)
 {
@@ -60,8 +61,14 @@ static status cad_read(scene_node *root, import_job *job)
     TRY(check_whole(job->bytes, iges));
     TRY(give_path(path, job->bytes));
     caps_allow_elements(EXTRA_ELEMENTS);
-    cad_result result = {.add_triangle = add_triangle, .context = &root->polygons};
-    const cad_outcome outcome = cad_tessellate(&result, path, iges);
+    const cad_result empty = {.add_triangle = add_triangle, .context = &root->polygons};
+    cad_result result = empty;
+    cad_outcome outcome = cad_tessellate(&result, path, iges, false);
+    if (outcome != CAD_READ || result.lost_area > SLIVERS * result.area) {
+        soup_free(&root->polygons);
+        result = empty;
+        outcome = cad_tessellate(&result, path, iges, true);
+    }
     if (outcome != CAD_READ)
         return outcome == CAD_NO_MEMORY ? FAIL_MEMORY()
                                         : FAIL(STATUS_BAD_INPUT, "OpenCASCADE cannot read it as %s",

@@ -14,17 +14,53 @@
 #include <Poly_Triangulation.hxx>
 #include <STEPControl_Controller.hxx>
 #include <STEPControl_Reader.hxx>
+#include <ShapeFix_Face.hxx>
+#include <ShapeFix_Shape.hxx>
+#include <ShapeFix_Shell.hxx>
+#include <ShapeFix_Solid.hxx>
+#include <ShapeFix_Wire.hxx>
 #include <Standard_OutOfMemory.hxx>
+#include <Standard_Version.hxx>
 #include <StepShape_FaceSurface.hxx>
 #include <TopExp_Explorer.hxx>
 #include <TopoDS.hxx>
 #include <TopoDS_Face.hxx>
 #include <TransferBRep.hxx>
 #include <Transfer_TransientProcess.hxx>
+#include <XSAlgo.hxx>
+#include <XSAlgo_AlgoContainer.hxx>
 #include <XSControl_TransferReader.hxx>
 #include <XSControl_WorkSession.hxx>
 
 static const double DEFLECTION = 0.001, ANGLE = 0.5;
+
+/* OpenCASCADE heals each shape that it reads. This does only what cutting the faces into triangles
+ * usually needs, and leaves out the costly repairs that make a solid valid. Later versions have no
+ * such hook, and heal in full. */
+#if OCC_VERSION_HEX < 0x070700
+class face_healing : public XSAlgo_AlgoContainer
+{
+    TopoDS_Shape ProcessShape(const TopoDS_Shape &shape, double precision, double most_tolerance,
+                              const char *, const char *, Handle(Standard_Transient) &,
+                              const Message_ProgressRange &, bool) const override
+    {
+        const Handle(ShapeFix_Shape) fix = new ShapeFix_Shape(shape);
+        fix->SetPrecision(precision);
+        fix->SetMaxTolerance(most_tolerance);
+        fix->FixSolidTool()->FixShellOrientationMode() = 0;
+        fix->FixShellTool()->FixOrientationMode() = 0;
+        fix->FixSameParameterMode() = fix->FixVertexTolMode() = 0;
+        fix->FixFaceTool()->FixIntersectingWiresMode() = 0;
+        const Handle(ShapeFix_Wire) wires = fix->FixWireTool();
+        wires->FixSelfIntersectionMode() = wires->FixNotchedEdgesMode() = 0;
+        wires->FixSameParameterMode() = wires->FixVertexToleranceMode() = 0;
+        fix->Perform();
+        return fix->Shape();
+    }
+};
+#else
+using face_healing = XSAlgo_AlgoContainer;
+#endif
 
 void cad_prepare(void)
 {
@@ -88,9 +124,10 @@ static cad_outcome tessellate(cad_result *result, XSControl_Reader &reader, cons
     return CAD_READ;
 }
 
-cad_outcome cad_tessellate(cad_result *result, const char *path, bool iges)
+cad_outcome cad_tessellate(cad_result *result, const char *path, bool iges, bool thorough)
 {
     try {
+        XSAlgo::SetAlgoContainer(thorough ? new XSAlgo_AlgoContainer : new face_healing);
         /* The process exits next, and taking the model apart would only cost time. */
         static XSControl_Reader *reader;
         if (iges) {

@@ -24,7 +24,8 @@ typedef struct {
 /* Loads what every file needs, so that the process for each starts with it. */
 void cad_prepare(void);
 
-cad_outcome cad_tessellate(cad_result *result, const char *path, bool iges);
+/* With `thorough`, the shape is first repaired in every way that OpenCASCADE knows. */
+cad_outcome cad_tessellate(cad_result *result, const char *path, bool iges, bool thorough);
 
 #ifdef __cplusplus
 }
