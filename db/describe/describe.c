@@ -3,6 +3,7 @@
 #include "db/describe/input.h"
 
 #include "db/identify/keypoint_table.h"
+#include "db/model/embed.h"
 #include "db/work.h"
 
 #include <stdlib.h>
@@ -75,14 +76,17 @@ static status identify_file(pvdb_content_id *id, buffer *file, const pvdb_input 
 static status describe_picture(describe_job *job, size_t index, image *picture)
 {
     const feature_layout *const layout = &job->out->layout;
-    status result = STATUS_OK;
-    if (job->keypoints)
+    const describe_request *const request = job->request;
+    uint8_t *const stored = job->views + index * layout->view_size;
+    const uint32_t threads = MAX(work_threads(&request->work) / (uint32_t)request->count, 1);
+    status result = embed_picture(embed_target_of(stored, layout, request->how), picture, threads);
+    if (result == STATUS_OK && job->keypoints)
         result = keypoints_extract(&job->keypoints[index], picture,
-                                   job->request->purpose == PVDB_PURPOSE_IDENTIFY);
+                                   request->purpose == PVDB_PURPOSE_IDENTIFY);
     if (result == STATUS_OK)
-        result = image_make_view(picture, job->request->how->frame);
+        result = image_make_view(picture, request->how->frame);
     if (result == STATUS_OK)
-        result = describe_view(job->views + index * layout->view_size, layout, picture);
+        result = describe_view(stored, layout, picture);
     image_free(picture);
     return result;
 }

@@ -16,20 +16,11 @@
 
 #include "descriptors/keypoints/thumbnail.h"
 
-#ifndef P_STORED
-#define P_STORED 384
-#endif
-#ifndef P_QUERY
-#define P_QUERY 1024
-#endif
-#ifndef P_WORDS
-#define P_WORDS 4
-#endif
 enum {
-    KEYPOINTS_VERSION = 1, /* of the extractor and its tables */
-    KEYPOINTS_STORED = P_STORED,
-    KEYPOINTS_OF_QUERY = P_QUERY,
-    KEYPOINT_WORDS = P_WORDS,  /* the nearest visual words, which a query looks up */
+    KEYPOINTS_VERSION = 1,  /* of the extractor and its tables */
+    KEYPOINTS_STORED = 260, /* with the thumbnail, they fill two pages of 4 KB */
+    KEYPOINTS_OF_QUERY = 1024,
+    KEYPOINT_WORDS = 4,        /* the nearest visual words, which a query looks up */
     KEYPOINT_SPAN = 512,       /* the picture's longer side, in the units of positions */
     KEYPOINT_SIZE_STEPS = 8,   /* for each doubling of the size */
     KEYPOINT_ANGLE_STEPS = 256 /* in a turn, from growing x towards growing y */

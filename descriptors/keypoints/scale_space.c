@@ -6,20 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#ifndef P_LEAST
-#define P_LEAST 96
-#endif
-#ifndef P_EDGE
-#define P_EDGE 12
-#endif
-#ifndef P_SIZEPOW
-#define P_SIZEPOW 0.5F
-#endif
 enum {
     LEAST_OCTAVE_SIDE = 12,
-    BORDER = 3,                  /* pixels of an octave in which no blob is looked for */
-    LEAST_CONTRAST = P_LEAST,    /* of a difference, in samples */
-    MAX_CURVATURE_RATIO = P_EDGE /* a blob that is more drawn out is part of an edge */
+    BORDER = 3,              /* pixels of an octave in which no blob is looked for */
+    LEAST_CONTRAST = 96,     /* of a difference, in samples */
+    MAX_CURVATURE_RATIO = 12 /* a blob that is more drawn out is part of an edge */
 };
 
 /* Gaussians that make level 0 from the picture (sigma 1.3), and each other level from the one
@@ -139,7 +130,7 @@ typedef struct {
 static status offer(selection *self, const blob *found, float contrast)
 {
     const float size = (float)(1U << found->octave) * power_of_two(found->level / OCTAVE_STEPS);
-    const uint64_t strength = (uint64_t)(contrast * powf(size, P_SIZEPOW) * 16);
+    const uint64_t strength = (uint64_t)(contrast * sqrtf(size) * 16);
     const uint64_t key = strength << 32 | (UINT32_MAX - self->blobs.size / sizeof *found);
     if (heap_count(&self->heap) == self->most) {
         if (key < heap_least(&self->heap))

@@ -5,12 +5,9 @@
 
 #include <stdlib.h>
 
-#ifndef P_SIDE
-#define P_SIDE 640
-#endif
 enum {
-    WORKING_SIDE = P_SIDE, /* the longer side of the picture in which blobs are looked for */
-    MAX_ENLARGEMENT = 3    /* beyond which a small picture shows no more of them */
+    WORKING_SIDE = 640, /* the longer side of the picture in which blobs are looked for */
+    MAX_ENLARGEMENT = 3 /* beyond which a small picture shows no more of them */
 };
 
 /* Catalogues show objects on white, so a cut-out matches its copy there. */

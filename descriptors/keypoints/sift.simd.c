@@ -7,21 +7,6 @@
 
 #include "base/simd/vector.h"
 
-#ifndef P_STEP
-#define P_STEP 0.95F
-#endif
-#ifndef P_LEVEL
-#define P_LEVEL 0.0F
-#endif
-#ifndef P_OSTEP
-#define P_OSTEP 0.8F
-#endif
-#ifndef P_SECOND
-#define P_SECOND 0.8F
-#endif
-#ifndef P_MAG
-#define P_MAG(x) (x)
-#endif
 enum {
     DIRECTION_GRID = 12, /* gradients along a side, for a blob's direction */
     DIRECTION_BINS = 32,
@@ -32,9 +17,9 @@ enum {
 };
 
 /* From one sample to the next, in sigmas of the blob. */
-#define DIRECTION_STEP P_OSTEP
-#define VALUE_STEP P_STEP
-#define SECOND_PEAK P_SECOND /* the least height of a second direction, against the first */
+#define DIRECTION_STEP 0.8F
+#define VALUE_STEP 0.95F
+#define SECOND_PEAK 0.8F /* the least height of a second direction, against the first */
 
 ALWAYS_INLINE vf32 splat(float value)
 {
@@ -74,8 +59,7 @@ static void place_frames(frames *out, const scale_space *space, const blob *blob
         const blob *const self = &blobs[MIN(lane, count - 1)];
         const octave *const in = &space->octaves[self->octave];
         const float length = step * FIRST_SIGMA * power_of_two(self->level / OCTAVE_STEPS);
-        out->start[lane] =
-            (int32_t)(octave_row(in, (uint32_t)(self->level + P_LEVEL), 0) - out->samples);
+        out->start[lane] = (int32_t)(octave_row(in, (uint32_t)self->level, 0) - out->samples);
         out->stride[lane] = (int32_t)in->stride;
         out->x[lane] = self->x;
         out->y[lane] = self->y;
@@ -237,8 +221,8 @@ static void cell_histograms(vf32 out[CELLS][CELLS][BINS], const frames *at)
 #pragma GCC unroll 2
         for (size_t x = 0; x < GRID; x++) {
             const gradient here = gradient_at(rows[y & 1] + x, rows[~y & 1] + x);
-            const vf32 length = P_MAG(here.length);
-            const vf32 near = length * shares[x].weights[0], far = length * shares[x].weights[1];
+            const vf32 near = here.length * shares[x].weights[0];
+            const vf32 far = here.length * shares[x].weights[1];
             for (size_t bin = 0; bin < BINS; bin++) {
                 const vf32 apart =
                     bin == 0 ? 4 - absolute(here.eighths - 4) : absolute(here.eighths - (float)bin);

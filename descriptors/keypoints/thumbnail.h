@@ -4,13 +4,10 @@
 
 #include "descriptors/image/resample.h"
 
-#ifndef P_THUMB
-#define P_THUMB 2304
-#endif
 enum {
-    THUMBNAIL_PIXELS = P_THUMB, /* at most, in a stored view's */
-    THUMBNAIL_LONGEST = 128,    /* side of a stored view's */
-    THUMBNAIL_QUERY_SIDE = 192  /* the longer side of a query's */
+    THUMBNAIL_PIXELS = 1600,   /* at most, in a stored view's */
+    THUMBNAIL_LONGEST = 128,   /* side of a stored view's */
+    THUMBNAIL_QUERY_SIDE = 192 /* the longer side of a query's */
 };
 
 /* Three planes of bytes, as in JPEG: luma, then blue and red chroma at half the width and height.

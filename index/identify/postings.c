@@ -75,12 +75,12 @@ static void sort_postings(posting *out, uint32_t *starts, const keypoint_list *v
                           uint32_t count, uint32_t shift)
 {
     for (const keypoint_list *view = views; view < views + count; view++)
-        for (uint32_t index = 0; index < MIN(view->count, INDEXED_KEYPOINTS); index++)
+        for (uint32_t index = 0; index < view->count; index++)
             starts[(view->points[index].word >> shift) + 1]++;
     for (uint32_t bucket = 0; bucket < (uint32_t)WORDS >> shift; bucket++)
         starts[bucket + 1] += starts[bucket];
     for (uint32_t view = 0; view < count; view++) {
-        for (uint32_t index = 0; index < MIN(views[view].count, INDEXED_KEYPOINTS); index++) {
+        for (uint32_t index = 0; index < views[view].count; index++) {
             const keypoint *const point = &views[view].points[index];
             out[starts[point->word >> shift]++] = posting_of(point, view, shift);
         }
@@ -92,7 +92,7 @@ status postings_build(const keypoint_list *views, uint32_t count, chunk_sink *si
     const uint32_t shift = shift_for(count);
     size_t total = 0;
     for (uint32_t view = 0; view < count; view++)
-        total += MIN(views[view].count, INDEXED_KEYPOINTS);
+        total += views[view].count;
     posting *const postings = malloc((total + 1) * sizeof *postings);
     uint32_t *const starts = calloc(((size_t)WORDS >> shift) + 1, sizeof *starts);
     uint8_t *const chunk = malloc(CHUNK_SIZE);

@@ -13,12 +13,8 @@
 
 #include "descriptors/keypoints/keypoints.h"
 
-#ifndef P_INDEXED
-#define P_INDEXED 300
-#endif
 enum {
     SEGMENT_VIEWS = 8192,
-    INDEXED_KEYPOINTS = P_INDEXED, /* the strongest of each view */
     CHUNK_SIZE = 65536 - 64, /* at most; with a page header and a checksum it fills 16 pages */
     TAG_PLACE_SHIFT = 14
 };
