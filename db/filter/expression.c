@@ -2,6 +2,7 @@
 #include "db/filter/expression.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
 /* Up to this many keys, searching a column for each is quicker than looking up all of its own. */
 enum { SHORT_LIST = 24 };
@@ -61,6 +62,27 @@ uint8_t expression_add_range(expression *self, range_end low, range_end high)
         buffer_put(&self->intervals, &added, sizeof added);
     }
     return classes;
+}
+
+static void add_exactly(expression *self, const scalar *value)
+{
+    expression_add_range(self, (range_end){value, true}, (range_end){value, true});
+}
+
+void expression_add_equal(expression *self, const scalar *value)
+{
+    static const utf8proc_option_t forms[] = {UTF8PROC_COMPOSE, UTF8PROC_DECOMPOSE};
+    add_exactly(self, value);
+    for (size_t form = 0; form < COUNT_OF(forms) && !text_is_ascii(value->text); form++) {
+        uint8_t *text = NULL;
+        const utf8proc_ssize_t size =
+            utf8proc_map(value->text.data, (utf8proc_ssize_t)value->text.size, &text,
+                         UTF8PROC_STABLE | forms[form]);
+        self->constants.failed |= size == UTF8PROC_ERROR_NOMEM;
+        if (size >= 0 && !span_equal(value->text, (span){text, (size_t)size}))
+            add_exactly(self, &(scalar){.text = {text, (size_t)size}});
+        free(text);
+    }
 }
 
 void expression_add_all(expression *self)
@@ -172,12 +194,10 @@ status expression_require(expression *self, const char *name, const char *text)
     uint32_t index;
     TRY(expression_add_field(&index, self, &use));
     const step test = expression_begin_test(self, index);
-    if (text) {
-        const range_end exactly = {&(scalar){.text = text_span(text)}, true};
-        expression_add_range(self, exactly, exactly);
-    } else {
+    if (text)
+        add_exactly(self, &(scalar){.text = text_span(text)});
+    else
         expression_add_all(self);
-    }
     TRY(expression_end_test(self, test));
     /* The empty label is that of objects without one. */
     if (text && !*text && strcmp(name, FIELD_LABEL) == 0) {

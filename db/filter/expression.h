@@ -148,6 +148,9 @@ typedef struct {
 
 /* Adds the values between two limits, and returns the classes that compare with both. */
 uint8_t expression_add_range(expression *self, range_end low, range_end high);
+/* Adds one value, and a text also with its accents composed and decomposed: macOS names files in
+ * the one form, and keyboards type the other. */
+void expression_add_equal(expression *self, const scalar *value);
 /* Adds every value. */
 void expression_add_all(expression *self);
 

@@ -126,12 +126,12 @@ static status compare_field(parser *self, uint32_t field_index, uint8_t comparis
                             const scalar *value)
 {
     step test = expression_begin_test(self->out, field_index);
-    const uint8_t positive = comparison == UNEQUAL ? EQUAL : comparison;
-    const range_end edge = {value, positive & EQUAL}, none = {0};
-    const uint8_t classes = expression_add_range(self->out, positive & LESS ? none : edge,
-                                                 positive & GREATER ? none : edge);
-    if (positive != EQUAL)
-        test.comparable = classes;
+    const range_end edge = {value, comparison & EQUAL}, none = {0};
+    if (comparison == EQUAL || comparison == UNEQUAL)
+        expression_add_equal(self->out, value);
+    else
+        test.comparable = expression_add_range(self->out, comparison & LESS ? none : edge,
+                                               comparison & GREATER ? none : edge);
     TRY(expression_end_test(self->out, test));
     return comparison == UNEQUAL ? negate_last(self) : STATUS_OK;
 }
@@ -181,8 +181,7 @@ static status parse_in(parser *self)
         test.if_null = TRUTH_FALSE;
     while (self->in.type != TOKEN_CLOSE) {
         TRY(parse_constant(&self->right, self));
-        const range_end exactly = {&self->right.value, true};
-        expression_add_range(self->out, exactly, exactly);
+        expression_add_equal(self->out, &self->right.value);
         if (self->in.type != TOKEN_CLOSE)
             TRY(expect(self, self->in.type == TOKEN_COMMA, "a comma or ')'"));
     }

@@ -99,6 +99,7 @@ static const char *const answers[][2] = {
     {"title like '%!%' escape '!'", "c"},
     {"title = 'Caf\u00e9 \"1\"'", "a"},
     {"code like 'x_y' and code not like 'x' and code not like 'y'", "b"},
+    {"title = 'CAF\u00c9' or title in ('Cafe\u0301 \"1\"')", "ab"},
     {"name like 'D_'", "d"},
     {"date >= '2024-01-01'", "b"},
     {"\"unit price\" = 2 and \u201cunit price\u201d = 2 and `unit price` = 2", "a"},
