@@ -3,6 +3,7 @@
 
 #include "cli/help.h"
 #include "cli/output/progress.h"
+#include "cli/output/spool.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum { MAX_THREADS = 4096 };
 static const option common_rows[] = {
     {"json", VALUE_NONE, offsetof(invocation, json), .help = "print one JSON object a line"},
     {"threads", VALUE_COUNT, offsetof(invocation, threads), "N",
-     "threads to use (default: one for each processor)", 0, MAX_THREADS},
+     .help = "threads to use (default: one for each processor)", 0, MAX_THREADS},
     {"help", VALUE_NONE, offsetof(invocation, help), .help = "print this help"},
 };
 const option_group common_options = OPTION_GROUP("Common options", common_rows);
@@ -25,14 +26,23 @@ const command *command_find(const char *name)
     return NULL;
 }
 
+static size_t own_group_count(const command *self)
+{
+    size_t count = 0;
+    while (count < COMMAND_MAX_GROUPS && self->groups[count].group)
+        count++;
+    return count;
+}
+
 const option_group *const *command_groups(const command *self)
 {
+    const size_t own = own_group_count(self);
+    const group_list shared = library_options(self->query_call);
     const option_group **const groups =
-        scratch_array(COMMAND_MAX_GROUPS + 2, sizeof(const option_group *));
-    size_t count = 0;
-    for (; count < COMMAND_MAX_GROUPS && self->groups[count].group; count++)
-        groups[count] = self->groups[count].group;
-    groups[count] = &common_options;
+        scratch_array(own + shared.count + 2, sizeof(const option_group *));
+    for (size_t index = 0; index < own + shared.count; index++)
+        groups[index] = index < own ? self->groups[index].group : &shared.items[index - own];
+    groups[own + shared.count] = &common_options;
     return groups;
 }
 
@@ -44,12 +54,23 @@ exit_status check(pvdb_status status)
     return status == PVDB_INVALID ? EXIT_USAGE : EXIT_FAILED;
 }
 
+/* The library calls this only while it waits for a lock. */
+static bool keep_waiting(void *shown, uint64_t done, uint64_t total)
+{
+    if (!*(bool *)shown)
+        progress_begin("Waiting for another user of the database", NULL);
+    *(bool *)shown = true;
+    return progress_update(NULL, done, total);
+}
+
+#define WAITING (&(pvdb_work){.progress = keep_waiting, .context = &(bool){false}})
+
 pvdb_status connection_open(connection *self, pvdb_open_mode mode, const pvdb_settings *settings)
 {
     if (self->db && mode != PVDB_OPEN_NEW && (self->writable || mode == PVDB_OPEN_READ))
         return PVDB_OK;
     pvdb *db;
-    const pvdb_status status = pvdb_open(&db, self->path, mode, settings);
+    const pvdb_status status = pvdb_open_with(&db, self->path, mode, settings, WAITING);
     if (status == PVDB_OK) {
         connection_close(self);
         self->db = db;
@@ -68,27 +89,47 @@ void call_end(invocation *call)
 {
     pvdb_txn_end(call->txn);
     call->txn = NULL;
+    spool_release();
 }
 
 exit_status call_read(invocation *call)
 {
     call_end(call);
     REQUIRE(check(connection_open(call->database, PVDB_OPEN_READ, NULL)));
-    return check(pvdb_read_begin(&call->txn, call->database->db));
+    spool_hold();
+    return check(pvdb_read_begin_with(&call->txn, call->database->db, WAITING));
 }
 
 exit_status call_write(invocation *call)
 {
     call_end(call);
     REQUIRE(check(connection_open(call->database, PVDB_OPEN_WRITE, NULL)));
-    return check(pvdb_write_begin(&call->txn, call->database->db));
+    spool_hold();
+    return check(pvdb_write_begin_with(&call->txn, call->database->db, WAITING));
 }
 
 exit_status call_commit(invocation *call)
 {
     pvdb_txn *const txn = call->txn;
     call->txn = NULL;
-    return check(pvdb_txn_commit(txn));
+    const exit_status status = check(pvdb_txn_commit(txn));
+    spool_release();
+    return status;
+}
+
+exit_status call_info(pvdb_info **out, invocation *call)
+{
+    REQUIRE(call_read(call));
+    const exit_status status = check(pvdb_info_get(out, call->txn));
+    call_end(call);
+    return status;
+}
+
+void call_explain_empty(const invocation *call)
+{
+    const char *const where = call->query.options.where;
+    if (where && pvdb_where_check(call->txn, where) == PVDB_NOT_FOUND)
+        print_note("Hint: %s", pvdb_error_message());
 }
 
 pvdb_work call_work(const invocation *call, const char *activity, const char *unit)
@@ -117,11 +158,20 @@ exit_status command_parse(void **values, invocation *call, const command *self, 
 {
     char *const base = scratch_array(1, self->values_size);
     *values = base;
-    option_target targets[COMMAND_MAX_GROUPS + 2] = {{&common_options, call}};
-    for (size_t index = 0; index < COMMAND_MAX_GROUPS; index++)
-        targets[index + 1] =
-            (option_target){self->groups[index].group, base + self->groups[index].offset};
-    return options_parse(&call->parsed, targets, words);
+    struct {
+        option_target *items;
+        size_t count;
+    } targets = {0};
+    const size_t own = own_group_count(self);
+    for (const option_group *const *group = command_groups(self); *group; group++) {
+        void *const target = targets.count < own         ? base + self->groups[targets.count].offset
+                             : *group == &common_options ? (void *)call
+                                                         : &call->query;
+        APPEND(&targets, (option_target){*group, target});
+    }
+    APPEND(&targets, (option_target){0});
+    REQUIRE(options_parse(&call->parsed, targets.items, words));
+    return self->query_call ? check(pvdb_options_check(&call->query.options)) : EXIT_DONE;
 }
 
 static exit_status parse_and_run(invocation *call, const command *self, text_list words,
@@ -163,16 +213,18 @@ static exit_status dispatch(invocation *call, text_list words, bool in_shell)
                          in_shell);
 }
 
-exit_status command_run(text_list words, connection *shell)
+exit_status command_run(text_list words, const invocation *shell)
 {
     const size_t mark = scratch_mark();
     connection own = {0};
-    invocation call = {.database = shell ? shell : &own};
+    invocation call = {.database = &own};
+    if (shell)
+        call = (invocation){shell->database, .json = shell->json, .threads = shell->threads};
     exit_status status = dispatch(&call, words, shell != NULL);
     call_end(&call);
     connection_close(&own);
     progress_erase();
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if (fflush(stdout) != 0 || ferror(stdout) || spool_failed()) {
         status = FAILURE("cannot write the output: %s", strerror(errno));
         clearerr(stdout);
     }

@@ -1,6 +1,7 @@
 /* The pivotdb command. */
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/output/spool.h"
 
 #include <locale.h>
 #include <malloc.h>
@@ -23,6 +24,7 @@ int main(int argc, const char **argv)
     /* Adding allocates and frees megabytes for each batch. Keeping them saves the page faults. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    spool_standard_streams();
     if (argc < 2) {
         help_overview(stderr, false);
         return EXIT_USAGE;

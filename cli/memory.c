@@ -1,4 +1,4 @@
-/* Scratch memory: a stack of blocks from malloc. */
+/* Scratch memory: a stack of things to free. */
 #include "cli/memory.h"
 
 #include <stdio.h>
@@ -7,7 +7,10 @@
 
 enum { FIRST_CAPACITY = 8 };
 
-static void **blocks;
+static struct {
+    void *thing;
+    void (*release)(void *thing);
+} * blocks;
 static size_t block_count, block_capacity;
 
 void *allocated(void *memory)
@@ -25,13 +28,19 @@ char *format_text(const char *format, va_list arguments)
     return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
-void *scratch_adopt(void *memory)
+void *scratch_own(void *thing, void (*release)(void *thing))
 {
     if (block_count == block_capacity) {
         block_capacity = 2 * block_capacity + FIRST_CAPACITY;
         blocks = allocated(reallocarray(blocks, block_capacity, sizeof *blocks));
     }
-    return blocks[block_count++] = allocated(memory);
+    blocks[block_count].release = release;
+    return blocks[block_count++].thing = allocated(thing);
+}
+
+void *scratch_adopt(void *memory)
+{
+    return scratch_own(memory, free);
 }
 
 void *scratch_array(size_t count, size_t size)
@@ -65,6 +74,12 @@ size_t scratch_mark(void)
 
 void scratch_release(size_t mark)
 {
-    while (block_count > mark)
-        free(blocks[--block_count]);
+    for (; block_count > mark; block_count--)
+        blocks[block_count - 1].release(blocks[block_count - 1].thing);
+}
+
+const char *temporary_folder(void)
+{
+    const char *const chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : P_tmpdir;
 }

@@ -22,6 +22,9 @@ char *format_text(const char *format, va_list arguments) NEVER_NULL
 /* Turns the result of malloc into scratch memory. */
 void *scratch_adopt(void *memory) NEVER_NULL;
 
+/* The same for anything else, which `release` frees. */
+void *scratch_own(void *thing, void (*release)(void *thing)) NEVER_NULL;
+
 /* Zeroed. */
 void *scratch_array(size_t count, size_t size) NEVER_NULL;
 
@@ -47,5 +50,8 @@ typedef struct {
 /* Releasing frees the scratch memory that was allocated after the mark. */
 size_t scratch_mark(void);
 void scratch_release(size_t mark);
+
+/* Where temporary files go. */
+const char *temporary_folder(void);
 
 #endif

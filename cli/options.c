@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +26,41 @@ const char *choice_word(const char *choices, uint32_t place)
     return place < words.count ? words.items[place] : "unknown";
 }
 
+group_list library_options(uint32_t call)
+{
+    static const value_type types[] = {
+        [PVDB_OPTION_FLAG] = VALUE_NONE,     [PVDB_OPTION_COUNT] = VALUE_COUNT,
+        [PVDB_OPTION_NUMBER] = VALUE_NUMBER, [PVDB_OPTION_CHOICE] = VALUE_CHOICE,
+        [PVDB_OPTION_TEXT] = VALUE_TEXT,     [PVDB_OPTION_LIST] = VALUE_LIST};
+    size_t total = 0;
+    while (pvdb_option_at(total))
+        total++;
+    option *next = scratch_array(total, sizeof *next);
+    group_list groups = {0};
+    for (size_t index = 0; index < total; index++) {
+        const pvdb_option *const row = pvdb_option_at(index);
+        if (!(row->calls & call) || !row->help)
+            continue;
+        if (!groups.count || strcmp(groups.items[groups.count - 1].title, row->group) != 0)
+            APPEND(&groups, (option_group){row->group, next, 0});
+        *next++ = (option){row->name, types[row->type], 0, row->value, row->help, .call = call};
+        groups.items[groups.count - 1].count++;
+    }
+    return groups;
+}
+
+static exit_status store_in_query(query_values *out, const option *row, const char *text)
+{
+    const char *const name = option_spelling(row->name);
+    if (row->type == VALUE_LIST)
+        APPEND(&out->tags, text);
+    const pvdb_status status =
+        row->type == VALUE_LIST
+            ? pvdb_option_set_list(&out->options, row->call, name, out->tags.items, out->tags.count)
+            : pvdb_option_set(&out->options, row->call, name, text);
+    return status == PVDB_OK ? EXIT_DONE : MISUSE("%s", pvdb_error_message());
+}
+
 static exit_status store_count(uint32_t *out, const option *row, const char *text)
 {
     char *end;
@@ -35,16 +69,6 @@ static exit_status store_count(uint32_t *out, const option *row, const char *tex
         return MISUSE("%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not '%s'",
                       option_spelling(row->name), row->least, row->most, text);
     *out = (uint32_t)count;
-    return EXIT_DONE;
-}
-
-static exit_status store_number(double *out, const option *row, const char *text)
-{
-    char *end;
-    *out = strtod(text, &end);
-    if (end == text || *end || !isfinite(*out) || *out < 0)
-        return MISUSE("%s takes a number that is not negative, such as 1.5, not '%s'",
-                      option_spelling(row->name), text);
     return EXIT_DONE;
 }
 
@@ -62,11 +86,11 @@ static exit_status store_choice(uint32_t *out, const option *row, const char *te
 
 static exit_status store(void *member, const option *row, const char *text)
 {
+    if (row->call)
+        return store_in_query(member, row, text);
     switch (row->type) {
     case VALUE_COUNT:
         return store_count(member, row, text);
-    case VALUE_NUMBER:
-        return store_number(member, row, text);
     case VALUE_CHOICE:
         return store_choice(member, row, text);
     case VALUE_NONE:
@@ -96,6 +120,17 @@ static const option *find(void **member, const option_target *targets, const cha
     return NULL;
 }
 
+static exit_status refuse_second_value(const parsed_words *parsed, const option *row,
+                                       const char *value)
+{
+    for (size_t index = 0; value && row->type != VALUE_LIST && index < parsed->given.count; index++)
+        if (strcmp(parsed->given.items[index], row->name) == 0 &&
+            strcmp(parsed->values.items[index], value) != 0)
+            return MISUSE("%s takes one value, and was given both '%s' and '%s'",
+                          option_spelling(row->name), parsed->values.items[index], value);
+    return EXIT_DONE;
+}
+
 /* Takes "--name", "--name=value", "--name value", "-k5" or "-k 5" from the words at `next`. */
 static exit_status take_option(parsed_words *out, const option_target *targets, text_list words,
                                size_t *next)
@@ -117,7 +152,9 @@ static exit_status take_option(parsed_words *out, const option_target *targets, 
             return MISUSE("%s needs a value: %s", word, row->value);
         value = words.items[(*next)++];
     }
+    REQUIRE(refuse_second_value(out, row, value));
     APPEND(&out->given, row->name);
+    APPEND(&out->values, value);
     return store(member, row, value ? value : "");
 }
 

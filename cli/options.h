@@ -3,6 +3,7 @@
 #define PIVOTDB_CLI_OPTIONS_H
 
 #include "cli/output/output.h"
+#include "db/pivotdb.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,7 +16,7 @@ typedef enum {
     VALUE_OBJECT, /* const char *, completed as a stored object */
     VALUE_LIST,   /* text_list: the option may be repeated */
     VALUE_COUNT,  /* uint32_t, from `least` to `most` */
-    VALUE_NUMBER, /* double, finite and not negative */
+    VALUE_NUMBER, /* only in the library's table */
     VALUE_CHOICE  /* an enum: `least` plus the word's place in `value`, which reads "a|b|c" */
 } value_type;
 
@@ -26,6 +27,7 @@ typedef struct {
     const char *value; /* what --help calls the value */
     const char *help;
     uint32_t least, most;
+    uint32_t call; /* for a row of the library's table: the PVDB_FOR_* that it is set for */
 } option;
 
 typedef struct {
@@ -45,13 +47,26 @@ typedef struct {
     void *values;
 } option_target;
 
+/* What the rows of the library's table fill. */
+typedef struct {
+    pvdb_query_options options;
+    text_list tags;
+} query_values;
+
+/* The options of the library's table that `call` takes, by their headings. Scratch memory. */
+typedef struct {
+    option_group *items;
+    size_t count;
+} group_list;
+group_list library_options(uint32_t call);
+
 typedef struct {
     text_list operands;
-    text_list given; /* the names of the options */
+    text_list given, values; /* each option's name, and its value or NULL */
 } parsed_words;
 
 /* Options and operands may come in any order, and "--" ends the options. Members of options that
- * are not given stay as they are. */
+ * are not given stay as they are. An option that takes one value cannot be given two. */
 exit_status options_parse(parsed_words *out, const option_target *targets, text_list words);
 
 bool option_given(const parsed_words *parsed, const char *name);

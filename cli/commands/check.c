@@ -1,5 +1,6 @@
 /* pivotdb check: tests a database for damage. */
 #include "cli/command.h"
+#include "cli/output/spool.h"
 #include "cli/output/text.h"
 
 static void print_problem(void *context, const char *object, const char *message)
@@ -36,6 +37,7 @@ static exit_status run(invocation *call, void *values)
                                   .report = print_problem};
     options.work.context = call;
     pvdb_check_summary found;
+    spool_hold(); /* the check has a snapshot of its own */
     const pvdb_status status = pvdb_check(&found, call->database->path, &options);
     if (status == PVDB_OK || status == PVDB_DAMAGED)
         print_summary(&found, call->json);

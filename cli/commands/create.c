@@ -1,9 +1,11 @@
 /* pivotdb create: an empty database with chosen settings. */
-#include "cli/groups.h"
+#include "cli/commands/settings.h"
 
-static exit_status run(invocation *call, void *settings)
+static exit_status run(invocation *call, void *values)
 {
-    REQUIRE(check(connection_open(call->database, PVDB_OPEN_NEW, settings)));
+    const pvdb_settings settings = settings_given(values);
+    REQUIRE(settings_fetch_model(call, settings.model));
+    REQUIRE(check(connection_open(call->database, PVDB_OPEN_NEW, &settings)));
     if (call->json)
         print_json(json_named("created", call->database->path));
     else
@@ -18,6 +20,6 @@ const command create_command = {
                "`add` also creates a database if there is none.\n",
     .example = "create parts.db --descriptors depth,lfd --pivots 8",
     .groups = {{&settings_options, 0}},
-    .values_size = sizeof(pvdb_settings),
+    .values_size = sizeof(settings_values),
     .run = run,
 };

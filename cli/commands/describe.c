@@ -1,6 +1,6 @@
 /* pivotdb describe: the descriptor values of images, without a database. */
-#include "cli/groups.h"
-#include "cli/inputs/walk.h"
+#include "cli/commands/collecting.h"
+#include "cli/commands/settings.h"
 #include "cli/output/progress.h"
 
 #include <inttypes.h>
@@ -62,38 +62,39 @@ static exit_status print_view(const describer *self, const char *path,
 }
 
 /* A bad file fails its batch, which is then tried file by file. Only wrong usage is returned. */
-static exit_status describe_batch(describer *self, const found_file *files, uint32_t count)
+static exit_status describe_batch(describer *self, const pvdb_input *inputs, uint32_t count)
 {
-    pvdb_input inputs[BATCH];
-    for (uint32_t index = 0; index < count; index++)
-        inputs[index] = walk_input(&files[index]);
     pvdb_description *description;
-    const pvdb_status status = pvdb_describe_with(&description, self->settings, inputs, count,
-                                                  &(pvdb_work){.threads = self->call->threads});
+    const pvdb_status status =
+        pvdb_describe_for(&description, PVDB_PURPOSE_SEARCH, NULL, self->settings, inputs, count,
+                          &(pvdb_work){.threads = self->call->threads});
     if (status == PVDB_INVALID || (status != PVDB_OK && count == 1)) {
         self->failed = true;
         return check(status) == EXIT_USAGE ? EXIT_USAGE : EXIT_DONE;
     }
     exit_status result = EXIT_DONE;
     for (uint32_t index = 0; index < count && result == EXIT_DONE; index++)
-        result = description ? print_view(self, files[index].path, description, index)
-                             : describe_batch(self, &files[index], 1);
+        result = description ? print_view(self, inputs[index].path, description, index)
+                             : describe_batch(self, &inputs[index], 1);
     pvdb_description_free(description);
     return result;
 }
 
-/* Returns how many are left. */
-static size_t refuse_meshes(describer *self, found_file *files, size_t count)
+/* Returns how many there are. */
+static size_t take_pictures(pvdb_input *out, describer *self, const pvdb_collection *found)
 {
-    size_t kept = 0;
-    for (size_t index = 0; index < count; index++) {
-        if (files[index].mesh)
-            print_error("%s: this is a mesh, and describe takes images", files[index].path);
+    size_t count = 0;
+    for (size_t index = 0; index < found->count; index++) {
+        const pvdb_input *const file = found->additions[index].inputs;
+        pvdb_file_type type;
+        pvdb_file_identify(&type, NULL, file->path);
+        if (type == PVDB_FILE_MESH)
+            print_error("%s: this is a mesh, and describe takes images", file->path);
         else
-            files[kept++] = files[index];
+            out[count++] = *file;
     }
-    self->failed |= kept < count;
-    return kept;
+    self->failed |= count < found->count;
+    return count;
 }
 
 static exit_status run(invocation *call, void *values)
@@ -102,23 +103,26 @@ static exit_status run(invocation *call, void *values)
     settings->no_sources = true;
     settings->pivots = 1;
     settings->select = PVDB_SELECT_KMEANS;
-    findings found;
-    REQUIRE(walk_paths(&found, call->parsed.operands));
+    const pvdb_collection *found;
+    const invocation alone = {&(connection){0}, .parsed = call->parsed};
+    REQUIRE(
+        collect_operands(&found, &alone, &(pvdb_collect_options){.each = true, .queries = true}));
     describer self = {
         .call = call,
         .settings = settings,
         .names =
             descriptor_names(settings->descriptors ? settings->descriptors : "csd,scd,cld,ehd"),
-        .failed = walk_had_errors(&found),
+        .failed = found->errors,
     };
-    const size_t total = refuse_meshes(&self, found.files.items, found.files.count);
+    pvdb_input *const pictures = scratch_array(found->count, sizeof *pictures);
+    const size_t total = take_pictures(pictures, &self, found);
     if (total == 0 && !self.failed)
         return FAILURE("found no image in %s", call->parsed.operands.items[0]);
     progress_begin("Describing", "files");
     for (size_t done = 0; done < total; done += BATCH) {
         if (!progress_update(NULL, done, total))
             return check(PVDB_CANCELLED);
-        REQUIRE(describe_batch(&self, found.files.items + done,
+        REQUIRE(describe_batch(&self, pictures + done,
                                (uint32_t)(total - done < BATCH ? total - done : BATCH)));
     }
     return self.failed ? EXIT_FAILED : EXIT_DONE;

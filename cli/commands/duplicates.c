@@ -1,7 +1,7 @@
 /* pivotdb duplicates: groups of objects that are the same, or look it. */
 #include "cli/commands/duplicates.h"
 
-#include "cli/groups.h"
+#include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/table.h"
 #include "cli/output/text.h"
@@ -14,21 +14,16 @@
 static const double least_scaling = 1e-3;
 
 typedef struct {
-    double radius;
     const char *html, *csv;
-    search_values search;
 } duplicates_values;
 
 #define AT(member) offsetof(duplicates_values, member)
 
 static const option rows[] = {
-    {"radius", VALUE_NUMBER, AT(radius), "R",
-     .help = "link objects at most this far apart (default: 0.5 for photos, 0.15 for meshes)"},
-    {"weights", VALUE_TEXT, AT(search.options.weights), "LIST", .help = "as for query"},
     {"html", VALUE_PATH, AT(html), "FILE", .help = "write a page that shows the groups"},
     {"csv", VALUE_PATH, AT(csv), "FILE", .help = "write the groups for a spreadsheet"},
 };
-static const option_group duplicates_options = OPTION_GROUP("Options", rows);
+static const option_group duplicates_options = OPTION_GROUP("Reports", rows);
 
 static bool is_scaled(const pvdb_duplicate *member)
 {
@@ -148,10 +143,7 @@ static void print_found(const pvdb_duplicates *found, bool json)
 static exit_status run(invocation *call, void *context)
 {
     const duplicates_values *const values = context;
-    pvdb_query_options options;
-    REQUIRE(search_options(&options, &values->search));
-    options.has_radius = option_given(&call->parsed, "radius");
-    options.radius = values->radius;
+    pvdb_query_options options = call->query.options;
     REQUIRE(call_read(call));
     page sheet;
     report_file csv = {0};
@@ -166,6 +158,7 @@ static exit_status run(invocation *call, void *context)
         write_csv(csv.stream, found);
     if (found && page_wanted(&sheet))
         duplicates_page(&sheet, call, found);
+    call_end(call);
     status = page_close(&sheet, report_file_close(&csv, status));
     if (found)
         print_found(found, call->json);
@@ -180,7 +173,8 @@ const command duplicates_command = {
                "The groups are exact. Each member is compared with the first: the same bytes or "
                "only similar, and for meshes scaled or mirrored. Nothing is deleted.\n",
     .example = "duplicates things.db --html duplicates.html",
-    .groups = {{&duplicates_options, 0}, {&scope_options, AT(search)}},
+    .groups = {{&duplicates_options, 0}},
+    .query_call = PVDB_FOR_DUPLICATES,
     .values_size = sizeof(duplicates_values),
     .run = run,
 };

@@ -1,19 +1,17 @@
 /* pivotdb eval: how well searches find what the labels say they should. */
 #include "cli/commands/eval.h"
 
-#include "cli/groups.h"
+#include "cli/commands/collecting.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/text.h"
 #include "cli/shell/words.h"
 
-enum { BY_OBJECT, BY_VIEW };
+#include <string.h>
 
 typedef struct {
     text_list compared;
     const char *pattern, *html, *csv, *matrix, *order;
-    uint32_t by;
     bool classes, curve;
-    search_values search;
 } eval_values;
 
 #define AT(member) offsetof(eval_values, member)
@@ -21,8 +19,6 @@ typedef struct {
 static const option protocol_rows[] = {
     {"compare", VALUE_LIST, AT(compared), "OPTIONS",
      .help = "also score with these Distance options added, as '--measure mean'; may be repeated"},
-    {"by", VALUE_CHOICE, AT(by), "object|view",
-     .help = "rank objects (default), or views, of which those of the query's object are relevant"},
     {"group", VALUE_TEXT, AT(pattern), "REGEX",
      .help = "the first capture in an image's file name is the object that it shows"},
 };
@@ -40,112 +36,161 @@ static const option report_rows[] = {
 };
 static const option_group report_options = OPTION_GROUP("Reports", report_rows);
 
-static exit_status add_setting(evaluation *plan, const char *title, const search_values *search,
-                               bool by_view)
+typedef struct {
+    evaluation outcome;
+    struct {
+        pvdb_query_options *items;
+        size_t count;
+    } settings;
+    const char *order;
+    FILE *matrix;
+    text_list strangers; /* images of no stored object */
+    bool failed;
+} eval_job;
+
+static const option_group *distance_options(void)
 {
-    setting added = {.title = title};
-    REQUIRE(search_options(&added.options, search));
-    if (by_view && added.options.measure)
-        return MISUSE("--measure compares objects, so it cannot be used with --by view");
-    added.options.by_view = by_view;
-    added.options.labelled_only |= plan->asks == ASK_OBJECTS;
-    APPEND(&plan->settings, added);
-    return EXIT_DONE;
+    const option_group *group = library_options(PVDB_FOR_EVALUATE).items;
+    while (strcmp(group->title, "Distance") != 0)
+        group++;
+    return group;
 }
 
-static exit_status add_compared(evaluation *plan, const eval_values *values, const char *text)
+/* The Distance options that were given outside --compare. */
+static const char *first_title(const parsed_words *parsed)
+{
+    const option_group *const group = distance_options();
+    text_list words = {0};
+    for (const option *row = group->options; row < group->options + group->count; row++) {
+        for (size_t index = 0; index < parsed->given.count; index++) {
+            if (strcmp(parsed->given.items[index], row->name) != 0)
+                continue;
+            APPEND(&words, option_spelling(row->name));
+            if (parsed->values.items[index])
+                APPEND(&words, parsed->values.items[index]);
+        }
+    }
+    return words.count ? texts_join(words, " ") : "default";
+}
+
+static exit_status add_compared(eval_job *job, query_values setting, const char *text)
 {
     const split_line line = words_split(text);
     text_list words = {0};
     for (size_t index = 0; index < line.count; index++)
         APPEND(&words, line.items[index].text);
-    search_values search = values->search;
     parsed_words parsed;
-    const option_target targets[] = {{&distance_options, &search}, {0}};
+    const option_target targets[] = {{distance_options(), &setting}, {0}};
     if (options_parse(&parsed, targets, words) || parsed.operands.count || !parsed.given.count ||
         line.open_quote)
         return MISUSE("--compare takes Distance options, as '--measure mean', not '%s'", text);
-    return add_setting(plan, text, &search, values->by == BY_VIEW);
+    APPEND(&job->outcome.titles, text);
+    APPEND(&job->settings, setting.options);
+    return check(pvdb_options_check(&setting.options));
 }
 
-static const char *value_text(const option *row, const void *value)
+static exit_status make_plan(eval_job *job, const invocation *call, const eval_values *values)
 {
-    switch (row->type) {
-    case VALUE_CHOICE:
-        return choice_word(row->value, *(const uint32_t *)value - row->least);
-    case VALUE_COUNT:
-        return scratch_format("%u", *(const uint32_t *)value);
-    case VALUE_NUMBER:
-        return scratch_format("%g", *(const double *)value);
-    default:
-        return *(const char *const *)value;
-    }
-}
-
-/* The Distance options that were given outside --compare. */
-static const char *first_title(const parsed_words *parsed, const search_values *search)
-{
-    text_list words = {0};
-    for (size_t index = 0; index < distance_options.count; index++) {
-        const option *const row = &distance_options.options[index];
-        if (!option_given(parsed, row->name))
-            continue;
-        APPEND(&words, option_spelling(row->name));
-        if (row->type != VALUE_NONE)
-            APPEND(&words, value_text(row, (const char *)search + row->offset));
-    }
-    return words.count ? texts_join(words, " ") : "default";
-}
-
-static exit_status make_plan(evaluation *out, invocation *call, const eval_values *values)
-{
-    const bool by_view = values->by == BY_VIEW;
-    *out = (evaluation){.asks = call->parsed.operands.count ? ASK_IMAGES
-                                : by_view                   ? ASK_VIEWS
-                                                            : ASK_OBJECTS};
-    if (values->pattern && out->asks != ASK_IMAGES)
+    const protocol asks = job->outcome.asks = call->parsed.operands.count   ? ASK_IMAGES
+                                              : call->query.options.by_view ? ASK_VIEWS
+                                                                            : ASK_OBJECTS;
+    if (values->pattern && asks != ASK_IMAGES)
         return MISUSE("--group needs images to ask with");
-    if (values->matrix && out->asks != ASK_OBJECTS)
+    if (values->matrix && asks != ASK_OBJECTS)
         return MISUSE("--matrix holds distances between stored objects, not of images or views");
     if (values->order && !values->matrix)
         return MISUSE("--order needs --matrix");
-    REQUIRE(
-        add_setting(out, first_title(&call->parsed, &values->search), &values->search, by_view));
+    APPEND(&job->outcome.titles, first_title(&call->parsed));
+    APPEND(&job->settings, call->query.options);
     for (size_t index = 0; index < values->compared.count; index++)
-        REQUIRE(add_compared(out, values, values->compared.items[index]));
-    REQUIRE(out->asks == ASK_IMAGES ? eval_list_images(out, call, values->pattern)
-                                    : eval_list_stored(out, call));
-    if (values->matrix && out->mixed_kinds)
-        return MISUSE(
-            "--matrix needs --kind, since there are both photographed objects and meshes");
-    return values->order ? eval_order_by(out, values->order) : EXIT_DONE;
+        REQUIRE(add_compared(job, call->query, values->compared.items[index]));
+    return EXIT_DONE;
 }
 
-static exit_status run(invocation *call, void *context)
+static void note_skipped(void *context, const char *subject, pvdb_status status,
+                         const char *message)
 {
-    const eval_values *const values = context;
-    evaluation plan;
-    REQUIRE(make_plan(&plan, call, values));
+    eval_job *const job = context;
+    if (status != PVDB_NOT_FOUND)
+        print_error("%s", message);
+    else if (job->order)
+        print_note("The matrix has no row for '%s' of %s.", subject, job->order);
+    else
+        APPEND(&job->strangers, subject);
+    job->failed |= status != PVDB_NOT_FOUND;
+}
+
+static void write_matrix_row(void *context, const char *name, const float *distances, size_t count)
+{
+    (void)name;
+    fwrite(distances, sizeof *distances, count, ((eval_job *)context)->matrix);
+}
+
+/* Lists the images, if there are any, and begins the snapshot. */
+static exit_status prepare(pvdb_evaluate_options *out, eval_job *job, invocation *call,
+                           const eval_values *values)
+{
+    *out = (pvdb_evaluate_options){
+        job->settings.items, job->settings.count, .skipped = note_skipped,
+        .matrix_row = values->matrix ? write_matrix_row : NULL, .order = values->order};
+    if (job->outcome.asks == ASK_IMAGES) {
+        const pvdb_collection *found;
+        REQUIRE(check(connection_open(call->database, PVDB_OPEN_READ, NULL)));
+        REQUIRE(collect_operands(
+            &found, call,
+            &(pvdb_collect_options){.group = values->pattern, .add.mode = PVDB_ADD_APPEND}));
+        out->pictures = found->additions;
+        out->picture_count = found->count;
+        job->strangers = notes_subjects(found, PVDB_NOTE_UNMATCHED);
+        job->failed = found->errors;
+    }
+    REQUIRE(call_read(call));
+    out->work = call_work(call, "Scoring", "queries");
+    out->work.context = job;
+    return EXIT_DONE;
+}
+
+static exit_status score_search(eval_job *job, invocation *call, const eval_values *values,
+                                const pvdb_evaluate_options *options)
+{
     report_file csv = {0}, matrix = {0};
     page sheet;
+    pvdb_evaluation *scores = NULL;
     exit_status status = page_open(&sheet, values->html);
     if (status == EXIT_DONE)
         status = report_file_open(&csv, values->csv, EVAL_CSV_OPENING);
     if (status == EXIT_DONE)
         status = report_file_open(&matrix, values->matrix, NULL);
+    job->matrix = matrix.stream;
     if (status == EXIT_DONE)
-        status = eval_run(&plan, call, matrix.stream);
-    const bool scored = status == EXIT_DONE;
-    if (scored && csv.stream)
-        eval_write_csv(csv.stream, &plan);
-    if (scored && page_wanted(&sheet))
-        eval_page(&sheet, call, &plan);
+        status = check(pvdb_evaluate(&scores, call->txn, options));
+    call_end(call);
+    job->outcome.scores = scores;
+    if (scores && csv.stream)
+        eval_write_csv(csv.stream, &job->outcome);
+    if (scores && page_wanted(&sheet))
+        eval_page(&sheet, call, &job->outcome);
     status = page_close(&sheet, report_file_close(&csv, report_file_close(&matrix, status)));
-    if (scored && call->json)
-        eval_print_json(&plan);
-    else if (scored)
-        eval_print(&plan, values->classes, values->curve);
-    return plan.failures ? EXIT_FAILED : status;
+    for (size_t setting = 0; scores && call->json && setting < job->settings.count; setting++)
+        print_json(eval_json(&job->outcome, setting));
+    if (scores && !call->json)
+        eval_print(&job->outcome, values->classes, values->curve);
+    pvdb_evaluation_free(scores);
+    return status;
+}
+
+static exit_status run(invocation *call, void *context)
+{
+    const eval_values *const values = context;
+    eval_job job = {.order = values->order};
+    pvdb_evaluate_options options;
+    REQUIRE(make_plan(&job, call, values));
+    REQUIRE(prepare(&options, &job, call, values));
+    const exit_status status = score_search(&job, call, values, &options);
+    if (job.strangers.count)
+        print_note("Left out %s of no stored object, such as %s.",
+                   text_count(job.strangers.count, "file"), job.strangers.items[0]);
+    return job.failed ? EXIT_FAILED : status;
 }
 
 const command eval_command = {
@@ -159,10 +204,8 @@ const command eval_command = {
         "relevant. That object is named as by `add`: by the image's folder, or by --group.\n",
     .example = "eval shapes.db --compare --rerank --classes",
     .operands = {"[PATH...]", VALUE_PATH, 0, ANY_NUMBER},
-    .groups = {{&protocol_options, 0},
-               {&report_options, 0},
-               {&distance_options, AT(search)},
-               {&scope_options, AT(search)}},
+    .groups = {{&protocol_options, 0}, {&report_options, 0}},
+    .query_call = PVDB_FOR_EVALUATE,
     .values_size = sizeof(eval_values),
     .run = run,
 };

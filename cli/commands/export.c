@@ -1,16 +1,61 @@
 /* pivotdb export: a whole database as a portable stream. */
 #include "cli/command.h"
+#include "cli/output/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { COPY_SIZE = 1 << 16, PATIENCE_MS = 1000 };
 
 static exit_status write_export(invocation *call, int file)
 {
     const pvdb_work work = call_work(call, "Exporting", NULL);
     return check(pvdb_export(call->txn, file, &work));
+}
+
+typedef struct {
+    int from;
+    FILE *to;
+} relay;
+
+static void *relay_all(void *context)
+{
+    const relay *const self = context;
+    static char data[COPY_SIZE];
+    for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(self->from, data, sizeof data))) > 0;)
+        fwrite(data, 1, (size_t)size, self->to);
+    return NULL;
+}
+
+/* The library writes to a descriptor, so a thread passes the export on to a spool. */
+static exit_status export_to_output(invocation *call)
+{
+    struct stat output;
+    int ends[2];
+    if (fstat(STDOUT_FILENO, &output) != 0 ||
+        !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode)))
+        return write_export(call, STDOUT_FILENO);
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAILURE("cannot make a pipe: %s", strerror(errno));
+    relay through = {ends[0], spool_open(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), PATIENCE_MS)};
+    pthread_t thread;
+    const int error = pthread_create(&thread, NULL, relay_all, &through);
+    exit_status status = error ? EXIT_FAILED : write_export(call, ends[1]);
+    if (error)
+        print_error("cannot start a thread: %s", strerror(error));
+    close(ends[1]);
+    if (!error)
+        pthread_join(thread, NULL);
+    close(ends[0]);
+    call_end(call);
+    const bool written = !ferror(through.to) & (fclose(through.to) == 0);
+    if (!written)
+        status = FAILURE("cannot write the export: %s", strerror(errno));
+    return status;
 }
 
 static exit_status export_to_file(invocation *call, const char *path)
@@ -39,7 +84,7 @@ static exit_status run(invocation *call, void *values)
         return MISUSE("an export is not text; give a file, or redirect the output");
     REQUIRE(call_read(call));
     if (piping)
-        return write_export(call, STDOUT_FILENO);
+        return export_to_output(call);
     REQUIRE(export_to_file(call, path));
     if (call->json)
         print_json(json_named("exported", path));

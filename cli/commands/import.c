@@ -1,5 +1,5 @@
 /* pivotdb import: a new database from an export. */
-#include "cli/command.h"
+#include "cli/output/object.h"
 #include "cli/output/text.h"
 
 #include <errno.h>
@@ -10,9 +10,8 @@
 static exit_status report(invocation *call)
 {
     pvdb_info *info;
-    REQUIRE(call_read(call));
-    REQUIRE(check(pvdb_info_get(&info, call->txn)));
-    const uint64_t objects = info->photo_objects + info->mesh_objects;
+    REQUIRE(call_info(&info, call));
+    const uint64_t objects = info_objects(info);
     pvdb_info_free(info);
     if (call->json)
         print_json(json_pack("{sI}", "imported", (json_int_t)objects));

@@ -1,5 +1,6 @@
 /* pivotdb info: a database's settings, counts and size. */
-#include "cli/groups.h"
+#include "cli/commands/settings.h"
+#include "cli/output/object.h"
 #include "cli/output/table.h"
 #include "cli/output/text.h"
 
@@ -15,10 +16,15 @@ static json_t *numbers_json(const double *numbers, size_t count)
 
 static json_t *descriptor_json(const pvdb_descriptor_info *descriptor)
 {
-    return json_pack("{ss sI sb so so}", "name", descriptor->name, "version",
-                     (json_int_t)descriptor->version, "shape", descriptor->shape, "scales",
-                     numbers_json(descriptor->scales, descriptor->scale_count), "means",
-                     numbers_json(descriptor->means, descriptor->scale_count));
+    json_t *const object =
+        json_pack("{ss sI sb so so}", "name", descriptor->name, "version",
+                  (json_int_t)descriptor->version, "shape", descriptor->shape, "scales",
+                  numbers_json(descriptor->scales, descriptor->scale_count), "means",
+                  numbers_json(descriptor->means, descriptor->scale_count));
+    if (descriptor->metric)
+        json_join(object, json_pack("{sI ss}", "dimensions", (json_int_t)descriptor->dimensions,
+                                    "metric", descriptor->metric));
+    return object;
 }
 
 static json_t *info_json(const pvdb_info *info)
@@ -26,13 +32,15 @@ static json_t *info_json(const pvdb_info *info)
     json_t *const descriptors = json_array();
     for (size_t index = 0; index < info->descriptor_count; index++)
         json_array_append_new(descriptors, descriptor_json(&info->descriptors[index]));
-    const uint64_t objects = info->photo_objects + info->mesh_objects;
     json_t *const counts = json_pack(
-        "{sI sI sI sI sI sI sI}", "objects", (json_int_t)objects, "photo_objects",
-        (json_int_t)info->photo_objects, "mesh_objects", (json_int_t)info->mesh_objects, "views",
-        (json_int_t)info->views, "sources", (json_int_t)info->sources, "file_bytes",
-        (json_int_t)info->file_bytes, "used_bytes", (json_int_t)info->used_bytes);
+        "{sI sI sI sI sI sI sI sI}", "objects", (json_int_t)info_objects(info), "photo_objects",
+        (json_int_t)info->photo_objects, "mesh_objects", (json_int_t)info->mesh_objects,
+        "vector_objects", (json_int_t)info->vector_objects, "views", (json_int_t)info->views,
+        "sources", (json_int_t)info->sources, "file_bytes", (json_int_t)info->file_bytes,
+        "used_bytes", (json_int_t)info->used_bytes);
     const pvdb_settings *const settings = &info->settings;
+    json_join(counts, json_pack("{so so so}", "vectors", json_text(settings->vectors), "model",
+                                json_text(settings->model), "model_id", json_text(info->model_id)));
     return json_join(counts,
                      json_pack("{sI ss ss sI sb so ss ss}", "format", (json_int_t)info->format,
                                "frame", choice_word(FRAME_CHOICES, settings->frame), "select",
@@ -68,13 +76,19 @@ static void print_info(const pvdb_info *info)
 {
     const pvdb_settings *const settings = &info->settings;
     table fields = {0};
-    table_field(&fields, "objects", "%" PRIu64 " (%" PRIu64 " photo, %" PRIu64 " mesh)",
-                info->photo_objects + info->mesh_objects, info->photo_objects, info->mesh_objects);
+    table_field(&fields, "objects", "%" PRIu64 " (%" PRIu64 " photo, %" PRIu64 " mesh%s)",
+                info_objects(info), info->photo_objects, info->mesh_objects,
+                info->vector_objects ? scratch_format(", %" PRIu64 " vectors", info->vector_objects)
+                                     : "");
     table_field(&fields, "views", "%" PRIu64, info->views);
     table_field(&fields, "sources", "%s",
                 settings->no_sources ? "not kept" : text_count(info->sources, "file"));
     table_field(&fields, "size", "%s, of which %s in use", text_size(info->file_bytes),
                 text_size(info->used_bytes));
+    if (settings->vectors)
+        table_field(&fields, "vectors", "%s", settings->vectors);
+    if (settings->model)
+        table_field(&fields, "model", "%s (%s)", settings->model, info->model_id);
     table_field(&fields, "frame", "%s", choice_word(FRAME_CHOICES, settings->frame));
     table_field(&fields, "pivots", "%" PRIu32, settings->pivots);
     table_field(&fields, "select", "%s", choice_word(SELECT_CHOICES, settings->select));
@@ -90,8 +104,7 @@ static exit_status run(invocation *call, void *values)
 {
     (void)values;
     pvdb_info *info;
-    REQUIRE(call_read(call));
-    REQUIRE(check(pvdb_info_get(&info, call->txn)));
+    REQUIRE(call_info(&info, call));
     if (call->json)
         print_json(info_json(info));
     else

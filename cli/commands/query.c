@@ -1,153 +1,242 @@
-/* pivotdb query: the stored objects or views nearest to files, or to a stored object. */
+/* pivotdb query: the stored objects or views nearest to files, to words or to a stored object. */
 #include "cli/commands/query_results.h"
-#include "cli/groups.h"
-#include "cli/inputs/walk.h"
+#include "cli/commands/questions.h"
+#include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/progress.h"
 
-enum { BY_OBJECT, BY_VIEW };
+#include <unistd.h>
 
 typedef struct {
-    const char *object, *html;
-    uint32_t view, k, by;
-    double radius;
-    bool brief;
-    search_values search;
-} query_values;
+    const char *object, *text, *html, *csv;
+    uint32_t view;
+    bool each;
+} query_command_values;
 
-#define AT(member) offsetof(query_values, member)
+#define AT(member) offsetof(query_command_values, member)
 
 static const option rows[] = {
     {"object", VALUE_OBJECT, AT(object), "NAME",
      .help = "ask with a stored object, which is left out of the results"},
     {"view", VALUE_COUNT, AT(view), "N",
-     "ask with this one view of --object, numbered as by `show`, and leave nothing out", 0,
+     .help = "ask with this one view of --object, numbered as by `show`, and leave nothing out", 0,
      PVDB_MAX_VIEWS - 1},
-    {"k", VALUE_COUNT, AT(k), "N", "how many results (default: 10, or all within --radius)", 1,
-     UINT32_MAX},
-    {"radius", VALUE_NUMBER, AT(radius), "R", .help = "only results at most this far away"},
-    {"by", VALUE_CHOICE, AT(by), "object|view",
-     .help = "rank stored objects (default), or single views"},
-    {"brief", VALUE_NONE, AT(brief), .help = "skip the best view and the distance per descriptor"},
+    {"text", VALUE_TEXT, AT(text), "WORDS", .help = "ask with words, in a database with a model"},
+    {"each", VALUE_NONE, AT(each), .help = "ask with each file by itself"},
     {"html", VALUE_PATH, AT(html), "FILE", .help = "write a page that shows the query and results"},
+    {"csv", VALUE_PATH, AT(csv), "FILE", .help = "write the results for a spreadsheet"},
 };
 static const option_group query_options = OPTION_GROUP("Query", rows);
 
-static exit_status make_options(pvdb_query_options *out, const invocation *call,
-                                const query_values *values)
+typedef struct {
+    invocation *call;
+    const query_command_values *values;
+    const pvdb_collection *files; /* NULL if words or a stored object ask */
+    page sheet;
+    report_file csv;
+    bool several; /* there is more than one answer, or could be */
+    bool answered, explained;
+} query_job;
+
+static exit_status check_usage(const invocation *call, const query_command_values *values)
 {
-    if (!values->object == !call->parsed.operands.count)
-        return MISUSE("query needs either PATH... or --object NAME");
+    if (!!values->object + !!values->text + !!call->parsed.operands.count != 1)
+        return MISUSE("query needs either PATH..., --object NAME or --text WORDS");
     if (option_given(&call->parsed, "view") && !values->object)
         return MISUSE("--view needs --object");
-    if (values->by == BY_VIEW && option_given(&call->parsed, "measure"))
-        return MISUSE("--measure compares objects, so it cannot be used with --by view");
-    REQUIRE(search_options(out, &values->search));
-    out->k = values->k;
-    out->has_radius = option_given(&call->parsed, "radius");
-    out->radius = values->radius;
-    out->by_view = values->by == BY_VIEW;
-    out->brief = values->brief && !out->by_view;
+    if (values->each && !call->parsed.operands.count)
+        return MISUSE("--each needs PATH...");
     return EXIT_DONE;
 }
 
-/* An object's name is often typed where a file belongs. */
-static void suggest_object(invocation *call)
+static exit_status refuse_mixture(const pvdb_addition *question)
 {
-    const char *const name = call->parsed.operands.items[0];
+    size_t others = 0;
+    const char *mesh = NULL;
+    for (size_t index = 0; question->input_count > 1 && index < question->input_count; index++) {
+        const char *const path = question->inputs[index].path;
+        pvdb_file_type type = PVDB_FILE_ARRAY;
+        if (path)
+            pvdb_file_identify(&type, NULL, path);
+        if (type == PVDB_FILE_MESH && !mesh)
+            mesh = path;
+        else
+            others += type != PVDB_FILE_ARRAY;
+    }
+    return mesh && others
+               ? MISUSE("%s: a query is one mesh, or images of one object, and %zu files "
+                        "were given; --each asks with each",
+                        mesh, question->input_count)
+               : EXIT_DONE;
+}
+
+/* An object's name is often typed where a file belongs. */
+static void suggest_object(const invocation *call, const char *name)
+{
     pvdb_object *object = NULL;
-    if (call_read(call) == EXIT_DONE && pvdb_object_get(&object, call->txn, name) == PVDB_OK)
+    if (name && access(name, F_OK) != 0 && pvdb_object_get(&object, call->txn, name) == PVDB_OK)
         print_note("Hint: '%s' is a stored object. To ask with it, put --object before it.", name);
     pvdb_object_free(object);
 }
 
-/* All that is given is one query. No snapshot is held while it is described. */
-static exit_status describe_files(pvdb_description **out, text_list *paths, invocation *call)
+/* Each hint is given once, however many queries there are. */
+static void explain(query_job *job, const query_answer *answer)
 {
-    REQUIRE(check(connection_open(call->database, PVDB_OPEN_READ, NULL)));
-    findings found;
-    REQUIRE(walk_paths(&found, call->parsed.operands));
-    if (found.unreadable && found.files.count == 0)
-        suggest_object(call);
-    if (walk_had_errors(&found))
-        return EXIT_FAILED;
-    if (found.files.count == 0)
-        return FAILURE("found no image or mesh in %s", call->parsed.operands.items[0]);
-    pvdb_input *const inputs = scratch_array(found.files.count, sizeof *inputs);
-    for (size_t index = 0; index < found.files.count; index++) {
-        const found_file *const file = &found.files.items[index];
-        if (file->mesh && found.files.count > 1)
-            return MISUSE("%s: a query is one mesh, or images of one object, and %zu files were "
-                          "given",
-                          file->path, found.files.count);
-        inputs[index] = walk_input(file);
-        APPEND(paths, file->path);
-    }
-    const pvdb_work work = call_work(call, "Describing", "files");
-    REQUIRE(check(pvdb_describe(out, call->database->db, inputs, found.files.count, &work)));
-    return call_read(call);
+    const pvdb_results *const results = answer->results;
+    if (job->explained || results->count)
+        return;
+    job->explained = true;
+    if (results->stats.objects == 0 && !answer->options->kind && !answer->options->where)
+        print_note("The database has no %s objects. --kind any searches the other kind too.",
+                   kind_word(pvdb_description_kind(answer->description)));
+    call_explain_empty(job->call);
 }
 
-static exit_status load_object(pvdb_description **out, invocation *call, const query_values *values)
+static void give_answer(query_job *job, const query_answer *answer)
 {
+    if (page_wanted(&job->sheet))
+        query_page(&job->sheet, job->call, answer);
+    if (job->csv.stream)
+        query_results_csv(job->csv.stream, answer);
+    if (job->call->json) {
+        print_json(query_results_json(answer));
+    } else {
+        if (job->several && job->answered)
+            putchar('\n');
+        if (job->several)
+            print_line("%s", query_title(answer));
+        query_results_print(answer, !job->several);
+    }
+    explain(job, answer);
+    job->answered = true;
+}
+
+static bool keep_searching(void *unused, uint64_t done, uint64_t total)
+{
+    (void)unused, (void)done, (void)total;
+    return !interrupted();
+}
+
+static pvdb_query_options search_options(const query_job *job)
+{
+    pvdb_query_options options = job->call->query.options;
+    options.brief &= !options.by_view;
+    options.work = job->several ? (pvdb_work){job->call->threads, keep_searching, NULL}
+                                : call_work(job->call, "Searching", NULL);
+    return options;
+}
+
+static void give_error(const query_job *job, const pvdb_addition *question, const char *error)
+{
+    if (job->several) {
+        question_print_error(job->call, question, error);
+    } else {
+        print_error("%s", error);
+        suggest_object(job->call, question->inputs->path);
+    }
+    if (job->csv.stream)
+        query_failure_csv(job->csv.stream, question_title(question), error);
+}
+
+static exit_status answer_batch(void *context, const question_batch *batch)
+{
+    query_job *const job = context;
+    const pvdb_query_options options = search_options(job);
+    const pvdb_description *const *const descriptions =
+        (const pvdb_description *const *)batch->descriptions;
+    pvdb_results *results[QUESTION_BATCH];
+    if (batch->described)
+        REQUIRE(check(batch->described == 1
+                          ? pvdb_search(results, job->call->txn, *descriptions, &options)
+                          : pvdb_search_batch(results, job->call->txn, descriptions,
+                                              batch->described, &options)));
+    for (size_t index = 0, next = 0; index < batch->count; index++) {
+        if (batch->errors[index]) {
+            give_error(job, &batch->questions[index], batch->errors[index]);
+            continue;
+        }
+        give_answer(job,
+                    &(query_answer){&options, .files = &batch->questions[index],
+                                    .description = descriptions[next], .results = results[next]});
+        pvdb_results_free(results[next++]);
+    }
+    return EXIT_DONE;
+}
+
+static exit_status describe_words_or_object(pvdb_description **out, const query_job *job)
+{
+    invocation *const call = job->call;
+    const query_command_values *const values = job->values;
+    if (values->text) {
+        const pvdb_work work = call_work(call, "Describing", NULL);
+        REQUIRE(check(pvdb_describe_text(out, call->database->db, values->text, &work)));
+        return call_read(call);
+    }
     REQUIRE(call_read(call));
     return check(option_given(&call->parsed, "view")
                      ? pvdb_description_load_view(out, call->txn, values->object, values->view)
                      : pvdb_description_load(out, call->txn, values->object));
 }
 
-static exit_status answer(const query_answer *asked, const invocation *call, page *sheet)
+static exit_status ask_once(query_job *job)
 {
-    const pvdb_description *const description = asked->description;
-    pvdb_results *results;
-    REQUIRE(check(pvdb_search(&results, call->txn, description, asked->options)));
-    query_answer whole = *asked;
-    whole.results = results;
-    if (page_wanted(sheet))
-        query_page(sheet, call, &whole);
-    const exit_status status = page_close(sheet, EXIT_DONE);
-    if (call->json)
-        print_json(query_results_json(&whole));
-    else
-        query_results_print(&whole);
-    const bool other_kind_only = results->stats.objects == 0 && !asked->options->kind;
-    if (other_kind_only)
-        print_note("The database has no %s objects. --kind any searches the other kind too.",
-                   kind_word(pvdb_description_kind(description)));
+    pvdb_description *description = NULL;
+    pvdb_results *results = NULL;
+    exit_status status = describe_words_or_object(&description, job);
+    const pvdb_query_options options = search_options(job);
+    if (status == EXIT_DONE)
+        status = check(pvdb_search(&results, job->call->txn, description, &options));
+    if (results)
+        give_answer(job, &(query_answer){&options, NULL, job->values->text, job->values->object,
+                                         job->values->view, description, results});
+    call_end(job->call);
     pvdb_results_free(results);
+    pvdb_description_free(description);
     return status;
 }
 
-static exit_status run(invocation *call, void *context)
+static exit_status find_files(query_job *job)
 {
-    const query_values *const values = context;
-    pvdb_query_options options;
-    REQUIRE(make_options(&options, call, values));
-    query_answer asked = {
-        .options = &options, .object = values->object, .first_view = values->view};
-    pvdb_description *description = NULL;
-    exit_status status = values->object ? load_object(&description, call, values)
-                                        : describe_files(&description, &asked.paths, call);
-    options.work = call_work(call, "Searching", NULL);
-    asked.description = description;
-    page sheet = {0};
+    REQUIRE(questions_collect(&job->files, job->call, !job->values->each));
+    job->several = job->values->each || job->files->count > 1;
+    if (job->files->count > 1 && job->values->html)
+        return MISUSE("--html shows one query, and there are %zu; --csv takes them all",
+                      job->files->count);
+    return refuse_mixture(job->files->additions);
+}
+
+static exit_status run(invocation *call, void *values)
+{
+    query_job job = {.call = call, .values = values};
+    REQUIRE(check_usage(call, job.values));
+    REQUIRE(check(connection_open(call->database, PVDB_OPEN_READ, NULL)));
+    if (call->parsed.operands.count)
+        REQUIRE(find_files(&job));
+    exit_status status = page_open(&job.sheet, job.values->html);
     if (status == EXIT_DONE)
-        status = page_open(&sheet, values->html);
+        status = report_file_open(&job.csv, job.values->csv, QUERY_CSV_OPENING);
+    bool all_asked = true;
     if (status == EXIT_DONE)
-        status = answer(&asked, call, &sheet);
-    pvdb_description_free(description);
-    return page_close(&sheet, status);
+        status = job.files ? questions_ask(&all_asked, job.files, call, PVDB_PURPOSE_SEARCH,
+                                           answer_batch, &job)
+                           : ask_once(&job);
+    if (status == EXIT_DONE && !job.answered)
+        status = EXIT_FAILED;
+    REQUIRE(page_close(&job.sheet, report_file_close(&job.csv, status)));
+    return all_asked ? EXIT_DONE : EXIT_FAILED;
 }
 
 const command query_command = {
     .name = "query",
-    .summary = "Find the objects nearest to photos, a mesh or a stored object",
+    .summary = "Find the objects nearest to files, words or a stored object",
     .details = "The images in PATH..., which may be folders, are views of one object. The answer "
                "is exact, and ties go by name. Each result has the stored view that matched best, "
-               "and each descriptor's distance there, in that descriptor's own units.\n",
+               "and each descriptor's distance there, in that descriptor's own units.\n"
+               "To name the object in a photo with a cluttered background, use `identify`.\n",
     .example = "query coil.db photo.jpg -k 5",
-    .operands = {"(PATH... | --object NAME)", VALUE_PATH, 0, ANY_NUMBER},
-    .groups = {{&query_options, 0}, {&distance_options, AT(search)}, {&scope_options, AT(search)}},
-    .values_size = sizeof(query_values),
+    .operands = {"(PATH... | --object NAME | --text WORDS)", VALUE_PATH, 0, ANY_NUMBER},
+    .groups = {{&query_options, 0}},
+    .values_size = sizeof(query_command_values),
+    .query_call = PVDB_FOR_SEARCH,
     .run = run,
 };

@@ -1,13 +1,24 @@
 /* Printing matches, the measure behind them, and what the search cost. */
 #include "cli/commands/query_results.h"
 
-#include "cli/groups.h"
+#include "cli/commands/questions.h"
+#include "cli/output/object.h"
+#include "cli/output/report_file.h"
 #include "cli/output/table.h"
 #include "cli/output/text.h"
 
 static const char *measure_of(const query_answer *answer)
 {
-    return answer->options->by_view ? "view" : measure_word(answer->results->measure);
+    return answer->options->by_view
+               ? "view"
+               : choice_word("default|hausdorff|directed|mean", answer->results->measure);
+}
+
+const char *query_title(const query_answer *answer)
+{
+    return answer->files  ? question_title(answer->files)
+           : answer->text ? answer->text
+                          : answer->object;
 }
 
 static json_t *by_descriptor(const pvdb_results *results, const double *numbers)
@@ -24,6 +35,9 @@ static json_t *match_json(const pvdb_results *results, const pvdb_match *match)
         json_join(json_named("name", match->name),
                   json_pack("{so so ss}", "distance", json_number(match->distance), "label",
                             json_text(match->label), "kind", kind_word(match->kind)));
+    json_join(object, json_pack("{so so so}", "source", json_text(match->source), "metadata",
+                                json_verbatim(match->metadata), "dimensions",
+                                dimensions_json(match->kind, match->dimensions)));
     if (match->view_name)
         json_join(object, json_pack("{sI so sI}", "view", (json_int_t)match->view, "view_name",
                                     json_text(match->view_name), "query_view",
@@ -41,42 +55,70 @@ json_t *query_results_json(const query_answer *answer)
     json_t *const matches = json_array();
     for (size_t index = 0; index < results->count; index++)
         json_array_append_new(matches, match_json(results, &results->matches[index]));
-    return json_pack("{so ss so s{sI sI sI sI so}}", "results", matches, "measure",
-                     measure_of(answer), "weights", by_descriptor(results, results->weights),
-                     "stats", "objects", (json_int_t)stats->objects, "sketched",
-                     (json_int_t)stats->sketched, "compared", (json_int_t)stats->compared,
-                     "distances", (json_int_t)stats->distances, "ms",
-                     json_number(stats->milliseconds));
+    json_t *const asked = answer->files
+                              ? question_json(answer->files)
+                              : json_named(answer->text ? "text" : "object", query_title(answer));
+    json_object_set_new(asked, "exact", json_boolean(results->exact));
+    return json_join(
+        asked,
+        json_pack("{so ss so s{sI sI sI sI so}}", "results", matches, "measure", measure_of(answer),
+                  "weights", by_descriptor(results, results->weights), "stats", "objects",
+                  (json_int_t)stats->objects, "sketched", (json_int_t)stats->sketched, "compared",
+                  (json_int_t)stats->compared, "distances", (json_int_t)stats->distances, "ms",
+                  json_number(stats->milliseconds)));
+}
+
+void query_results_csv(FILE *stream, const query_answer *answer)
+{
+    for (size_t index = 0; index < answer->results->count; index++) {
+        const pvdb_match *const match = &answer->results->matches[index];
+        csv_text(stream, query_title(answer), ',');
+        fprintf(stream, "%zu,", index + 1);
+        csv_text(stream, match->name, ',');
+        fprintf(stream, "%.9g,", match->distance);
+        csv_text(stream, match->label, ',');
+        csv_text(stream, kind_word(match->kind), ',');
+        csv_text(stream, match->view_name, ',');
+        for (size_t axis = 0; axis < COUNT_OF(match->dimensions); axis++)
+            fprintf(stream, match->kind == PVDB_KIND_MESH ? "%.6g," : ",", match->dimensions[axis]);
+        csv_json(stream, match->metadata, ',');
+        putc('\n', stream);
+    }
+    if (answer->results->count == 0)
+        query_failure_csv(stream, query_title(answer), NULL);
+}
+
+void query_failure_csv(FILE *stream, const char *query, const char *message)
+{
+    csv_text(stream, query, ',');
+    fputs(",,,,,,,,,,", stream);
+    csv_text(stream, message, '\n');
 }
 
 static void print_matches(const pvdb_results *results)
 {
-    bool labelled = false;
-    for (size_t index = 0; index < results->count; index++)
-        labelled |= results->matches[index].label != NULL;
-    const bool has_views = results->matches->view_name != NULL;
     const size_t parts = results->matches->descriptor_distances ? results->descriptor_count : 0;
     table matches = {0};
     table_column(&matches, ALIGN_RIGHT, "#");
     table_column(&matches, ALIGN_LEFT, "name");
     table_column(&matches, ALIGN_RIGHT, "distance");
-    if (labelled)
-        table_column(&matches, ALIGN_LEFT, "label");
-    if (has_views)
-        table_column(&matches, ALIGN_LEFT, "best view");
+    table_optional_column(&matches, "label");
+    table_optional_column(&matches, "dimensions");
+    table_optional_column(&matches, "best view");
     for (size_t part = 0; part < parts; part++)
         table_column(&matches, ALIGN_RIGHT, results->descriptors[part]);
+    table_optional_column(&matches, "metadata");
     for (size_t index = 0; index < results->count; index++) {
         const pvdb_match *const match = &results->matches[index];
         table_cell(&matches, "%zu", index + 1);
         table_cell(&matches, "%s", match->name);
         table_cell(&matches, "%.4f", match->distance);
-        if (labelled)
-            table_cell(&matches, "%s", match->label ? match->label : "");
-        if (has_views)
-            table_cell(&matches, "%s", match->view_name);
+        table_cell(&matches, "%s", match->label ? match->label : "");
+        table_cell(&matches, "%s", dimensions_text(match->kind, match->dimensions));
+        table_cell(&matches, "%s", match->view_name ? match->view_name : "");
         for (size_t part = 0; part < parts; part++)
             table_cell(&matches, "%.2f", match->descriptor_distances[part]);
+        table_cell(&matches, "%s", metadata_text(match->metadata));
     }
     table_end(&matches);
 }
@@ -92,18 +134,21 @@ const char *query_weights_text(const pvdb_results *results, const char *separato
 
 const char *query_measure_text(const query_answer *answer)
 {
-    return scratch_format("%s%s%s", measure_of(answer),
+    return scratch_format("%s%s%s%s", measure_of(answer),
                           answer->options->pivots_only ? ", pivots only" : "",
-                          answer->options->rerank ? ", re-ranked" : "");
+                          answer->options->rerank ? ", re-ranked" : "",
+                          answer->results->exact ? "" : ", approximate");
 }
 
-void query_results_print(const query_answer *answer)
+void query_results_print(const query_answer *answer, bool with_costs)
 {
     const pvdb_results *const results = answer->results;
     if (results->count)
         print_matches(results);
     else
         print_line("No match.");
+    if (!with_costs)
+        return;
     putchar('\n');
     print_line("Measure: %s. Weights: %s.", query_measure_text(answer),
                query_weights_text(results, ","));

@@ -6,15 +6,25 @@
 
 typedef struct {
     const pvdb_query_options *options;
-    text_list paths;    /* the query's files, in the order of its views; none for a stored object */
-    const char *object; /* the stored object that asks, or NULL */
-    uint32_t first_view; /* the number there of the query's view 0 */
+    const pvdb_addition *files; /* those that ask, or NULL */
+    const char *text;           /* the words that ask, or NULL */
+    const char *object;         /* the stored object that asks, or NULL */
+    uint32_t first_view;        /* the number there of the query's view 0 */
     const pvdb_description *description;
     const pvdb_results *results;
 } query_answer;
 
-void query_results_print(const query_answer *answer);
+/* `with_costs` adds the measure, the weights and what the search took. */
+void query_results_print(const query_answer *answer, bool with_costs);
 json_t *query_results_json(const query_answer *answer);
+
+#define QUERY_CSV_OPENING                                                                          \
+    CSV_MARK "query,rank,name,distance,label,kind,view_name,length,width,height,metadata,error\n"
+void query_results_csv(FILE *stream, const query_answer *answer);
+void query_failure_csv(FILE *stream, const char *query, const char *message);
+
+/* What asks: the files' title, the stored object's name or the words. */
+const char *query_title(const query_answer *answer);
 
 /* For people. Scratch memory. */
 const char *query_measure_text(const query_answer *answer);

@@ -55,16 +55,10 @@ static const char *next_line(shell *self)
     return self->buffer + (marked ? 3 : 0);
 }
 
-/* The shell's own --json and --threads count for each command. */
-static text_list command_words(const shell *self, const split_line *line)
+static text_list command_words(const split_line *line)
 {
     text_list words = {0};
     APPEND(&words, line->items[0].text);
-    if (command_find(line->items[0].text)) {
-        if (self->call->json)
-            APPEND(&words, "--json");
-        APPEND(&words, scratch_format("--threads=%" PRIu32, self->call->threads));
-    }
     for (size_t index = 1; index < line->count; index++)
         word_expand(&words, &line->items[index]);
     return words;
@@ -95,7 +89,7 @@ static bool run_line(shell *self, const char *text)
     if (strcmp(first, "exit") == 0 || strcmp(first, "quit") == 0)
         return false;
     drop_if_replaced(self);
-    note_status(self, command_run(command_words(self, &line), self->call->database));
+    note_status(self, command_run(command_words(&line), self->call));
     return true;
 }
 

@@ -1,7 +1,6 @@
 /* pivotdb show: one object, with its views and pivots. */
 #include "cli/commands/show_extract.h"
-#include "cli/groups.h"
-#include "cli/object.h"
+#include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/table.h"
 #include "cli/output/text.h"
@@ -20,34 +19,6 @@ static const option rows[] = {
      .help = "write a page that shows all views"},
 };
 static const option_group options = OPTION_GROUP("Options", rows);
-
-static json_t *mesh_json(const pvdb_mesh *mesh)
-{
-    if (!mesh)
-        return json_null();
-    return json_pack("{so s[ooo] so so sI sI}", "file", json_text(mesh->file_name), "dimensions",
-                     json_number(mesh->extent[0]), json_number(mesh->extent[1]),
-                     json_number(mesh->extent[2]), "area", json_number(mesh->area), "radius",
-                     json_number(mesh->radius), "vertices", (json_int_t)mesh->vertex_count,
-                     "triangles", (json_int_t)mesh->triangle_count);
-}
-
-static json_t *details_json(const pvdb_object *object, double pruning_power)
-{
-    json_t *const names = json_array(), *const pivots = json_array();
-    for (uint32_t place = 0; place < object->pivot_count; place++)
-        json_array_append_new(pivots, json_null());
-    for (uint32_t index = 0; index < object->view_count; index++) {
-        const pvdb_view *const view = &object->views[index];
-        json_array_append_new(names, json_text(view->name));
-        if (view->pivot >= 0)
-            json_array_set_new(pivots, (size_t)view->pivot, json_integer(index));
-    }
-    json_t *const metadata = object->metadata ? metadata_parse(object->metadata, NULL) : NULL;
-    return json_pack("{so? so so so so}", "metadata", metadata, "view_names", names, "pivots",
-                     pivots, "pruning_power", json_number(pruning_power), "mesh",
-                     mesh_json(object->mesh));
-}
 
 static void print_fields(const pvdb_object *object, double pruning_power)
 {
@@ -73,8 +44,7 @@ static void print_views(const pvdb_object *object)
     table_end(&views);
 }
 
-static exit_status show(const invocation *call, const show_values *values,
-                        const pvdb_object *object)
+static exit_status show(invocation *call, const show_values *values, const pvdb_object *object)
 {
     /* Outdated descriptors must not keep anyone from their files. */
     double pruning_power = NAN;
@@ -85,12 +55,13 @@ static exit_status show(const invocation *call, const show_values *values,
     REQUIRE(page_open(&sheet, values->html));
     if (page_wanted(&sheet))
         show_page(&sheet, call, object, pruning_power);
-    REQUIRE(page_close(&sheet, EXIT_DONE));
     text_list written = {0};
-    if (values->extract)
-        REQUIRE(show_extract(&written, call->txn, object, values->extract));
+    const exit_status extracted =
+        values->extract ? show_extract(&written, call->txn, object, values->extract) : EXIT_DONE;
+    call_end(call);
+    REQUIRE(page_close(&sheet, extracted));
     if (call->json) {
-        json_t *const line = json_join(object_json(object), details_json(object, pruning_power));
+        json_t *const line = object_details_json(object, pruning_power);
         if (values->extract)
             json_object_set_new(line, "extracted", json_texts(written.items, written.count));
         print_json(line);

@@ -45,9 +45,52 @@ void print_error(const char *format, ...)
     va_end(arguments);
 }
 
+/* Jansson has no value for verbatim text. So that travels as a string with a zero byte in front,
+ * which no other string has, and loses its quotes and their escapes once the line is made. */
+static const char VERBATIM_OPENING[] = "\"\\u0000";
+
+json_t *json_verbatim(const char *text)
+{
+    if (!text)
+        return json_null();
+    const size_t size = strlen(text) + 1;
+    char *const marked = allocated(calloc(size + 1, 1));
+    stpcpy(marked + 1, text);
+    json_t *const value = json_stringn(marked, size);
+    free(marked);
+    return value ? value : json_null();
+}
+
+/* Returns what follows the closing quote. Line ends and tabs can only stand between tokens, and
+ * characters outside ASCII only in strings, where their escapes are right. */
+static const char *unquote(char **end, const char *at)
+{
+    for (; *at != '"'; at++) {
+        if (*at != '\\' || at[1] == 'u')
+            *(*end)++ = *at;
+        else if (strchr("\"\\", *++at))
+            *(*end)++ = *at;
+    }
+    return at + 1;
+}
+
+char *json_line(const json_t *value)
+{
+    char *const line = allocated(json_dumps(value, JSON_ENSURE_ASCII | JSON_ENCODE_ANY));
+    char *end = line;
+    const char *rest = line;
+    for (const char *found; (found = strstr(rest, VERBATIM_OPENING));) {
+        memmove(end, rest, (size_t)(found - rest));
+        end += found - rest;
+        rest = unquote(&end, found + strlen(VERBATIM_OPENING));
+    }
+    memmove(end, rest, strlen(rest) + 1);
+    return line;
+}
+
 void print_json(json_t *value)
 {
-    char *const line = allocated(json_dumps(value, JSON_ENSURE_ASCII));
+    char *const line = json_line(value);
     progress_erase();
     puts(line);
     free(line);
@@ -88,14 +131,6 @@ json_t *json_join(json_t *object, json_t *more)
 {
     json_object_update_new(object, more);
     return object;
-}
-
-/* Jansson refuses an integer past 64 bits, unless it may take all integers for reals. */
-json_t *metadata_parse(const char *text, json_error_t *error)
-{
-    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
-    json_t *const value = json_loads(text, flags, error);
-    return value ? value : json_loads(text, flags | JSON_DECODE_INT_AS_REAL, error);
 }
 
 json_t *json_number(double number)

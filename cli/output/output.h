@@ -29,7 +29,10 @@ void print_line(const char *format, ...) FORMAT_AT(1);
 void print_note(const char *format, ...) FORMAT_AT(1);
 void print_error(const char *format, ...) FORMAT_AT(1);
 
-/* Prints one line of ASCII, and releases `value`. */
+/* One line of ASCII, which the caller frees. */
+char *json_line(const json_t *value);
+
+/* Prints that line, and releases `value`. */
 void print_json(json_t *value);
 
 /* A string from any bytes, or null for NULL. Bytes that are not UTF-8 are spelled \xNN. */
@@ -42,8 +45,9 @@ json_t *json_named(const char *key, const char *text);
 /* Moves the members of `more` into `object`, which it returns. */
 json_t *json_join(json_t *object, json_t *more);
 
-/* An object's metadata as a value, or NULL with `error` set. `error` may be NULL. */
-json_t *metadata_parse(const char *text, json_error_t *error);
+/* Valid JSON text, which is printed as it is spelled, so that no number is rounded. Null for NULL.
+ */
+json_t *json_verbatim(const char *text);
 
 /* Null for an infinity or NaN, which JSON lacks. */
 json_t *json_number(double number);

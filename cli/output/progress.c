@@ -16,6 +16,7 @@ static const double FIRST_DELAY = 0.25, REDRAW_DELAY = 0.1;
 static struct {
     const char *activity, *unit;
     double began, due;
+    uint64_t first_done, total; /* at the first update of the current stage */
     bool enabled, visible;
 } bar;
 
@@ -70,12 +71,14 @@ void progress_begin(const char *activity, const char *unit)
     bar.enabled = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     bar.activity = activity;
     bar.unit = unit;
+    bar.total = UINT64_MAX;
     bar.began = now();
     bar.due = bar.began + FIRST_DELAY;
 }
 
 static void compose(FILE *line, uint64_t done, uint64_t total, double seconds)
 {
+    const double rate = (double)(done - bar.first_done) / seconds;
     fputs(bar.activity, line);
     if (total) {
         const double share = (double)done / (double)total;
@@ -84,11 +87,12 @@ static void compose(FILE *line, uint64_t done, uint64_t total, double seconds)
             fputc(place + 1 <= share * BAR_WIDTH ? '#' : '.', line);
         fprintf(line, "] %3d%%", (int)(100 * share));
     }
-    if (bar.unit)
-        fprintf(line, "  %" PRIu64 " %s  %.*f/s", done, bar.unit, (double)done < 10 * seconds,
-                (double)done / seconds);
-    if (done && done < total) {
-        const uint64_t left = (uint64_t)(seconds * (double)(total - done) / (double)done) + 1;
+    if (bar.unit && strcmp(bar.unit, PROGRESS_BYTES) == 0)
+        fprintf(line, "  %" PRIu64 " MiB", done >> 20);
+    else if (bar.unit)
+        fprintf(line, "  %" PRIu64 " %s  %.*f/s", done, bar.unit, rate < 10, rate);
+    if (rate > 0 && done < total) {
+        const uint64_t left = (uint64_t)((double)(total - done) / rate) + 1;
         fprintf(line, "  %" PRIu64 ":%02" PRIu64 " left", left / 60, left % 60);
     }
 }
@@ -97,6 +101,13 @@ bool progress_update(void *unused, uint64_t done, uint64_t total)
 {
     (void)unused;
     const double time = bar.enabled ? now() : 0;
+    /* A call may go through stages, and a download may resume: the rate is that of this stage. */
+    if (total != bar.total || done < bar.first_done) {
+        const bool is_first = bar.total == UINT64_MAX;
+        bar.first_done = is_first && !(bar.unit && !strcmp(bar.unit, PROGRESS_BYTES)) ? 0 : done;
+        bar.began = is_first ? bar.began : time - REDRAW_DELAY;
+        bar.total = total;
+    }
     char text[LINE_SIZE] = "";
     FILE *const line = bar.enabled && time >= bar.due ? fmemopen(text, sizeof text - 1, "w") : NULL;
     if (line) {

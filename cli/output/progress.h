@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define PROGRESS_BYTES "bytes" /* a unit that is shown as MiB */
+
 /* Starts a step, such as "Adding" counted in "files". `unit` is NULL for a count that would mean
  * nothing to a user. From here on, Ctrl-C asks the command to stop; a second one ends it. */
 void progress_begin(const char *activity, const char *unit);

@@ -1,10 +1,12 @@
 /* Reports are written under a second name and then renamed. Pipes and devices are written to. */
 #include "cli/output/report_file.h"
 
+#include "cli/output/spool.h"
 #include "cli/output/text.h"
 
 #include <csv.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,7 +31,8 @@ exit_status report_file_open(report_file *out, const char *path, const char *ope
     struct stat existing;
     const bool exists = stat(path, &existing) == 0;
     if (exists && (!S_ISREG(existing.st_mode) || existing.st_size == 0)) {
-        out->stream = fopen(path, "ae");
+        const int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        out->stream = descriptor < 0 ? NULL : spool_open(descriptor, 0);
     } else if (exists && !(opening && starts_with(path, opening))) {
         return FAILURE("%s exists already%s; remove it or choose another name", path,
                        opening ? " and is not an earlier report of this kind" : "");
@@ -70,4 +73,13 @@ void csv_text(FILE *stream, const char *text, char end)
     csv_fwrite(stream, shown, strlen(shown));
     putc(end, stream);
     scratch_release(mark);
+}
+
+void csv_json(FILE *stream, const char *json, char end)
+{
+    char *const line = allocated(strdup(json ? json : ""));
+    for (char *at = line; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    csv_text(stream, line, end);
+    free(line);
 }

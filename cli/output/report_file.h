@@ -19,12 +19,16 @@ typedef struct {
 exit_status report_file_open(report_file *out, const char *path, const char *opening);
 
 /* Puts the file in place if `so_far` is EXIT_DONE, and otherwise discards it. Returns the outcome.
- * Close before printing: a reader such as `head` may end the program there. */
+ * Close after call_end, since a pipe's reader may be slow, and before printing, since a reader such
+ * as `head` may end the program there. */
 exit_status report_file_close(report_file *self, exit_status so_far);
 
 /* A CSV field and the character after it. Text that a spreadsheet would take for a formula gets an
  * apostrophe in front. */
 void csv_text(FILE *stream, const char *text, char end);
+
+/* The same for JSON text, which may be NULL, on one line. */
+void csv_json(FILE *stream, const char *json, char end);
 
 /* The byte-order mark, without which Excel does not read CSV as UTF-8. */
 #define CSV_MARK "\xef\xbb\xbf"

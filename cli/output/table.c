@@ -17,6 +17,8 @@ static void print_row(const table *self, char *const *cells)
 {
     size_t blanks = 0; /* held back, so that no line ends in them */
     for (size_t column = 0; column < self->column_count; column++) {
+        if (self->columns[column].optional && !self->columns[column].filled)
+            continue;
         const size_t width = text_width(cells[column]), room = self->columns[column].width;
         const size_t padding = room > width ? room - width : 0;
         const bool right = self->columns[column].align == ALIGN_RIGHT;
@@ -51,6 +53,7 @@ static void put_cell(table *self, const char *text)
     const size_t width = text_width(cell);
     if (width > self->columns[column].width && width <= WIDEST)
         self->columns[column].width = width;
+    self->columns[column].filled |= *cell != '\0';
     self->cells[self->cell_count++] = cell;
 }
 
@@ -61,6 +64,13 @@ void table_column(table *self, alignment align, const char *title)
     self->columns[self->column_count++].align = align;
     if (title)
         put_cell(self, title);
+}
+
+void table_optional_column(table *self, const char *title)
+{
+    table_column(self, ALIGN_LEFT, title);
+    self->columns[self->column_count - 1].optional = true;
+    self->columns[self->column_count - 1].filled = false;
 }
 
 __attribute__((format(printf, 2, 0))) static void put_formatted(table *self, const char *format,

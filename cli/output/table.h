@@ -15,6 +15,7 @@ typedef struct {
     struct {
         alignment align;
         size_t width;
+        bool optional, filled;
     } columns[TABLE_MAX_COLUMNS];
     size_t column_count;
     char **cells;
@@ -23,6 +24,9 @@ typedef struct {
 
 /* All columns come before the first cell. Their titles are all NULL for a table without a head. */
 void table_column(table *self, alignment align, const char *title);
+
+/* A column on the left that is left out, title and all, as long as its cells are empty. */
+void table_optional_column(table *self, const char *title);
 
 /* The next cell, row by row. Its text is escaped. */
 void table_cell(table *self, const char *format, ...) FORMAT_AT(2);

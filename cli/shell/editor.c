@@ -6,14 +6,17 @@
 #include "cli/output/text.h"
 #include "cli/shell/complete.h"
 
+#include <fcntl.h>
 #include <histedit.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { HISTORY_SIZE = 1000, LIST_WIDTH = 80, LIST_GAP = 2 };
 
 struct editor {
     EditLine *line;
+    FILE *screen; /* libedit needs a stream with a descriptor, which a spool is not */
     History *past;
     const char *history_path;
     connection *database;
@@ -79,7 +82,9 @@ static const char *history_path(void)
 editor *editor_open(connection *database)
 {
     editor *const self = allocated(malloc(sizeof *self));
-    *self = (editor){allocated(el_init("pivotdb", stdin, stderr, stderr)),
+    FILE *const screen = allocated(fdopen(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
+    setbuf(screen, NULL);
+    *self = (editor){allocated(el_init("pivotdb", stdin, screen, screen)), screen,
                      allocated(history_init()), history_path(), database};
     HistEvent event;
     history(self->past, &event, H_SETSIZE, HISTORY_SIZE);
@@ -122,6 +127,7 @@ void editor_close(editor *self)
     if (!self)
         return;
     el_end(self->line);
+    fclose(self->screen);
     history_end(self->past);
     free(self);
 }

@@ -1,4 +1,5 @@
 """How `add` finds, names and groups files, and what it says about them."""
+import json
 import os
 import shutil
 
@@ -6,8 +7,8 @@ import pytest
 
 from helpers import box_mesh, json_line, listed, new_file, picture, pictures, pivotdb
 
-WEBP = b"RIFF\x20\0\0\0WEBPVP8 " + bytes(24)
-HEIC = b"\0\0\0\x18ftypheic" + bytes(24)
+GIF = b"GIF89a" + bytes(24)
+RAW = b"FUJIFILMCCD-RAW" + bytes(24)
 
 
 def test_folders_meshes_and_lone_images_get_their_names():
@@ -51,15 +52,66 @@ def test_views_are_in_numerical_order():
     assert json_line("show", "db", "mug")["view_names"] == ["9.png", "10.png", "100.png"]
 
 
-def test_images_beside_a_mesh_are_its_textures():
-    box_mesh("in/box/box.off")
-    pictures("in/box/wood.png", "in/box/Textures/oak.png", "in/box/Textures/2k/ash.png",
-             "in/box/maps/bump.png", "in/box/box.fbm/elm.png", "in/box/photos/1.png",
-             "in/shop/maps/1.png")
-    new_file("in/box/preview.webp", WEBP)
+def test_a_meshs_textures_and_thumbnails_are_passed_over_and_named():
+    new_file("in/box/box.obj", "mtllib box.mtl\nv 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\n"
+             "f 1 2 3\nf 1 2 4\nf 1 3 4\nf 2 3 4\n")
+    new_file("in/box/box.mtl", "newmtl a\nmap_Kd -s 2 2 2 dark wood.png\nbump art\\1.PNG\n")
+    textures = pictures(*(f"in/box/{name}.png" for name in [
+        "dark wood", "art/1", "box", "box.obj", "Box_normal", "oak_BaseColor_2k", "thumbnail",
+        "Textures/oak", "Textures/2k/ash", "maps/bump", "box.fbm/elm"]))
+    textures.append(new_file("in/box/preview.gif", GIF))
+    pictures("in/box/photos/1.png", "in/shop/maps/1.png")
     summary = json_line("add", "db", "in")
-    assert set(listed("db")) == {"box/box.off", "box/photos", "shop/maps"}
-    assert len(summary["passed_over"]["texture"]) == 6
+    assert set(listed("db")) == {"box/box.obj", "box/photos", "shop/maps"}
+    assert sorted(summary["passed_over"]["texture"]) == sorted(map(str, textures))
+    assert "12 images (taken for a mesh's textures" in pivotdb("add", "db", "in").stdout
+
+
+@pytest.mark.parametrize("options, expected", [
+    ([], {"in": 3}), (["--group", "^(.+?)_"], {"mug": 2, "IMG": 1}),
+    (["--each"], {"mug_1.png": 1, "mug_2.png": 1, "IMG_7.png": 1})])
+def test_a_stray_mesh_drops_no_photo(options, expected):
+    pictures("in/mug_1.png", "in/mug_2.png", "in/IMG_7.png")
+    box_mesh("in/mug.off")
+    assert json_line("add", "db", "in", *options)["passed_over"] == {}
+    assert listed("db") == {"mug.off": 12, **expected}
+
+
+@pytest.mark.parametrize("options", [[], ["--name", "mug"], ["--group", "^(mug)"]])
+@pytest.mark.parametrize("extension, content", [("gif", GIF), ("raf", RAW), ("new", b"\1\2\3")])
+def test_an_object_that_cannot_be_read_whole_is_not_replaced(options, extension, content):
+    _, *converted = pictures(*(f"mug/mug{number}.png" for number in range(4)))
+    pivotdb("add", "db", "mug", *options)
+    for path in converted:
+        path.unlink()
+        new_file(path.with_suffix(f".{extension}"), content)
+    assert "not replaced" in pivotdb("add", "db", "mug", "--replace", *options, status=1).stderr
+    assert listed("db") == {"mug": 4}
+    for path in converted:
+        path.with_suffix(f".{extension}").rename(path.with_suffix(".xmp")).write_text("sidecar")
+    pivotdb("add", "db", "mug", "--replace", *options)
+    assert listed("db") == {"mug": 1}
+
+
+def test_what_is_not_read_is_named_for_what_it_is():
+    picture("mug/1.png")
+    new_file("mug/turn.mp4", b"\0\0\0\x18ftypmp42" + bytes(24))
+    new_file("mug/scan.las", b"LASF" + bytes(400))
+    summary = pivotdb("add", "db", "mug").stdout
+    assert "mug/turn.mp4 (MP4 video)" in summary and "mug/scan.las (a point cloud" in summary
+
+
+def test_an_option_with_one_value_refuses_a_second():
+    done = pivotdb("add", "db", picture("a.png"), "--label", "cup", "--label", "mug", status=2)
+    assert "'cup' and 'mug'" in done.stderr and not os.path.exists("db")
+
+
+def test_metadata_comes_back_with_every_digit():
+    metadata = '{"id": 123456789012345678901234567890,\n "n": 3, "é\\"\\\\": [0.1, "\\u0000\\n"]}'
+    pivotdb("add", "db", picture("a.png"), "--meta", metadata)
+    for line in (json_line("show", "db", "a.png"), json_line("list", "db"),
+                 json_line("query", "db", "a.png")["results"][0]):
+        assert repr(line["metadata"]) == repr(json.loads(metadata))
 
 
 def test_content_decides_and_clutter_is_passed_over():
@@ -76,12 +128,12 @@ def test_content_decides_and_clutter_is_passed_over():
 
 def test_unsupported_images_are_named_and_the_rest_is_added():
     picture("mug/1.png")
-    new_file("mug/2.heic", HEIC)
-    new_file("mug/3.jpg", WEBP)
+    new_file("mug/2.raf", RAW)
+    new_file("mug/3.jpg", GIF)
     errors = pivotdb("add", "db", "mug", status=1).stderr
-    assert "mug/2.heic: HEIC" in errors and "mug/3.jpg: WebP" in errors
+    assert "mug/2.raf: raw camera" in errors and "mug/3.jpg: GIF" in errors
     assert listed("db") == {"mug": 1}
-    assert "HEIC" in pivotdb("add", "db", "mug/2.heic", status=1).stderr
+    assert "raw camera" in pivotdb("add", "db", "mug/2.raf", status=1).stderr
 
 
 @pytest.mark.parametrize("spoil", [

@@ -13,13 +13,6 @@ static const char *series_class(size_t index)
     return scratch_format("s%zu%s", index % COLOURS, index / COLOURS % 2 ? " dashed" : "");
 }
 
-/* Of one class, or overall if `index` is past the last. */
-static const scores *scores_at(const evaluation *outcome, size_t series, size_t index)
-{
-    const setting *const under = &outcome->settings.items[series];
-    return index < outcome->classes.count ? &under->by_class[index] : &under->overall;
-}
-
 static void write_grid(page *out, bool labelled)
 {
     for (size_t line = 0; line <= GRID_LINES; line++) {
@@ -40,7 +33,7 @@ static void write_grid(page *out, bool labelled)
 
 static void write_plot(page *out, const evaluation *outcome, size_t index)
 {
-    const bool overall = index == outcome->classes.count;
+    const bool overall = index == outcome->scores->class_count;
     const double axes = overall ? 44 : 0, margin = overall ? 12 : 4;
     html(out,
          "<svg role=\"img\" aria-label=\"precision against recall\" "
@@ -48,11 +41,11 @@ static void write_plot(page *out, const evaluation *outcome, size_t index)
          -axes - margin / 2, -margin, plot_width + axes + 2 * margin,
          plot_height + axes + 1.5 * margin);
     write_grid(out, overall);
-    for (size_t series = outcome->settings.count; series-- > 0;) {
-        const scores *const means = scores_at(outcome, series, index);
+    for (size_t series = outcome->titles.count; series-- > 0;) {
+        const pvdb_scores *const means = eval_scores(outcome, series, index);
         html(out, "<polyline class=\"%s\" points=\"", series_class(series));
-        for (size_t step = 0; means->queries && step <= CURVE_STEPS; step++)
-            html(out, "%.0f,%.1f ", plot_width * (double)step / CURVE_STEPS,
+        for (size_t step = 0; means->queries && step <= PVDB_CURVE_STEPS; step++)
+            html(out, "%.0f,%.1f ", plot_width * (double)step / PVDB_CURVE_STEPS,
                  plot_height * (1 - means->curve[step]));
         html(out, "\"/>");
     }
@@ -66,7 +59,7 @@ static void write_head(page *out, const char *noun)
     if (noun)
         html(out, "<th class=\"left\">%s<th>queries", noun);
     html(out, "<th class=\"left\">setting");
-    for (size_t score = 0; score < SCORE_COUNT; score++)
+    for (size_t score = 0; score < PVDB_SCORE_COUNT; score++)
         html(out, "<th title=\"%s\">%s", score_names[score].meaning, score_names[score].title);
 }
 
@@ -74,26 +67,26 @@ static void write_head(page *out, const char *noun)
 static bool stands_out(const evaluation *outcome, size_t index, size_t score, double value)
 {
     double least = value, greatest = value;
-    for (size_t series = 0; series < outcome->settings.count; series++) {
-        least = fmin(least, scores_at(outcome, series, index)->of[score]);
-        greatest = fmax(greatest, scores_at(outcome, series, index)->of[score]);
+    for (size_t series = 0; series < outcome->titles.count; series++) {
+        least = fmin(least, eval_scores(outcome, series, index)->of[score]);
+        greatest = fmax(greatest, eval_scores(outcome, series, index)->of[score]);
     }
     return value == greatest && least < greatest;
 }
 
 static void write_rows(page *out, const evaluation *outcome, size_t index)
 {
-    for (size_t series = 0; series < outcome->settings.count; series++) {
-        const scores *const means = scores_at(outcome, series, index);
-        const char *const title = outcome->settings.items[series].title;
+    for (size_t series = 0; series < outcome->titles.count; series++) {
+        const pvdb_scores *const means = eval_scores(outcome, series, index);
+        const char *const title = outcome->titles.items[series];
         if (means->queries == 0)
             continue;
         html(out, "\n<tr>");
-        if (index < outcome->classes.count)
-            html(out, "<td class=\"left\">%s<td>%zu", series ? "" : outcome->classes.items[index],
-                 means->queries);
+        if (index < outcome->scores->class_count)
+            html(out, "<td class=\"left\">%s<td>%zu", series ? "" : outcome->scores->classes[index],
+                 (size_t)means->queries);
         html(out, "<td class=\"left\"><i class=\"key %s\"></i>%s", series_class(series), title);
-        for (size_t score = 0; score < SCORE_COUNT; score++)
+        for (size_t score = 0; score < PVDB_SCORE_COUNT; score++)
             html(out,
                  stands_out(outcome, index, score, means->of[score]) ? "<td class=\"best\">%.1f"
                                                                      : "<td>%.1f",
@@ -105,29 +98,29 @@ static void write_overall(page *out, const evaluation *outcome)
 {
     html(out, "<div class=\"split even\"><section><h2>Precision and recall</h2>"
               "<div class=\"panel\">");
-    write_plot(out, outcome, outcome->classes.count);
+    write_plot(out, outcome, outcome->scores->class_count);
     html(out, "</div></section>\n<section><h2>Scores <span>percentages</span></h2>"
               "<div class=\"panel\">");
     write_head(out, NULL);
-    write_rows(out, outcome, outcome->classes.count);
+    write_rows(out, outcome, outcome->scores->class_count);
     html(out, "</table></div><p>%s</p><p class=\"note\">", eval_summary(outcome));
-    for (size_t score = 0; score < SCORE_COUNT; score++)
+    for (size_t score = 0; score < PVDB_SCORE_COUNT; score++)
         html(out, "<b>%s</b> %s.<br>", score_names[score].title, score_names[score].meaning);
     html(out, "</p></div></section></div>\n");
 }
 
 static void write_classes(page *out, const evaluation *outcome)
 {
-    const size_t count = outcome->classes.count;
+    const size_t count = outcome->scores->class_count;
     const char *const noun = outcome->asks == ASK_OBJECTS ? "label" : "object";
     html(out, "<section><h2>By %s <span>%s, with the first tier</span></h2><div class=\"cards\">\n",
          noun, count > MAX_PLOTS ? "the first curves" : "each curve");
     for (size_t index = 0; index < count && index < MAX_PLOTS; index++) {
-        const scores *const means = scores_at(outcome, 0, index);
+        const pvdb_scores *const means = eval_scores(outcome, 0, index);
         if (means->queries == 0)
             continue;
         html(out, "<article class=\"panel\"><div class=\"line\"><h3>%s</h3><b>%.1f</b></div>",
-             outcome->classes.items[index], 100 * means->of[SCORE_FIRST_TIER]);
+             outcome->scores->classes[index], 100 * means->of[PVDB_SCORE_FIRST_TIER]);
         write_plot(out, outcome, index);
         html(out, "</article>\n");
     }

@@ -1,11 +1,12 @@
 /* The query beside its matches: the views that matched, and each descriptor's distance. */
+#include "cli/commands/questions.h"
+#include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/text.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 enum { MAX_CARDS = 200, MAX_STRIP = 12 };
 
@@ -19,19 +20,6 @@ typedef struct {
     bool insets; /* it is worth showing which of the query's views each match is closest to */
 } query_sheet;
 
-/* Scratch memory; no bytes after a failure. */
-static pvdb_bytes read_picture(const char *path)
-{
-    struct stat about;
-    FILE *const file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return (pvdb_bytes){0};
-    uint8_t *const data = scratch_array((size_t)about.st_size, 1);
-    const size_t size = fread(data, 1, (size_t)about.st_size, file);
-    fclose(file);
-    return (pvdb_bytes){data, size};
-}
-
 /* For a database without sources, a description does not keep its files either. */
 static pvdb_bytes query_picture(const query_sheet *self, uint32_t view)
 {
@@ -42,7 +30,7 @@ static pvdb_bytes query_picture(const query_sheet *self, uint32_t view)
     if (pvdb_description_source(&file, answer->description, view) == PVDB_OK)
         return file;
     return pvdb_description_kind(answer->description) == PVDB_KIND_PHOTO
-               ? read_picture(answer->paths.items[view])
+               ? question_picture(answer->files, view)
                : (pvdb_bytes){0};
 }
 
@@ -55,7 +43,8 @@ static void write_query(const query_sheet *self)
     const pvdb_bytes picture = query_picture(self, lead);
     html(out, "<aside><h2>Query <span>%s</span></h2><div class=\"panel\">\n",
          text_count(views, "view"));
-    page_picture(out, picture, PICTURE_LARGE, "the query");
+    if (pvdb_description_kind(self->answer->description) != PVDB_KIND_VECTORS)
+        page_picture(out, picture, PICTURE_LARGE, "the query");
     if (views > 1 && picture.size) {
         const uint32_t shown = MIN(views, MAX_STRIP);
         html(out, "<div class=\"strip\">");
@@ -93,7 +82,10 @@ static void write_card(const query_sheet *self, size_t index)
     const pvdb_bytes picture =
         stored_picture(self->txn, match->name, self->by_shape ? 0 : match->view);
     html(out, "<article class=\"card\"><span class=\"badge\">%zu</span>", index + 1);
-    page_picture(out, picture, PICTURE_LARGE, match->name);
+    if (match->kind == PVDB_KIND_VECTORS)
+        html(out, "<span class=\"picture missing\">vectors</span>");
+    else
+        page_picture(out, picture, PICTURE_LARGE, match->name);
     if (picture.size && self->insets) {
         html(out, "<span class=\"inset\">");
         page_picture(out, query_picture(self, match->query_view), PICTURE_SMALL,
@@ -103,6 +95,8 @@ static void write_card(const query_sheet *self, size_t index)
     html(out, "<div class=\"text\"><h3>%s</h3>", match->name);
     if (match->view_name && !self->by_shape)
         html(out, "<small>%s</small>", match->view_name);
+    html(out, "<small>%s</small><small>%s</small>", dimensions_text(match->kind, match->dimensions),
+         metadata_text(match->metadata));
     html(out, "<div class=\"line\"><b>%.3f</b>", match->distance);
     page_chip(out, match->label);
     html(out, "</div>");
@@ -129,12 +123,11 @@ static void write_rest(page *out, const pvdb_results *results)
 
 static const char *title_of(const query_answer *answer)
 {
-    if (answer->object)
-        return answer->object;
-    const char *const first = text_last_part(answer->paths.items[0]);
-    return answer->paths.count == 1
-               ? first
-               : scratch_format("%s and %zu more", first, answer->paths.count - 1);
+    if (!answer->files)
+        return query_title(answer);
+    const char *const first = text_last_part(query_title(answer));
+    const size_t more = answer->files->input_count - 1;
+    return more ? scratch_format("%s and %zu more", first, more) : first;
 }
 
 /* A result lists the descriptors of views first. */

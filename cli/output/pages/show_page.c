@@ -1,5 +1,5 @@
 /* One object: its attributes, and its views with the pivots marked. */
-#include "cli/object.h"
+#include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/text.h"
 

@@ -1,0 +1,42 @@
+/* What the commands that print stored objects say alike. */
+#ifndef PIVOTDB_CLI_OBJECT_H
+#define PIVOTDB_CLI_OBJECT_H
+
+#include "cli/command.h"
+
+static inline uint64_t info_objects(const pvdb_info *info)
+{
+    return info->photo_objects + info->mesh_objects + info->vector_objects;
+}
+
+const char *kind_word(pvdb_kind kind);
+
+/* A mesh's length, width and height; otherwise null, or "" as text. Scratch memory. */
+json_t *dimensions_json(pvdb_kind kind, const double dimensions[3]);
+const char *dimensions_text(pvdb_kind kind, const double dimensions[3]);
+
+/* Metadata for a cell of a table: on one line, and cut short if it is long. Scratch memory. */
+const char *metadata_text(const char *metadata);
+
+/* The line of `list`. */
+json_t *object_json(const pvdb_object *object);
+
+/* The line of `show`. */
+json_t *object_details_json(const pvdb_object *object, double pruning_power);
+
+/* The tags, joined by commas. Scratch memory. */
+const char *object_tags(const pvdb_object *object);
+
+typedef struct {
+    const char *term, *value;
+} field;
+
+typedef struct {
+    field *items;
+    size_t count;
+} field_list;
+
+/* All that `show` tells people of an object, but for its views. Scratch memory. */
+field_list object_fields(const pvdb_object *object, double pruning_power);
+
+#endif
