@@ -70,6 +70,17 @@ static void a_newer_format_says_so(void **state)
     assert_fails(pvdb_open(&db, path, PVDB_OPEN_READ, NULL), PVDB_INCOMPATIBLE, "has format 3");
 }
 
+static void a_file_of_lmdb_1_says_so(void **state)
+{
+    pvdb *db;
+    buffer moved = {0};
+    buffer_put_u64(&moved, 0);
+    buffer_put(&moved, original.data, original.size - moved.size);
+    write_file(path, buffer_span(&moved));
+    assert_fails(pvdb_open(&db, path, PVDB_OPEN_CREATE, NULL), PVDB_INCOMPATIBLE, "LMDB 1.0");
+    buffer_free(&moved);
+}
+
 static void a_cut_file_is_reported_on_opening(void **state)
 {
     uint32_t refused = 0, cuts = 0;
@@ -147,13 +158,6 @@ static void a_healthy_file_may_be_short(void **state)
     }
 }
 
-static status compact(const child *self, void *context)
-{
-    return pvdb_compact(path);
-}
-
-/* A few bytes in the head of a page matter only when LMDB copies it, so `check` cannot see them.
- * Compacting may then fail in any way, but not at the cost of the data. */
 static bool is_reported(void)
 {
     const status result = pvdb_check(NULL, path, &(pvdb_check_options){.work.threads = 1});
@@ -161,7 +165,7 @@ static bool is_reported(void)
         return true;
     assert_ok(result);
     assert_int_equal(store_digest_at(path), digest);
-    child_run(compact, NULL, NULL);
+    assert_ok(pvdb_compact(path));
     assert_int_equal(store_digest_at(path), digest);
     return false;
 }
@@ -191,7 +195,7 @@ static void changed_pages_are_reported_or_harmless(void **state)
                   rounds - reported);
 }
 
-static void a_crash_in_lmdb_is_a_finding(void **state)
+static void wild_offsets_in_a_page_are_a_finding(void **state)
 {
     write_file(path, buffer_span(&original));
     const uint8_t *const name = memmem(original.data, original.size, "photo-29\x1e", 9);
@@ -233,11 +237,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(empty_and_foreign_files_are_never_taken_for_new),
         cmocka_unit_test(a_newer_format_says_so),
+        cmocka_unit_test(a_file_of_lmdb_1_says_so),
         cmocka_unit_test(a_cut_file_is_reported_on_opening),
         cmocka_unit_test(a_file_cut_while_open_is_reported_by_the_next_transaction),
         cmocka_unit_test(a_healthy_file_may_be_short),
         cmocka_unit_test(changed_pages_are_reported_or_harmless),
-        cmocka_unit_test(a_crash_in_lmdb_is_a_finding),
+        cmocka_unit_test(wild_offsets_in_a_page_are_a_finding),
         cmocka_unit_test(the_child_may_crash_or_loop),
     };
     return cmocka_run_group_tests(tests, make_original, NULL);

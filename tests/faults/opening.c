@@ -192,6 +192,88 @@ static void a_limit_on_address_space_is_lived_with(void **state)
     assert_succeeds(child);
 }
 
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+static void a_thousand_open_databases_leave_address_space(void **state)
+{
+    enum { COUNT = 1000, FILES_EACH = 5 };
+    static pvdb *all[COUNT];
+    struct rlimit files;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
+    files.rlim_cur = MAX(files.rlim_cur, COUNT * FILES_EACH + 100);
+    if (setrlimit(RLIMIT_NOFILE, &files) != 0) {
+        print_message("skipped: the limit on open files is too low\n");
+        skip();
+    }
+    pvdb_close(store_open("empty.db", PVDB_OPEN_NEW));
+    for (uint32_t index = 0; index < COUNT; index++) {
+        char path[32];
+        snprintf(path, sizeof path, "many-%u.db", index);
+        copy_file(path, "empty.db");
+        all[index] = store_open(path, PVDB_OPEN_WRITE);
+        pvdb_txn_end(begin_writing(all[index]));
+    }
+    size_t reserved = 0;
+    for (uint32_t index = 0; index < COUNT; index++)
+        reserved += all[index]->shared->lmdb_size;
+    assert_in_range(reserved, 0, (size_t)1 << 45);
+    assert_in_range(all[COUNT - 1]->shared->lmdb_size, 1 << 30, SIZE_MAX);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, do_nothing, NULL), 0);
+    pthread_join(thread, NULL);
+    assert_ok(add_one(all[COUNT - 1], "last"));
+    for (uint32_t index = 0; index < COUNT; index++)
+        pvdb_close(all[index]);
+}
+
+static bool give_up_soon(void *context, uint64_t done, uint64_t total)
+{
+    return ++*(uint32_t *)context % 4 != 0;
+}
+
+static void waiting_for_another_process_can_be_cancelled(void **state)
+{
+    enum { WRITING = 1, DONE };
+    atomic_uint *const stage = shared_memory(sizeof *stage);
+    pvdb_close(make("held.db"));
+    const pid_t child = spawn();
+    if (child == 0) {
+        begin_writing(store_open("held.db", PVDB_OPEN_WRITE));
+        *stage = WRITING;
+        await_flag(stage, DONE);
+        _exit(0);
+    }
+    await_flag(stage, WRITING);
+    uint32_t calls = 0;
+    const pvdb_work work = {1, give_up_soon, &calls};
+    pvdb *db = store_open("held.db", PVDB_OPEN_WRITE);
+    pvdb_txn *txn;
+    thing_pictures pictures;
+    thing_paint(&pictures, (thing){5, 0, 1});
+    assert_fails(pvdb_write_begin_with(&txn, db, &work), PVDB_CANCELLED, "waiting");
+    assert_fails(pvdb_reindex(db, NULL, &(pvdb_reindex_options){.work = work}), PVDB_CANCELLED,
+                 "waiting");
+    assert_fails(pvdb_add_many(db, &(pvdb_addition){.name = "second", pictures.inputs, 1}, 1,
+                               &(pvdb_bulk_options){.work = work}),
+                 PVDB_CANCELLED, "cancelled");
+    assert_int_equal(chmod("held.db-lock", 0), 0);
+    const pid_t reader = spawn();
+    if (reader == 0) {
+        become_ordinary_user();
+        assert_fails(pvdb_open_with(&db, "held.db", PVDB_OPEN_READ, NULL, &work), PVDB_CANCELLED,
+                     "waiting");
+        _exit(0);
+    }
+    assert_succeeds(reader);
+    *stage = DONE;
+    assert_succeeds(child);
+    assert_ok(add_one(db, "second"));
+    pvdb_close(db);
+}
+
 static void assert_busy_elsewhere(const char *path, const char *words)
 {
     const pid_t child = spawn();
@@ -283,6 +365,8 @@ int main(void)
         cmocka_unit_test(reading_needs_no_permission_to_write),
         cmocka_unit_test(a_writer_waits_for_a_reader_without_the_lock_file),
         cmocka_unit_test(a_limit_on_address_space_is_lived_with),
+        cmocka_unit_test(a_thousand_open_databases_leave_address_space),
+        cmocka_unit_test(waiting_for_another_process_can_be_cancelled),
         cmocka_unit_test(a_lock_file_serves_one_database),
         cmocka_unit_test(compacting_needs_the_database_alone_and_keeps_its_permissions),
         cmocka_unit_test(processes_that_create_at_once_share_one_database),
