@@ -8,6 +8,8 @@
  */
 #include "db/storage/btree.h"
 
+#include "base/prefetch.h"
+
 enum { PAGE_KIND = 10, PAGE_LOWER = 12, PAGE_UPPER = 14, OVERFLOW_PAGES = 12 };
 enum { BRANCH = 1, LEAF = 2, OVERFLOW = 4 };
 enum { NODE_FLAGS = 4, NODE_KEY_SIZE = 6, NODE_HEAD = 8, VALUE_OVERFLOWS = 1, VALUE_IS_TREE = 2 };
@@ -117,13 +119,37 @@ static inline bool key_is_inside(const page_file *file, const uint8_t *page, uin
     return end <= file->size && end + node_key(node_at(page, index)).size <= file->size;
 }
 
+static inline uint64_t integer_key(const page_file *file, const uint8_t *page, uint32_t index)
+{
+    const size_t offset = node_offset(page, index) + NODE_HEAD;
+    return offset + sizeof(uint64_t) <= file->size ? load_u64(page + offset) : 0;
+}
+
+/* Ids are spread evenly, so a key's place follows from the keys at the ends of its page. Each node
+ * that a search looks at is a cache miss, and this finds most with three that overlap. */
+static inline uint32_t guess_place(const btree *tree, const uint8_t *page, uint32_t first, span key)
+{
+    const uint32_t last = node_count(page) - 1;
+    if (!tree->integer_keys || key.size != sizeof(uint64_t) || last <= first)
+        return (first + last) / 2;
+    const uint64_t low = integer_key(tree->file, page, first), wanted = load_u64(key.data);
+    const uint64_t high = integer_key(tree->file, page, last);
+    if (wanted <= low || wanted >= high)
+        return wanted <= low ? first : last;
+    return first + (uint32_t)((double)(wanted - low) * (last - first) / (double)(high - low));
+}
+
 /* In a leaf, the first node whose key is not below `key`; in a branch, the one whose child has the
  * place for it. UINT32_MAX if it meets a key that is not inside the page. */
 static inline uint32_t search_page(const btree *tree, const uint8_t *page, bool leaf, span key)
 {
     uint32_t low = !leaf, high = node_count(page);
-    while (low < high) {
-        const uint32_t middle = (low + high) / 2;
+    uint32_t middle = guess_place(tree, page, low, key);
+    for (uint32_t step = 0; low < high; step++) {
+        /* After the guess comes its neighbour, and then bisection. */
+        if (step > 1 || (step == 1 && !tree->integer_keys))
+            middle = (low + high) / 2;
+        middle = MIN(MAX(middle, low), high - 1);
         if (!key_is_inside(tree->file, page, middle))
             return UINT32_MAX;
         const int order = compare(tree->integer_keys, node_key(node_at(page, middle)), key);
@@ -137,23 +163,68 @@ static inline uint32_t search_page(const btree *tree, const uint8_t *page, bool 
     return low - !leaf;
 }
 
+/* The page's node for the key, or NULL. */
+static inline const uint8_t *node_for(const btree *tree, const uint8_t *page, bool leaf, span key)
+{
+    const uint32_t index = search_page(tree, page, leaf, key);
+    return index < node_count(page) && key_is_inside(tree->file, page, index) ? node_at(page, index)
+                                                                              : NULL;
+}
+
+/* The number of the leaf that has the place for the key, or 0. */
+static uint64_t find_leaf(const btree *tree, span key)
+{
+    uint64_t number = tree->depth ? tree->root : 0;
+    for (uint32_t level = 0; number && !is_leaf(tree, level); level++) {
+        const uint8_t *const page = page_at(tree->file, number, false);
+        const uint8_t *const node = page ? node_for(tree, page, false, key) : NULL;
+        number = node ? node_child(node) : 0;
+    }
+    return number;
+}
+
+static span find_in_leaf(const btree *tree, const uint8_t *page, span key)
+{
+    const uint8_t *const node = page ? node_for(tree, page, true, key) : NULL;
+    if (!node || compare(tree->integer_keys, node_key(node), key) != 0 ||
+        (size_t)(node - page) + node_size(node, true) > tree->file->size)
+        return (span){0};
+    return node_value(tree->file, node);
+}
+
 span btree_find(const btree *tree, span key)
 {
+    return find_in_leaf(tree, page_at(tree->file, find_leaf(tree, key), true), key);
+}
+
+/* Branches stay in the cache, and leaves do not. Each step in a leaf is thus asked for, for every
+ * key, before any is taken. */
+void btree_find_ids(span *out, const btree *tree, const uint64_t *ids, size_t count)
+{
+    enum { OFFSET_BYTES = 384 }; /* those of a leaf whose values lie elsewhere */
     const page_file *const file = tree->file;
-    uint64_t number = tree->root;
-    for (uint32_t level = 0; level < tree->depth; level++) {
-        const bool leaf = is_leaf(tree, level);
-        const uint8_t *const page = page_at(file, number, leaf);
-        const uint32_t index = page ? search_page(tree, page, leaf, key) : 0;
-        if (!page || index >= node_count(page) || !key_is_inside(file, page, index))
-            break;
-        const uint8_t *const node = node_at(page, index);
-        if (leaf && compare(tree->integer_keys, node_key(node), key) == 0 &&
-            node_offset(page, index) + node_size(node, true) <= file->size)
-            return node_value(file, node);
-        number = node_child(node);
+    uint64_t leaves[BTREE_IDS_MAX];
+    const uint8_t *pages[BTREE_IDS_MAX];
+    span keys[BTREE_IDS_MAX];
+    for (size_t at = 0; at < count; at++) {
+        keys[at] = (span){(const uint8_t *)&ids[at], sizeof *ids};
+        leaves[at] = find_leaf(tree, keys[at]);
     }
-    return (span){0};
+    for (size_t at = 0; at < count; at++)
+        if (leaves[at] < file->count)
+            prefetch((span){file->bytes + leaves[at] * file->size, OFFSET_BYTES});
+    for (size_t at = 0; at < count; at++) {
+        if ((pages[at] = page_at(file, leaves[at], true))) {
+            __builtin_prefetch(node_at(pages[at], 0) + NODE_HEAD);
+            __builtin_prefetch(node_at(pages[at], node_count(pages[at]) - 1) + NODE_HEAD);
+        }
+    }
+    for (size_t at = 0; at < count; at++)
+        if (pages[at])
+            prefetch((span){node_at(pages[at], guess_place(tree, pages[at], 0, keys[at])),
+                            NODE_HEAD + 2 * sizeof *ids});
+    for (size_t at = 0; at < count; at++)
+        out[at] = find_in_leaf(tree, pages[at], keys[at]);
 }
 
 /* LMDB leaves no space between the nodes, so their sizes must add up. */

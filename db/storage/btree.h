@@ -41,6 +41,10 @@ int btree_compare(const btree *tree, span a, span b);
  * checksum tested, and an absence needs btree_seek. Gives a NULL span if it finds none. */
 span btree_find(const btree *tree, span key);
 
+/* The same for up to BTREE_IDS_MAX integer keys, in a fraction of the time for each. */
+enum { BTREE_IDS_MAX = 16 };
+void btree_find_ids(span *out, const btree *tree, const uint64_t *ids, size_t count);
+
 /* A cursor checks each page that it enters, and that the page's keys belong there. */
 typedef struct {
     const btree *tree;

@@ -166,6 +166,29 @@ static void note_change(pvdb_txn *txn, table which)
     txn->block_list.size = 0;
 }
 
+status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                         const uint64_t *ids, size_t count)
+{
+    const page_file *const file = &txn->base.pages;
+    memset(out, 0, count * sizeof *out);
+    if (!is_changed(txn, which))
+        btree_find_ids(out, &txn->base.tables[which], ids, count);
+    for (size_t at = 0; at < count; at++) {
+        if (out[at].data) {
+            __builtin_prefetch(&file->verified[(size_t)(out[at].data - file->bytes) / file->size]);
+            __builtin_prefetch(out[at].data);
+        }
+    }
+    for (*failed = 0; *failed < count; ++*failed) {
+        span *const value = &out[*failed];
+        const span key = id_key(&ids[*failed]);
+        TRY(value->data ? strip(value, txn, which, *value)
+                        : table_require_unverified(value, txn, which, key));
+        TRY(table_verify(txn, which, key, *value));
+    }
+    return STATUS_OK;
+}
+
 static status store(pvdb_txn *txn, table which, span key, span value, unsigned flags)
 {
     const uint64_t sum = checksum(key, value);

@@ -22,6 +22,10 @@ status table_get(span *out, const pvdb_txn *txn, table which, span key);
 /* For a record that another refers to, so that its absence is damage. */
 status table_require(span *out, const pvdb_txn *txn, table which, span key);
 
+/* The same for up to BTREE_IDS_MAX ids. After a failure, `*failed` is the index of its id. */
+status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                         const uint64_t *ids, size_t count);
+
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
