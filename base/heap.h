@@ -27,22 +27,39 @@ static inline status heap_push(buffer *heap, uint64_t key)
     return STATUS_OK;
 }
 
+/* Puts `key` at the place `at` of a heap of `count`, or below it. */
+static inline void heap_sink(uint64_t *keys, size_t count, size_t at, uint64_t key)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && keys[child + 1] < keys[child];
+        if (keys[child] >= key)
+            break;
+        keys[at] = keys[child];
+    }
+    keys[at] = key;
+}
+
 /* The heap is not empty. */
 static inline uint64_t heap_pop(buffer *heap)
 {
     uint64_t *const keys = (uint64_t *)heap->data;
     heap->size -= sizeof *keys;
-    const size_t count = heap_count(heap);
-    const uint64_t least = keys[0], last = keys[count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && keys[child + 1] < keys[child];
-        if (keys[child] >= last)
-            break;
-        keys[at] = keys[child];
-    }
-    keys[at] = last;
+    const uint64_t least = keys[0];
+    heap_sink(keys, heap_count(heap), 0, keys[heap_count(heap)]);
     return least;
+}
+
+/* Into rising order. For a few keys this is several times as fast as qsort. */
+static inline void heap_sort(uint64_t *keys, size_t count)
+{
+    for (size_t at = count; at-- > 0;)
+        heap_sink(keys, count, at, ~keys[at]);
+    while (count > 0) {
+        const uint64_t greatest = ~keys[0];
+        count--;
+        heap_sink(keys, count, 0, keys[count]);
+        keys[count] = greatest;
+    }
 }
 
 #endif

@@ -35,6 +35,14 @@ typedef struct {
     size_t count;
 } word_columns;
 
+/* Copies words that lie `from_step` words apart to places `to_step` words apart. */
+static inline void words_copy(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
+                              size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += WORD_BYTES)
+        memcpy(to + offset * to_step, from + offset * from_step, WORD_BYTES);
+}
+
 /* A sketch is a few words whose byte differences bound a view descriptor's distance from below:
  *
  *     distance >= sum over words w of gains[w] * SAD(word w) - slack

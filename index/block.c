@@ -64,14 +64,6 @@ static uint32_t row_views(const uint8_t *row)
     for (size_t at_##row = 0; at_##row < (rows).size && ((row) = (rows).data + at_##row);          \
          at_##row += row_size(layout, row_views(row)))
 
-/* Copies words that lie `from_step` words apart to places `to_step` words apart. */
-static void copy_words(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
-                       size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += WORD_BYTES)
-        memcpy(to + offset * to_step, from + offset * from_step, WORD_BYTES);
-}
-
 void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layout,
                  descriptor_set members, sketch_tier tier)
 {
@@ -87,7 +79,7 @@ static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
     for (uint32_t place = 0; place < object->view_count; place++) {
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
         view_sketch(sketch, features_view(object, place), layout, layout->views, tier);
-        copy_words(out + place * WORD_BYTES, object->view_count, sketch, 1,
+        words_copy(out + place * WORD_BYTES, object->view_count, sketch, 1,
                    sketch_size(layout, tier));
     }
 }
@@ -218,7 +210,7 @@ status block_pack(buffer *out, span rows, const feature_layout *layout)
         return FAIL_MEMORY();
     memset(column, 0, gap + lanes * summary);
     FOR_EACH_ROW (row, rows, layout) {
-        copy_words(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
+        words_copy(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
         column += WORD_BYTES;
     }
     if (layout->vectors)
@@ -334,7 +326,7 @@ status block_unpack(buffer *out, const block *from)
         buffer_put_u32(out, (uint32_t)count << 8 | views->pivot_count);
         uint8_t *const summary = buffer_extend(out, summary_size(layout));
         if (summary)
-            copy_words(summary, 1, from->summaries + slot * WORD_BYTES, block_lanes(from),
+            words_copy(summary, 1, from->summaries + slot * WORD_BYTES, block_lanes(from),
                        summary_size(layout));
         buffer_put(out, block_shape_sketch(from, slot), layout->shape_sketch_size);
         for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)

@@ -288,6 +288,26 @@ static void vector_pivots(uint32_t *out, uint32_t count, const uint32_t *measure
         out[place] = float_bits(float_of_bits(out[place]) + weight * differences[place]);
 }
 
+static uint32_t lowest(const uint32_t *bounds, uint32_t count)
+{
+    uint32_t least = DISTANCE_NONE, at = 0;
+    for (size_t index = 0; index < count; index++)
+        least = MIN(least, bounds[index]);
+    while (at + LANES_32 <= count && !vector_at_most_u32((vu32)vector_load(bounds + at), least))
+        at += LANES_32;
+    while (at < count && bounds[at] != least)
+        at++;
+    return at;
+}
+
+static uint32_t count_at_most(const uint32_t *bounds, uint32_t count, uint32_t limit)
+{
+    uint32_t found = 0;
+    for (size_t index = 0; index < count; index++)
+        found += bounds[index] <= limit;
+    return found;
+}
+
 static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,
                      uint32_t high)
 {
@@ -302,5 +322,5 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     return found;
 }
 
-const struct bound_kernels SIMD_NAME(bound_kernels) = {leads,  balls,  views,         table,
-                                                       minima, pivots, vector_pivots, band};
+const struct bound_kernels SIMD_NAME(bound_kernels) = {
+    leads, balls, views, table, minima, pivots, vector_pivots, lowest, count_at_most, band};

@@ -27,6 +27,17 @@ typedef struct {
     float error; /* that is made before any value is rounded to a level */
 } rotated;
 
+static void measure_spread(rotated *self, double length)
+{
+    const uint32_t count = code_values(self->dimensions, COARSE);
+    uint32_t greatest = 0;
+    for (size_t at = 0; at < count; at += 8)
+        for (size_t lane = 0; lane < 8; lane++)
+            greatest = MAX(greatest, float_bits(self->values[at + lane]) & INT32_MAX);
+    self->greatest = float_of_bits(greatest);
+    self->deviation = (float)(length / sqrt(count));
+}
+
 static void rotate(rotated *out, const double *point, uint32_t dimensions)
 {
     double sums[VECTOR_STEP] = {0}, squared = 0;
@@ -43,13 +54,8 @@ static void rotate(rotated *out, const double *point, uint32_t dimensions)
         for (size_t lane = 0; lane < 8; lane++)
             out->values[at + lane] = (float)point[at + lane];
     code_kernels()->rotate(out->values, count);
-    uint32_t greatest = 0;
-    for (size_t at = 0; at < count; at += 8)
-        for (size_t lane = 0; lane < 8; lane++)
-            greatest = MAX(greatest, float_bits(out->values[at + lane]) & INT32_MAX);
     out->dimensions = dimensions;
-    out->greatest = float_of_bits(greatest);
-    out->deviation = (float)(length / sqrt(count));
+    measure_spread(out, length);
     out->error = (float)(length * (usable ? rounding : 1 + rounding) + shortest * rounding);
 }
 
@@ -66,24 +72,85 @@ static code_head round_to_levels(int32_t *levels, const rotated *from, sketch_ti
     return head;
 }
 
+static void write_code(uint8_t *out, const rotated *vector, sketch_tier tier, bool estimate)
+{
+    int32_t levels[VECTOR_MAX_DIMENSIONS];
+    code_head head = round_to_levels(levels, vector, tier, stored_middles[tier]);
+    head.error = estimate ? 0 : head.error;
+    out = mempcpy(out, &head, sizeof head);
+    for (size_t at = 0; at < code_values(vector->dimensions, tier); at += 2 * CODE_UNIT) {
+        const int32_t *const eight = levels + at;
+        if (tier == COARSE)
+            for (size_t byte = 0; byte < CODE_UNIT; byte++)
+                *out++ = (uint8_t)(eight[byte] | eight[byte + CODE_UNIT] << 4);
+        else
+            for (size_t byte = 0; byte < 2 * CODE_UNIT; byte++)
+                *out++ = (uint8_t)eight[byte];
+    }
+}
+
 void codes_write(uint8_t *const out[SKETCH_TIERS], const double *point, uint32_t dimensions)
 {
     rotated vector;
-    int32_t levels[VECTOR_MAX_DIMENSIONS];
     rotate(&vector, point, dimensions);
-    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
-        const code_head head = round_to_levels(levels, &vector, tier, stored_middles[tier]);
-        uint8_t *bytes = mempcpy(out[tier], &head, sizeof head);
-        for (size_t at = 0; at < code_values(dimensions, tier); at += 2 * CODE_UNIT) {
-            const int32_t *const eight = levels + at;
-            if (tier == COARSE)
-                for (size_t byte = 0; byte < CODE_UNIT; byte++)
-                    *bytes++ = (uint8_t)(eight[byte] | eight[byte + CODE_UNIT] << 4);
-            else
-                for (size_t byte = 0; byte < 2 * CODE_UNIT; byte++)
-                    *bytes++ = (uint8_t)eight[byte];
-        }
+    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
+        write_code(out[tier], &vector, tier, false);
+}
+
+void code_write_estimate(uint8_t *out, const double *point, uint32_t dimensions)
+{
+    rotated vector;
+    rotate(&vector, point, dimensions);
+    write_code(out, &vector, COARSE, true);
+}
+
+void code_round_estimate(uint8_t *out, const float *values, uint32_t count)
+{
+    rotated vector;
+    double squared = 0;
+    for (size_t at = 0; at < count; at++)
+        squared += (double)values[at] * values[at];
+    memcpy(vector.values, values, count * sizeof *values);
+    if (sqrt(squared) < shortest)
+        memset(vector.values, 0, count * sizeof *values);
+    vector.dimensions = count;
+    vector.error = 0;
+    measure_spread(&vector, sqrt(squared));
+    write_code(out, &vector, COARSE, true);
+}
+
+/* The values of a coarse code, in half steps. */
+static void half_steps(int8_t *restrict out, const uint8_t *restrict code, uint32_t count)
+{
+    code += sizeof(code_head);
+    for (size_t at = 0; at < count; at += 2 * CODE_UNIT) {
+        const uint64_t both = load_u32(code + at / 2);
+        const uint64_t levels = (both | both << 28) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+        /* 2 * level - 15 in each byte; the top bits keep the bytes from borrowing. */
+        const uint64_t values =
+            (2 * levels + UINT64_C(0x7171717171717171)) ^ UINT64_C(0x8080808080808080);
+        memcpy(out + at, &values, sizeof values);
     }
+}
+
+void code_add_values(float *restrict sums, const uint8_t *code, uint32_t count)
+{
+    int8_t values[VECTOR_MAX_DIMENSIONS];
+    const float half_step = load_f32(code + offsetof(code_head, step)) / 2;
+    half_steps(values, code, count);
+    for (size_t first = 0; first < count; first += 8)
+        for (size_t lane = 0; lane < 8; lane++)
+            sums[first + lane] += half_step * (float)values[first + lane];
+}
+
+void code_as_query(query_head *head, int8_t *levels, const uint8_t *code, uint32_t count)
+{
+    memcpy(&head->head, code, sizeof head->head);
+    head->head.step /= 2;
+    head->sum = 0;
+    half_steps(levels, code, count);
+    for (size_t at = 0; at < count; at++)
+        head->sum += levels[at];
 }
 
 /* Where a code's first unit lies, and how far apart its units are. */
@@ -110,24 +177,41 @@ void code_tiles_get(uint8_t *code, code_tiles tiles, size_t item)
         memcpy(code + unit * CODE_UNIT, first + unit * stride, CODE_UNIT);
 }
 
+/* `out` takes an int8_t for each coarse value, or an int16_t for each fine one. */
+static query_head round_for_query(void *out, const rotated *vector, sketch_tier tier)
+{
+    int32_t levels[VECTOR_MAX_DIMENSIONS], sum = 0;
+    const code_head head = round_to_levels(levels, vector, tier, query_middles[tier]);
+    const int32_t middle = (int32_t)query_middles[tier];
+    for (size_t first = 0; first < code_values(vector->dimensions, tier); first += 8) {
+        for (size_t lane = 0; lane < 8; lane++)
+            sum += levels[first + lane] -= middle;
+        if (tier == COARSE)
+            for (size_t lane = 0; lane < 8; lane++)
+                ((int8_t *)out)[first + lane] = (int8_t)levels[first + lane];
+        else
+            for (size_t lane = 0; lane < 8; lane++)
+                ((int16_t *)out)[first + lane] = (int16_t)levels[first + lane];
+    }
+    return (query_head){head, sum};
+}
+
+void code_round_query(query_head *head, int8_t *levels, const double *point, uint32_t dimensions)
+{
+    rotated vector;
+    rotate(&vector, point, dimensions);
+    *head = round_for_query(levels, &vector, COARSE);
+    head->head.error = 0;
+}
+
 static void round_query_view(query_codes *out, size_t view, const double *point)
 {
     rotated vector;
-    int32_t levels[VECTOR_MAX_DIMENSIONS];
     rotate(&vector, point, out->dimensions);
-    for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
-        const size_t count = code_values(out->dimensions, tier);
-        query_head own = {round_to_levels(levels, &vector, tier, query_middles[tier]), 0};
-        for (size_t at = 0; at < count; at++) {
-            const int32_t level = levels[at] - (int32_t)query_middles[tier];
-            own.sum += level;
-            if (tier == COARSE)
-                out->coarse[view * count + at] = (int8_t)level;
-            else
-                out->fine[view * count + at] = (int16_t)level;
-        }
-        out->heads[tier][view] = own;
-    }
+    out->heads[COARSE][view] =
+        round_for_query(out->coarse + view * code_values(out->dimensions, COARSE), &vector, COARSE);
+    out->heads[FINE][view] =
+        round_for_query(out->fine + view * code_values(out->dimensions, FINE), &vector, FINE);
 }
 
 status query_codes_prepare(query_codes *out, const double *points, uint32_t view_count,

@@ -17,10 +17,11 @@
 #include "descriptors/descriptor.h"
 
 enum {
-    CODE_UNIT = 4,    /* bytes of one code that lie together in a tile */
-    TILE_CODES = 16,  /* codes in a tile */
-    FINE_STEP = 32,   /* a fine code's values are padded to a multiple of this */
-    CODE_PADDING = 64 /* readable bytes after the last code */
+    CODE_UNIT = 4,           /* bytes of one code that lie together in a tile */
+    TILE_CODES = 16,         /* codes in a tile */
+    FINE_STEP = 32,          /* a fine code's values are padded to a multiple of this */
+    CODE_FETCH_AHEAD = 2048, /* how far ahead of itself the coarse kernel prefetches */
+    CODE_PADDING = 64        /* readable bytes after the last code */
 };
 
 /* Bounds are multiplied by this, which leaves room for the rounding of the floats that sum them. */
@@ -74,6 +75,15 @@ typedef struct {
 status query_codes_prepare(query_codes *out, const double *points, uint32_t view_count,
                            uint32_t dimensions, double coefficient);
 void query_codes_free(query_codes *codes);
+
+/* Coarse codes whose error is given as 0 yield estimates in place of bounds. These make one from a
+ * probe or from rotated values, add the rotated values of one to `sums`, and make the query's side
+ * from a probe or from a code. `count` is code_values. */
+void code_write_estimate(uint8_t *out, const double *point, uint32_t dimensions);
+void code_round_estimate(uint8_t *out, const float *values, uint32_t count);
+void code_add_values(float *sums, const uint8_t *code, uint32_t count);
+void code_round_query(query_head *head, int8_t *levels, const double *point, uint32_t dimensions);
+void code_as_query(query_head *head, int8_t *levels, const uint8_t *code, uint32_t count);
 
 /* Rows of bounds, one for each view of the query from `first` on. They are the bits of floats. */
 typedef struct {

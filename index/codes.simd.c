@@ -104,7 +104,7 @@ ALWAYS_INLINE vf32 bounds_of(vi32 dots, const int32_t top, const head_lanes *sto
 }
 
 /* Query views that meet a tile together: two sums for each must fit in the registers. */
-enum { GROUP = VECTOR_BYTES == 64 ? 8 : 4, FETCH_AHEAD = 2048 };
+enum { GROUP = VECTOR_BYTES == 64 ? 8 : 4 };
 
 ALWAYS_INLINE vi8 four_values(const int8_t *values)
 {
@@ -123,7 +123,7 @@ ALWAYS_INLINE void bound_lanes(uint32_t *out, size_t out_stride, const query_cod
     const int8_t *values = query->coarse + first * count;
     units += 3 * stride;
     for (const int8_t *const end = values + count; values < end; values += 8, units += stride) {
-        __builtin_prefetch(units + FETCH_AHEAD);
+        __builtin_prefetch(units + CODE_FETCH_AHEAD);
         const vu8 both = vector_load(units);
         const vu8 lows = both & 15, highs = (vu8)((vu32)both >> 4) & 15;
 #pragma GCC unroll 8

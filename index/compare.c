@@ -4,7 +4,7 @@
 #include "base/prefetch.h"
 
 /* Of a longer record, only a few views are read. */
-enum { PREFETCH_MAX = 4096 };
+enum { PREFETCH_MAX = 4096, OBJECTS_AHEAD = 3 };
 
 /* What comparing an object reads. */
 enum { VIEWS, SHAPE, SKETCHES, PARTS };
@@ -13,6 +13,8 @@ static status offer(const comparer *self, hit *found)
 {
     if (found->distance > ranking_radius(&self->run->found))
         return STATUS_OK;
+    if (self->nameless)
+        found->name = "";
     if (!found->name)
         TRY(self->objects->admit(self->objects->context, found));
     return found->name ? ranking_offer(&self->run->found, found) : STATUS_OK;
@@ -29,19 +31,29 @@ static status offer_views(const comparer *self, hit *found, const features *obje
     return STATUS_OK;
 }
 
-static status locate(hit *out, span parts[PARTS], const comparer *self, block_slot at)
+static status fetch(span parts[][PARTS], const comparer *self, const hit *wave, size_t count)
 {
     const query *const asked = &self->run->asked;
     const collection *const objects = self->objects;
-    *out = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
-    TRY(block_views(&out->sketches, at.from, at.slot, FINE));
-    if (query_has_shape(asked))
-        TRY(objects->locate(objects->context, &parts[SHAPE], out->id, true));
-    if (asked->distance.view_terms == 0)
-        return STATUS_OK;
-    if (!asked->scan)
-        parts[SKETCHES] = query_object_bytes(asked, at, FINE);
-    return objects->locate(objects->context, &parts[VIEWS], out->id, false);
+    const bool needed[] = {[VIEWS] = asked->distance.view_terms, [SHAPE] = query_has_shape(asked)};
+    uint64_t ids[LOCATE_MAX];
+    for (size_t index = 0; index < count; index++)
+        ids[index] = wave[index].id;
+    for (size_t part = VIEWS; part <= SHAPE; part++) {
+        span records[LOCATE_MAX];
+        if (needed[part])
+            TRY(objects->locate(objects->context, records, ids, count, part == SHAPE));
+        for (size_t index = 0; needed[part] && index < count; index++)
+            parts[index][part] = records[index];
+    }
+    return STATUS_OK;
+}
+
+static inline __attribute__((always_inline)) void prefetch_object(const span parts[PARTS])
+{
+    for (size_t part = 0; part < PARTS; part++)
+        if (parts[part].size <= PREFETCH_MAX)
+            prefetch(parts[part]);
 }
 
 static status compare(comparer *self, hit *found, const block *from, const span parts[PARTS])
@@ -57,16 +69,16 @@ static status compare(comparer *self, hit *found, const block *from, const span 
         self->shapes++;
     }
     /* A hit keeps its sketches, for finding its best view. */
-    if (found->distance <= radius)
+    if (from && found->distance <= radius)
         TRY(block_verify_views(from, &found->sketches, FINE));
     if (asked->distance.view_terms && (asked->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
-        TRY(asked->scan || !hausdorff_bounds_pay(asked, &object)
-                ? hausdorff_scan(self->table, asked, &object)
+        const uint32_t left = key_left(&asked->distance, radius, MIN(found->distance, radius));
+        TRY(asked->scan || !hausdorff_bounds_pay(asked, &object, &found->sketches)
+                ? hausdorff_scan(self->table, asked, &object, asked->scan ? DISTANCE_NONE : left)
                 : hausdorff_begin(self->table, asked, &object, &found->sketches));
         if (asked->measure == MEASURE_BY_VIEW)
             return offer_views(self, found, &object);
-        const uint32_t left = key_left(&asked->distance, radius, MIN(found->distance, radius));
         found->distance =
             key_sum(&asked->distance, found->distance, hausdorff_distance(self->table, left));
     }
@@ -87,19 +99,37 @@ status compare_wave(comparer *self, const candidate *wave, size_t count)
     span parts[WAVE][PARTS] = {0};
     for (size_t index = 0; index < count; index++)
         __builtin_prefetch(wave[index].at.from->ids + sizeof(uint64_t) * wave[index].at.slot);
+    for (size_t index = 0; index < count; index++) {
+        const block_slot at = wave[index].at;
+        hit *const one = &found[index];
+        *one = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
+        TRY(blame(self, block_views(&one->sketches, at.from, at.slot, FINE), one));
+        if (self->run->asked.distance.view_terms && !self->run->asked.scan)
+            parts[index][SKETCHES] = query_object_bytes(&self->run->asked, at, FINE);
+    }
     for (size_t index = 0; index < count; index++)
-        TRY(blame(self, locate(&found[index], parts[index], self, wave[index].at), &found[index]));
+        __builtin_prefetch(parts[index][SKETCHES].data);
+    TRY(fetch(parts, self, found, count));
     for (size_t index = 0; index < count; index++)
-        for (size_t part = 0; part < PARTS; part++)
-            __builtin_prefetch(parts[index][part].data);
-    for (size_t index = 0; index < count; index++)
-        for (size_t part = 0; part < PARTS; part++)
-            if (parts[index][part].size <= PREFETCH_MAX)
-                prefetch(parts[index][part]);
+        prefetch_object(parts[index]);
     for (size_t index = 0; index < count; index++)
         if (found[index].id != self->run->excluded &&
             wave[index].bound <= ranking_radius(&self->run->found))
             TRY(blame(self, compare(self, &found[index], wave[index].at.from, parts[index]),
                       &found[index]));
+    return STATUS_OK;
+}
+
+status compare_objects(comparer *self, hit *wave, size_t count)
+{
+    TRY(cancellation_check(self->cancel));
+    span parts[LOCATE_MAX][PARTS] = {0};
+    TRY(fetch(parts, self, wave, count));
+    for (size_t index = 0, fetched = 0; index < count; index++) {
+        while (fetched < MIN(index + OBJECTS_AHEAD, count))
+            prefetch_object(parts[fetched++]);
+        if (wave[index].id != self->run->excluded)
+            TRY(blame(self, compare(self, &wave[index], NULL, parts[index]), &wave[index]));
+    }
     return STATUS_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const collection *objects;
     hausdorff_table *table;
     cancellation *cancel;
+    bool nameless; /* hits are taken to pass the filter, and are left to be named later */
     uint64_t compared, shapes; /* objects, and distances between shapes */
 } comparer;
 
@@ -23,5 +24,9 @@ typedef struct {
 
 /* Offers each of up to WAVE candidates to the ranking, unless its bound rules it out by then. */
 status compare_wave(comparer *self, const candidate *wave, size_t count);
+
+/* The same for up to LOCATE_MAX objects of which only the id and the layout are known, so that
+ * nothing bounds them. */
+status compare_objects(comparer *self, hit *wave, size_t count);
 
 #endif

@@ -39,7 +39,7 @@ static status lay_out(hausdorff_table *self, const query *asked, const features 
 status hausdorff_begin(hausdorff_table *self, const query *asked, const features *object,
                        const view_sketches *sketches)
 {
-    if (sketches->sketches.count != object->view_count)
+    if (sketches->pivot_count && sketches->sketches.count != object->view_count)
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
     TRY(lay_out(self, asked, object, true));
     query_bound_table(&self->bounds, asked, sketches, object->layout);
@@ -51,7 +51,8 @@ static view_list stored_view(const hausdorff_table *self, uint32_t place)
     return (view_list){self->object->layout, features_view(self->object, place), 1};
 }
 
-status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object)
+status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object,
+                      uint32_t limit)
 {
     TRY(lay_out(self, asked, object, false));
     const line_minima least = self->measured;
@@ -64,14 +65,18 @@ status hausdorff_scan(hausdorff_table *self, const query *asked, const features 
             nearest = MIN(nearest, distances[row]);
         }
         least.of[COLUMN][column] = nearest;
+        self->distances += least.count[ROW];
+        if (asked->measure == MEASURE_HAUSDORFF && nearest > limit)
+            break;
     }
-    self->distances += (uint64_t)least.count[ROW] * least.count[COLUMN];
     self->bounds.entries = NULL;
     return STATUS_OK;
 }
 
-bool hausdorff_bounds_pay(const query *asked, const features *object)
+bool hausdorff_bounds_pay(const query *asked, const features *object, const view_sketches *sketches)
 {
+    if (sketches->pivot_count == 0)
+        return object->view_count > 2 * FILLED_MOST_COLUMNS;
     return asked->distance.real || asked->measure != MEASURE_MEAN ||
            asked->view_count < FILLED_LEAST_ROWS || object->view_count > FILLED_MOST_COLUMNS;
 }

@@ -21,15 +21,18 @@ typedef struct {
     buffer memory;
 } hausdorff_table;
 
-/* `sketches` are the object's fine ones, from its block. */
+/* `sketches` are the object's fine ones, from its block, or zeroes. */
 status hausdorff_begin(hausdorff_table *self, const query *asked, const features *object,
                        const view_sketches *sketches);
 
-/* The same, but computes every distance at once and uses no bound. */
-status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object);
+/* The same, but computes every distance at once and uses no bound. It may stop once the query's
+ * measure is known to be above `limit`. */
+status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object,
+                      uint32_t limit);
 
 /* Whether hausdorff_begin is the quicker of the two ways to the query's measure. */
-bool hausdorff_bounds_pay(const query *asked, const features *object);
+bool hausdorff_bounds_pay(const query *asked, const features *object,
+                          const view_sketches *sketches);
 
 void hausdorff_free(hausdorff_table *self);
 

@@ -149,14 +149,15 @@ void query_bound_table(bound_table *out, const query *self, const view_sketches 
                        const feature_layout *layout)
 {
     const size_t size = self->view_count * out->stride;
-    if (query_has_view_sketches(self)) {
+    if (fine->pivot_count && query_has_view_sketches(self)) {
         bound_kernels()->table(out, &self->sketches[FINE], fine->sketches);
         for (size_t row = 0; self->distance.real && row < size; row += out->stride)
             keys_of_steps(out->entries + row, out->minima.count[COLUMN], &self->distance);
     } else {
         memset(out->entries, 0, size * sizeof *out->entries);
     }
-    query_add_code_bounds(out, self, fine->codes, layout);
+    if (fine->pivot_count)
+        query_add_code_bounds(out, self, fine->codes, layout);
     bound_kernels()->minima(out);
 }
 

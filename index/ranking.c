@@ -18,6 +18,11 @@ void ranking_free(ranking *self)
     buffer_free(&self->nearest);
 }
 
+void ranking_restart(ranking *self)
+{
+    self->hits.size = self->nearest.size = 0;
+}
+
 static int compare_hits(const void *left, const void *right)
 {
     const hit *const a = left, *const b = right;

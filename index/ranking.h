@@ -12,9 +12,10 @@ typedef struct {
     uint32_t distance;
     uint32_t view, place; /* the stored view's number and place, when views are ranked */
     const char *name, *label;
+    uint32_t position; /* where a search of cells met it */
     uint64_t id;
     const feature_layout *layout;
-    view_sketches sketches;
+    view_sketches sketches; /* zeroes if it was not found in a block */
 } hit;
 
 typedef struct {
@@ -27,6 +28,9 @@ typedef struct {
 
 void ranking_init(ranking *out, uint64_t k, uint32_t radius);
 void ranking_free(ranking *self);
+
+/* Forgets the hits, and keeps the radius that they have shown to be enough. */
+void ranking_restart(ranking *self);
 
 static inline uint32_t ranking_radius(const ranking *self)
 {

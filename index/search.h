@@ -11,14 +11,16 @@
 #include "index/query.h"
 #include "index/ranking.h"
 
+enum { LOCATE_MAX = 16 };
+
 /* Where the objects are. The functions are called from several threads at once, and what they
  * return stays valid until the search's hits are done with. */
 typedef struct {
     const stored_block *blocks;
     size_t block_count;
     void *context;
-    /* Finds the record of an object's views or of its shape, without reading it. */
-    status (*locate)(void *context, span *out, uint64_t id, bool shape);
+    /* Finds the records of up to LOCATE_MAX objects' views, or of their shapes. */
+    status (*locate)(void *context, span *out, const uint64_t *ids, size_t count, bool shape);
     /* Puts the object's name in front of a failure's message. */
     status (*blame)(void *context, status result, uint64_t id);
     /* Gives a hit its name and label, unless the object does not pass the filter after all. */

@@ -71,6 +71,8 @@ static status store(pvdb_txn *txn, change *plan, const pvdb_description *content
     const record *const before = plan->before.id ? &plan->before : NULL;
     const bool growing =
         plan->what == PVDB_APPENDED && catalogue_is_growing(before, &content->manifest);
+    if (before)
+        TRY(secondary_begin_replace(txn, before));
     if (plan->given)
         TRY(retain_sources(txn, plan));
     if (plan->what == PVDB_REPLACED)

@@ -1,12 +1,14 @@
 /* The list of secondary indexes, and calling a method of each. */
 #include "db/objects/secondary.h"
 
+#include "db/cells/cell_table.h"
 #include "db/filter/column_table.h"
 #include "db/identify/inverted_file.h"
 
 static const secondary_index *const indexes[] = {
     &column_index,
     &inverted_file_index,
+    &cell_secondary_index,
     NULL,
 };
 
@@ -44,20 +46,22 @@ status secondary_remove(pvdb_txn *txn, const record *object)
     return STATUS_OK;
 }
 
-static status replace(const secondary_index *index, pvdb_txn *txn, void **state,
-                      const record *before, const secondary_entry *entry)
+status secondary_begin_replace(pvdb_txn *txn, const record *before)
 {
-    if (index->replace)
-        return index->replace(txn, state, before, entry);
-    if (index->remove)
-        TRY(index->remove(txn, state, before));
-    return index->insert ? index->insert(txn, state, entry) : STATUS_OK;
+    for (size_t at = 0; indexes[at]; at++)
+        if (!indexes[at]->replace && indexes[at]->remove)
+            TRY(indexes[at]->remove(txn, &txn->secondary[at], before));
+    return STATUS_OK;
 }
 
 status secondary_replace(pvdb_txn *txn, const record *before, const secondary_entry *entry)
 {
-    for (size_t at = 0; indexes[at]; at++)
-        TRY(replace(indexes[at], txn, &txn->secondary[at], before, entry));
+    for (size_t at = 0; indexes[at]; at++) {
+        if (indexes[at]->replace)
+            TRY(indexes[at]->replace(txn, &txn->secondary[at], before, entry));
+        else if (indexes[at]->insert)
+            TRY(indexes[at]->insert(txn, &txn->secondary[at], entry));
+    }
     return STATUS_OK;
 }
 

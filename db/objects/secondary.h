@@ -56,6 +56,8 @@ table_set secondary_copied_tables(void);
 /* Each calls that method of every index. */
 status secondary_insert(pvdb_txn *txn, const secondary_entry *entry);
 status secondary_remove(pvdb_txn *txn, const record *object);
+/* The first while the old views are still stored, and the second once the new ones are. */
+status secondary_begin_replace(pvdb_txn *txn, const record *before);
 status secondary_replace(pvdb_txn *txn, const record *before, const secondary_entry *entry);
 status secondary_update(pvdb_txn *txn, const record *before, const record *after);
 status secondary_flush(pvdb_txn *txn);

@@ -37,7 +37,7 @@ static status measure_member(pvdb_duplicate *out, yardstick *first, const self_j
     TRY(features_fetch(&object, join->txn, member->id, member->kind));
     uint32_t key = query_shape_distance(asker, &object, DISTANCE_NONE);
     if (asker->distance.view_terms) {
-        TRY(hausdorff_scan(&first->table, asker, &object));
+        TRY(hausdorff_scan(&first->table, asker, &object, DISTANCE_NONE));
         key = key_sum(&asker->distance, key, hausdorff_distance(&first->table, DISTANCE_NONE - 1));
     }
     out->distance = key_distance(&asker->distance, key);

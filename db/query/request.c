@@ -1,6 +1,7 @@
 /* From query options to a search: defaults, checks, and the tables behind a `collection`. */
 #include "db/query/request.h"
 
+#include "db/cells/cell_search.h"
 #include "db/describe/input.h"
 #include "db/filter/filter.h"
 #include "db/model/defaults.h"
@@ -9,12 +10,9 @@
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
 #include "descriptors/vector/vector.h"
-#include "index/roster.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { ROSTER_QUERIES = 4 };
 
 /* The database's descriptors of which the description has values. */
 static descriptor_set held_by(const pvdb_description *description, const stored_settings *stored)
@@ -152,10 +150,13 @@ static status blame(void *context, status result, uint64_t id)
     return catalogue_blame(result, object.name);
 }
 
-static status locate(void *context, span *out, uint64_t id, bool shape)
+static status locate(void *context, span *out, const uint64_t *ids, size_t count, bool shape)
 {
-    return table_require(out, ((const tables *)context)->txn, shape ? TABLE_SHAPES : TABLE_VIEWS,
-                         id_key(&id));
+    _Static_assert((int)LOCATE_MAX <= BTREE_IDS_MAX, "they are found in one call");
+    size_t failed;
+    const status result = table_require_ids(out, &failed, ((const tables *)context)->txn,
+                                            shape ? TABLE_SHAPES : TABLE_VIEWS, ids, count);
+    return result == STATUS_DAMAGED ? blame(context, result, ids[failed]) : result;
 }
 
 static bool has_label_and_tags(const attributes *object, const pvdb_query_options *options)
@@ -189,17 +190,17 @@ static void sign_filter(collection *out, const pvdb_query_options *options)
     out->signature_value = required | (options->label ? signature_of_label(options->label) : 0);
 }
 
-/* Whether the queries want every object, and are enough to repay a roster. */
-static bool wants_roster(size_t count, const totals *stored, const pvdb_query_options *options)
+/* No bound can rule anything out then. */
+static bool wants_everything(const totals *stored, const pvdb_query_options *options)
 {
-    return count >= ROSTER_QUERIES && !options->has_radius && !options->pruning &&
+    return !options->has_radius && !options->pruning &&
            options->k >= (options->by_view ? stored->views : totals_objects(stored));
 }
 
 static status run_kind(search **searches, request *requests, size_t count, pvdb_kind kind,
                        pvdb_txn *txn, const pvdb_query_options *options)
 {
-    const bool whole = wants_roster(count, &txn->totals, options);
+    const bool whole = wants_everything(&txn->totals, options);
     size_t taken = 0;
     descriptor_set members = 0;
     for (request *one = requests; one < requests + count; one++) {
@@ -215,6 +216,9 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     tables from = {txn, options};
     collection objects = {.context = &from, .locate = locate, .blame = blame, .admit = admit};
     sign_filter(&objects, options);
+    TRY(cells_search(searches, &taken, txn, kind, &objects, options));
+    if (taken == 0)
+        return STATUS_OK;
     TRY(block_table_list(&objects, txn, kind));
     /* Objects of vectors alone come last, and take part only if they have every descriptor. */
     if (members & ~txn->schema.vectors.views)
@@ -227,7 +231,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     objects.most_pass = passing.count > txn->totals.last_id / 2;
     const pvdb_work *const work = &options->work;
     /* LMDB lets threads share a snapshot, but not a write transaction. */
-    const status result = (whole ? roster_run : search_run)(
+    const status result = search_run(
         searches, taken, &objects,
         &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context, false});
     id_set_free(&passing);

@@ -113,7 +113,7 @@ static status own_texts(owned_results *out)
     for (char *next = NULL;; next = out->texts) {
         for (pvdb_match *match = out->matches; match < out->matches + out->results.count; match++) {
             const char **const texts[] = {&match->name, &match->label, &match->view_name,
-                                          &match->metadata};
+                                          &match->metadata, &match->source};
             for (size_t index = 0; index < COUNT_OF(texts); index++) {
                 const size_t length = *texts[index] ? strlen(*texts[index]) + 1 : 0;
                 size += length;
@@ -134,6 +134,7 @@ static status add_attributes(pvdb_match *out, const pvdb_txn *txn, uint64_t id)
 {
     record stored;
     TRY(catalogue_get(&stored, txn, id));
+    out->source = *stored.attributes.source ? stored.attributes.source : NULL;
     out->metadata = *stored.attributes.metadata ? stored.attributes.metadata : NULL;
     manifest_dimensions(out->dimensions, &stored.manifest);
     return STATUS_OK;

@@ -25,6 +25,7 @@ static const struct {
     [TABLE_KEYPOINTS] = {"keypoints", false},
     [TABLE_POSTINGS] = {"postings", false},
     [TABLE_STAGED] = {"staged", false},
+    [TABLE_CELLS] = {"cells", true},
 };
 
 const char *table_name(table which)

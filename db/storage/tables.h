@@ -28,6 +28,7 @@ typedef enum {
     TABLE_KEYPOINTS,
     TABLE_POSTINGS,
     TABLE_STAGED,
+    TABLE_CELLS,
     TABLE_COUNT
 } table;
 

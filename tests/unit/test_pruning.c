@@ -331,12 +331,37 @@ static void enough_blocks_for_two_ranges(void **state)
               ask_on_two_threads);
 }
 
+/* Exactness alone would not notice a bound that is always 0. */
+static void each_stage_rules_out_most_of_what_it_sees(void **state)
+{
+    enum { OBJECTS = 1500 };
+    const pvdb_settings settings = {"csd,scd,cld,ehd", PVDB_FRAME_NONE, .no_sources = true};
+    pvdb *const db = thing_database("stages.db", &settings);
+    pvdb_txn *const txn = begin_writing(db);
+    char name[16];
+    for (uint32_t seed = 0; seed < OBJECTS; seed++)
+        thing_add(txn, db, name_of(name, seed), (thing){seed, 0, 3}, NULL);
+    pvdb_description *const asked = thing_describe(db, (thing){7, 1, 3});
+    for (pvdb_measure measure = PVDB_MEASURE_HAUSDORFF; measure <= PVDB_MEASURE_MEAN; measure++) {
+        pvdb_results *found;
+        assert_ok(
+            pvdb_search(&found, txn, asked, &(pvdb_query_options){.k = 1, .measure = measure}));
+        assert_in_range(found->stats.sketched, 1, OBJECTS / 4);
+        assert_in_range(found->stats.compared, 1, found->stats.sketched / 4);
+        pvdb_results_free(found);
+    }
+    pvdb_description_free(asked);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_view_descriptor_alone_and_all_together),
         cmocka_unit_test(shapes_and_views_in_one_distance),
         cmocka_unit_test(vectors_alone_and_with_other_descriptors),
+        cmocka_unit_test(each_stage_rules_out_most_of_what_it_sees),
         cmocka_unit_test(blocks_with_the_most_objects),
         cmocka_unit_test(the_most_views_and_pivots),
         cmocka_unit_test(enough_blocks_for_two_ranges)};

@@ -1,4 +1,4 @@
-/* A batch that wants every object goes through a roster, and must give what the index gives. */
+/* A batch that wants every object uses no bound, and must give what the pruned search gives. */
 #include "tests/support/things.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ static void assert_batch(pvdb_txn *txn, pvdb_description **queries, pvdb_query_o
 static void batches_equal_single_searches(void **state)
 {
     static const char *const tags[] = {"tagged"};
-    pvdb *db = thing_database("roster.db", NULL);
+    pvdb *db = thing_database("whole.db", NULL);
     pvdb_txn *txn = begin_writing(db);
     pvdb_description *queries[QUERIES];
     for (uint32_t index = 0; index < OBJECTS; index++) {

@@ -1,0 +1,119 @@
+/* Choosing the space whose cells serve a search, and visiting them for each query. */
+#include "db/cells/cell_search.h"
+
+#include "db/cells/cell_table.h"
+#include "db/filter/filter.h"
+#include "db/work.h"
+
+#include <stdlib.h>
+
+/* An exact search takes about as long as comparing one object in this many. It reads more of
+ * objects with many views. */
+enum { OBJECTS_PER_COMPARISON = 50, USUAL_VIEWS = 8 };
+
+typedef struct {
+    search **searches;
+    size_t count;
+    bool *answered;
+    stored_cells stored;
+    buffer sheets;
+    cell_index cells;
+    collection objects;
+    search_work work;
+} cell_job;
+
+/* Sets the layouts of the kinds that are searched, and tells whether the space has all of them. */
+static bool cover_kinds(cell_index *out, pvdb_txn *txn, pvdb_kind wanted, const metric *distance)
+{
+    static const pvdb_kind kinds[] = {PVDB_KIND_PHOTO, PVDB_KIND_MESH, PVDB_KIND_VECTORS};
+    bool covered = true;
+    for (size_t index = 0; index < COUNT_OF(kinds); index++) {
+        const feature_layout *const layout = schema_layout(&txn->schema, kinds[index]);
+        const bool present = *totals_of_kind(&txn->totals, kinds[index]) > 0;
+        const bool searched = (wanted == PVDB_KIND_ANY || wanted == kinds[index]) &&
+                              !(distance->members & ~(layout->views | layout->shapes));
+        const bool held = space_holds(&out->space, layout);
+        out->layouts[cell_tag(0, kinds[index]) >> TAG_LAYOUT_SHIFT] = searched ? layout : NULL;
+        out->selective |= present && held && !searched;
+        covered &= !present || held || !searched;
+    }
+    return covered;
+}
+
+/* The space with the most weight among those that have every object which is searched. */
+static bool choose_space(cell_index *out, pvdb_txn *txn, pvdb_kind kind, const metric *distance)
+{
+    cell_space spaces[MAX_SPACES];
+    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
+    double best = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        cell_index trial = {.space = spaces[index]};
+        const double weight = space_weight(&trial.space, distance);
+        if (weight > best && cover_kinds(&trial, txn, kind, distance)) {
+            best = weight;
+            *out = trial;
+        }
+    }
+    return best > 0;
+}
+
+/* The queries of a batch may weigh differently. Those unlike the first are searched exactly. */
+static status visit_task(void *context, size_t index, uint32_t worker)
+{
+    cell_job *const job = context;
+    search *const run = job->searches[index];
+    if (run->asked.distance.members != job->searches[0]->asked.distance.members)
+        return STATUS_OK;
+    cancellation cancel = {&job->work, worker, index, job->count, 0};
+    return cells_visit(&job->answered[index], run, &job->cells, &job->objects, &cancel);
+}
+
+static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
+                        const pvdb_query_options *options)
+{
+    cell_index *const cells = &job->cells;
+    const totals *const all = &txn->totals;
+    job->stored = (stored_cells){.txn = txn, .space = cells->space};
+    TRY(cell_table_flush(txn));
+    TRY(cell_table_open(&job->stored, &job->sheets));
+    if (job->stored.cell_count == 0)
+        return STATUS_OK;
+    TRY(filter_select(passing, txn, options));
+    job->objects.passing = (span){passing->bits, passing->size};
+    cells->selective |= passing->bits != NULL;
+    cells->store = cell_table_store(&job->stored);
+    cells->point_count = job->stored.point_count;
+    cells->cell_count = job->stored.cell_count;
+    cells->sheets = (const span *)job->sheets.data;
+    const uint64_t units =
+        cells->space.family == SPACE_VECTOR ? all->views : all->views / USUAL_VIEWS;
+    cells->exact_cost = MAX(cells->point_count, units) / OBJECTS_PER_COMPARISON;
+    const bool alone = job->count == 1 || txn->writing;
+    return parallel_for(job->count, alone ? 1 : work_threads(&options->work), visit_task, job);
+}
+
+status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind kind,
+                    const collection *objects, const pvdb_query_options *options)
+{
+    const pvdb_work *const work = &options->work;
+    cell_job job = {.searches = searches,
+                    .count = *count,
+                    .objects = *objects,
+                    .work = {work->threads, work->progress, work->context, false}};
+    /* How many objects lie within a radius is unknown, so no share of them can be promised. */
+    if (searches[0]->recall == 0 || options->has_radius || options->pruning ||
+        !choose_space(&job.cells, txn, kind, &searches[0]->asked.distance))
+        return STATUS_OK;
+    if (!(job.answered = calloc(job.count, sizeof *job.answered)))
+        return FAIL_MEMORY();
+    id_set passing = {0};
+    const status result = visit_all(&job, &passing, txn, options);
+    *count = 0;
+    for (size_t index = 0; index < job.count; index++)
+        if (!job.answered[index])
+            searches[(*count)++] = searches[index];
+    id_set_free(&passing);
+    buffer_free(&job.sheets);
+    free(job.answered);
+    return result;
+}

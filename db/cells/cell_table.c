@@ -1,0 +1,316 @@
+/* Storing cells, and keeping them in step with the objects.
+ *
+ * A key is an integer: the space in its top byte, then the type of record, and in the low 32 bits a
+ * number. A space has one record of counts (u64 points, u32 cells), its sheets and its cells. A
+ * write transaction holds a partition for each space that it has touched, until it flushes. */
+#include "db/cells/cell_table.h"
+
+#include "db/describe/description.h"
+#include "db/objects/catalogue.h"
+#include "db/storage/child.h"
+#include "db/storage/table.h"
+#include "index/cells/partition.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+typedef enum { RECORD_COUNTS, RECORD_SHEET, RECORD_CELL } record_type;
+
+static uint64_t key_of(const cell_space *space, record_type type, uint32_t number)
+{
+    return (uint64_t)space->id << 56 | (uint64_t)type << 48 | number;
+}
+
+typedef struct {
+    const stored_cells *from;
+    buffer *sheets;
+} sheet_listing;
+
+static status list_sheet(void *context, span key, span value)
+{
+    const sheet_listing *const self = context;
+    const uint32_t listed = (uint32_t)(self->sheets->size / sizeof value);
+    const uint64_t expected = key_of(&self->from->space, RECORD_SHEET, listed);
+    if (!span_equal(key, id_key(&expected)) || value.size != sheet_size(&self->from->space))
+        return table_damaged(self->from->txn, TABLE_CELLS);
+    buffer_put(self->sheets, &value, sizeof value);
+    TRY(buffer_status(self->sheets));
+    return listed + 1 == sheet_count(self->from->cell_count) ? TABLE_STOP : STATUS_OK;
+}
+
+status cell_table_open(stored_cells *out, buffer *sheets)
+{
+    const uint64_t counts = key_of(&out->space, RECORD_COUNTS, 0);
+    const uint64_t first = key_of(&out->space, RECORD_SHEET, 0);
+    reader in = {0};
+    TRY(table_get(&in.rest, out->txn, TABLE_CELLS, id_key(&counts)));
+    out->point_count = reader_u64(&in);
+    out->cell_count = reader_u32(&in);
+    if (out->cell_count > 0)
+        TRY(table_walk(out->txn, TABLE_CELLS, id_key(&first), list_sheet,
+                       &(sheet_listing){out, sheets}));
+    if (sheets->size != sheet_count(out->cell_count) * sizeof(span) || out->cell_count > INT32_MAX)
+        return table_damaged(out->txn, TABLE_CELLS);
+    return STATUS_OK;
+}
+
+static status get_cells(const void *context, span *out, const uint32_t *numbers, size_t count)
+{
+    const stored_cells *const from = context;
+    uint64_t keys[BTREE_IDS_MAX];
+    for (size_t index = 0; index < count; index++)
+        keys[index] = key_of(&from->space, RECORD_CELL, numbers[index]);
+    return table_require_ids(out, &(size_t){0}, from->txn, TABLE_CELLS, keys, count);
+}
+
+cell_store cell_table_store(const stored_cells *from)
+{
+    return (cell_store){get_cells, from};
+}
+
+/* A space that is being changed. */
+typedef struct {
+    stored_cells stored; /* as of the last flush; `txn` is NULL until the space is opened */
+    partition cells;
+} open_space;
+
+static status open_partition(open_space *out, const pvdb_txn *txn, const cell_space *space)
+{
+    if (out->stored.txn)
+        return STATUS_OK;
+    buffer sheets = {0};
+    out->stored = (stored_cells){.txn = txn, .space = *space};
+    const status result = cell_table_open(&out->stored, &sheets);
+    out->cells = (partition){.space = *space,
+                             .store = cell_table_store(&out->stored),
+                             .point_count = out->stored.point_count,
+                             .cell_count = out->stored.cell_count};
+    for (size_t at = 0; at < sheets.size / sizeof(span); at++)
+        buffer_put(&out->cells.sheets, ((const span *)sheets.data)[at].data, sheet_size(space));
+    buffer_free(&sheets);
+    TRY(result);
+    return partition_open(&out->cells);
+}
+
+static status write_cells(pvdb_txn *txn, partition *cells, buffer *packed)
+{
+    for (uint32_t number = 0; number < cells->cell_count; number++) {
+        open_cell *const open = partition_cell(cells, number);
+        const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
+        if (open->changed) {
+            TRY(partition_pack(packed, cells, buffer_span(&open->members)));
+            TRY(table_put(txn, TABLE_CELLS, id_key(&key), buffer_span(packed)));
+        }
+        buffer_free(&open->members);
+        *open = (open_cell){0};
+    }
+    return STATUS_OK;
+}
+
+static status write_sheets(pvdb_txn *txn, partition *cells)
+{
+    const size_t size = sheet_size(&cells->space);
+    for (uint32_t sheet = 0; sheet < sheet_count(cells->cell_count); sheet++) {
+        const uint64_t key = key_of(&cells->space, RECORD_SHEET, sheet);
+        if (cells->changed_sheets.data[sheet])
+            TRY(table_put(txn, TABLE_CELLS, id_key(&key),
+                          (span){cells->sheets.data + sheet * size, size}));
+        cells->changed_sheets.data[sheet] = false;
+    }
+    return STATUS_OK;
+}
+
+static status delete_range(pvdb_txn *txn, const cell_space *space, record_type type, uint32_t first,
+                           uint32_t end)
+{
+    for (uint64_t key = key_of(space, type, first); key < key_of(space, type, end); key++)
+        TRY(table_delete(txn, TABLE_CELLS, id_key(&key)));
+    return STATUS_OK;
+}
+
+static status write_space(pvdb_txn *txn, open_space *self, buffer *scratch)
+{
+    partition *const cells = &self->cells;
+    const cell_space *const space = &cells->space;
+    const uint32_t before = self->stored.cell_count, now = cells->cell_count;
+    TRY(write_cells(txn, cells, scratch));
+    TRY(write_sheets(txn, cells));
+    TRY(delete_range(txn, space, RECORD_CELL, now, before));
+    TRY(delete_range(txn, space, RECORD_SHEET, sheet_count(now), sheet_count(before)));
+    if (cells->point_count == self->stored.point_count && now == before)
+        return STATUS_OK;
+    self->stored.point_count = cells->point_count;
+    self->stored.cell_count = now;
+    if (now == 0)
+        return delete_range(txn, space, RECORD_COUNTS, 0, 1);
+    scratch->size = 0;
+    buffer_put_u64(scratch, cells->point_count);
+    buffer_put_u32(scratch, now);
+    TRY(buffer_status(scratch));
+    return table_put(txn, TABLE_CELLS, id_key(&(uint64_t){key_of(space, RECORD_COUNTS, 0)}),
+                     buffer_span(scratch));
+}
+
+static status flush(pvdb_txn *txn, void **state)
+{
+    open_space *const spaces = *state;
+    buffer scratch = {0};
+    status result = STATUS_OK;
+    for (size_t index = 0; spaces && result == STATUS_OK && index < MAX_SPACES; index++)
+        if (spaces[index].stored.txn)
+            result = write_space(txn, &spaces[index], &scratch);
+    buffer_free(&scratch);
+    return result;
+}
+
+status cell_table_flush(pvdb_txn *txn)
+{
+    return txn_note(txn, flush(txn, secondary_state(txn, &cell_secondary_index)));
+}
+
+static void free_state(void *state)
+{
+    for (size_t index = 0; index < MAX_SPACES; index++)
+        partition_free(&((open_space *)state)[index].cells);
+    free(state);
+}
+
+typedef status point_change(partition *cells, uint64_t tag, const uint8_t *point);
+
+/* Descriptors of another version give no points; `reindex` makes the cells with the new ones. */
+static status change_points(pvdb_txn *txn, void **state, const record *object, point_change *change)
+{
+    if (settings_check_current(&txn->schema.settings) != STATUS_OK)
+        return STATUS_OK;
+    if (!*state && !(*state = calloc(MAX_SPACES, sizeof(open_space))))
+        return FAIL_MEMORY();
+    features own;
+    cell_space spaces[MAX_SPACES];
+    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
+    TRY(features_fetch(&own, txn, object->id, object->manifest.kind));
+    for (uint32_t index = 0; index < count; index++) {
+        open_space *const open = (open_space *)*state + index;
+        uint8_t point[POINT_MAX_SIZE];
+        if (!space_holds(&spaces[index], own.layout))
+            continue;
+        space_point_of(point, &spaces[index], &own);
+        TRY(open_partition(open, txn, &spaces[index]));
+        TRY(change(&open->cells, cell_tag(object->id, object->manifest.kind), point));
+    }
+    return STATUS_OK;
+}
+
+static status insert(pvdb_txn *txn, void **state, const secondary_entry *entry)
+{
+    return change_points(txn, state, entry->object, partition_insert);
+}
+
+static status remove_object(pvdb_txn *txn, void **state, const record *object)
+{
+    return change_points(txn, state, object, partition_remove);
+}
+
+/* Copies one space, with centroids that owe nothing to objects that have been removed. */
+static status copy_space(pvdb_txn *to, open_space *self, buffer *scratch)
+{
+    partition *const cells = &self->cells;
+    for (uint32_t number = 0; number < cells->cell_count; number++) {
+        const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
+        span bytes;
+        TRY(partition_recentre(cells, number));
+        buffer_free(&partition_cell(cells, number)->members);
+        TRY(get_cells(&self->stored, &bytes, &number, 1));
+        TRY(table_put(to, TABLE_CELLS, id_key(&key), bytes));
+    }
+    self->stored.point_count = self->stored.cell_count = 0;
+    return write_space(to, self, scratch);
+}
+
+static status copy(pvdb_txn *to, pvdb_txn *from)
+{
+    cell_space spaces[MAX_SPACES];
+    const uint32_t count = spaces_list(spaces, &from->schema.meshes);
+    status result = STATUS_OK;
+    if (settings_check_current(&from->schema.settings) != STATUS_OK)
+        return result;
+    for (uint32_t index = 0; result == STATUS_OK && index < count; index++) {
+        open_space open = {0};
+        buffer scratch = {0};
+        result = open_partition(&open, from, &spaces[index]);
+        if (result == STATUS_OK)
+            result = copy_space(to, &open, &scratch);
+        partition_free(&open.cells);
+        buffer_free(&scratch);
+    }
+    return result;
+}
+
+/* Sums of the hashes of tags, which are equal if the same objects were counted. Points only order a
+ * search, so any point is a safe one. */
+typedef struct {
+    const pvdb_txn *txn;
+    const cell_space *space;
+    uint64_t count, sum;
+} tally;
+
+static void count_tag(tally *self, uint64_t tag)
+{
+    self->count++;
+    self->sum += XXH3_64bits(&tag, sizeof tag);
+}
+
+static status count_object(void *context, const record *object)
+{
+    tally *const self = context;
+    if (space_holds(self->space, schema_layout(&self->txn->schema, object->manifest.kind)))
+        count_tag(self, cell_tag(object->id, object->manifest.kind));
+    if (self->count % 1024 == 0)
+        child_pulse(1);
+    return STATUS_OK;
+}
+
+static status audit_space(uint64_t *records, stored_cells *stored, buffer *sheets)
+{
+    tally objects = {.txn = stored->txn, .space = &stored->space}, members = objects;
+    TRY(cell_table_open(stored, sheets));
+    TRY(catalogue_walk(stored->txn, "", count_object, &objects));
+    for (uint32_t number = 0; number < stored->cell_count; number++) {
+        span bytes;
+        cell listed;
+        TRY(get_cells(stored, &bytes, &number, 1));
+        TRY(cell_read(&listed, &stored->space, bytes));
+        for (size_t item = 0; item < listed.count; item++)
+            count_tag(&members, load_u64(listed.tags + item * sizeof(uint64_t)));
+    }
+    *records += (stored->cell_count > 0) + sheet_count(stored->cell_count) + stored->cell_count;
+    if (members.sum != objects.sum || members.count != stored->point_count)
+        return FAIL(STATUS_DAMAGED, "the table 'cells' does not list the objects");
+    return STATUS_OK;
+}
+
+static status audit(pvdb_txn *txn, void **state)
+{
+    (void)state;
+    cell_space spaces[MAX_SPACES];
+    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
+    uint64_t expected = 0, records;
+    if (txn->format == 1 || settings_check_current(&txn->schema.settings) != STATUS_OK)
+        return STATUS_OK;
+    for (uint32_t index = 0; index < count; index++) {
+        buffer sheets = {0};
+        const status result =
+            audit_space(&expected, &(stored_cells){.txn = txn, .space = spaces[index]}, &sheets);
+        buffer_free(&sheets);
+        TRY(result);
+    }
+    TRY(table_count(&records, txn, TABLE_CELLS));
+    return records == expected ? STATUS_OK : table_damaged(txn, TABLE_CELLS);
+}
+
+const secondary_index cell_secondary_index = {.tables = TABLE_BIT(TABLE_CELLS),
+                                              .insert = insert,
+                                              .remove = remove_object,
+                                              .flush = flush,
+                                              .free = free_state,
+                                              .audit = audit,
+                                              .copy = copy};

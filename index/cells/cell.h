@@ -1,0 +1,49 @@
+/* The stored forms of cells and of their centroids. Both are searched in place.
+ *
+ *     cell:   the packed points of its members, a u64 tag for each, padding
+ *     sheet:  the packed centroids of SHEET_CELLS cells, with zeroes for those beyond the last,
+ *             padding
+ *
+ * Cells are numbered from 0 without holes, and sheet s has the centroids of those from
+ * s * SHEET_CELLS on. A tag is the caller's: it says which object a member is. */
+#ifndef PIVOTDB_CELL_H
+#define PIVOTDB_CELL_H
+
+#include "index/cells/space.h"
+
+/* With the usual sketches, a sheet fits two of LMDB's pages. */
+enum { SHEET_CELLS = 7 * TILE_CODES };
+
+typedef struct {
+    const uint8_t *points, *tags;
+    size_t count;
+} cell;
+
+static inline size_t sheet_size(const cell_space *space)
+{
+    return (size_t)SHEET_CELLS * space->size + POINTS_PADDING;
+}
+
+static inline uint32_t sheet_count(uint32_t cell_count)
+{
+    return ROUND_UP(cell_count, SHEET_CELLS) / SHEET_CELLS;
+}
+
+static inline status cell_read(cell *out, const cell_space *space, span bytes)
+{
+    const size_t member = space->size + sizeof(uint64_t);
+    if (bytes.size < POINTS_PADDING || (bytes.size - POINTS_PADDING) % member)
+        return FAIL(STATUS_DAMAGED, "a cell of the index is damaged");
+    const size_t count = (bytes.size - POINTS_PADDING) / member;
+    *out = (cell){bytes.data, bytes.data + count * space->size, count};
+    return STATUS_OK;
+}
+
+/* Where cells are kept. `get` takes up to 16 numbers, and what it gives need last only until the
+ * next change. */
+typedef struct {
+    status (*get)(const void *context, span *out, const uint32_t *numbers, size_t count);
+    const void *context;
+} cell_store;
+
+#endif

@@ -1,0 +1,207 @@
+/* Making, averaging and scoring the points of each family of spaces. Points of views and of shapes
+ * are bytes under a weighted L1 distance, and those of vectors are coarse codes. */
+#include "index/cells/space.h"
+
+#include "base/prefetch.h"
+
+uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all)
+{
+    uint32_t count = 0;
+    const uint32_t sketch = all->view_words[COARSE] * WORD_BYTES;
+    if (sketch)
+        out[count++] = (cell_space){SPACE_VIEWS, DESCRIPTOR_NONE, sketch, sketch, all};
+    FOR_EACH_DESCRIPTOR (id, all->shapes) {
+        const uint32_t words = layout_type(all, id)->shape->summary_words;
+        if (words > 0 && words <= MAX_SKETCH_WORDS) {
+            out[count++] =
+                (cell_space){SPACE_SHAPE, id, words * WORD_BYTES, words * WORD_BYTES, all};
+            break;
+        }
+    }
+    FOR_EACH_DESCRIPTOR (id, all->vectors) {
+        const uint32_t dimensions = all->list.at[id].dimensions;
+        out[count++] = (cell_space){SPACE_VECTOR, id, code_size(dimensions, COARSE),
+                                    code_values(dimensions, COARSE), all};
+    }
+    return count;
+}
+
+bool space_holds(const cell_space *space, const feature_layout *layout)
+{
+    if (space->family == SPACE_VIEWS)
+        return layout_sketched(layout) && !layout->shapes;
+    return (layout->shapes | layout->vectors) >> space->id & 1;
+}
+
+double space_weight(const cell_space *space, const metric *distance)
+{
+    double weight = 0;
+    for (uint32_t index = 0; index < distance->count; index++)
+        if (space->family == SPACE_VIEWS ? index < distance->sketch_terms
+                                         : distance->terms[index].id == space->id)
+            weight += distance->terms[index].weight;
+    return weight;
+}
+
+/* The mean of the probes of some places, as a probe. */
+static void mean_vector(double *out, const features *object, uint32_t count, uint32_t id)
+{
+    const descriptor *const instance = &object->layout->list.at[id];
+    const size_t padded = ROUND_UP((size_t)instance->dimensions, VECTOR_STEP);
+    memset(out, 0, padded * sizeof *out);
+    for (uint32_t place = 0; place < count; place++) {
+        double one[VECTOR_MAX_DIMENSIONS];
+        instance->type->vector->prepare(
+            one, features_view(object, place) + object->layout->offset[id], instance);
+        for (size_t first = 0; first < padded; first += VECTOR_STEP)
+            for (size_t at = first; at < first + VECTOR_STEP; at++)
+                out[at] += one[at] * (1.0 / count);
+    }
+}
+
+void space_point_of(uint8_t *point, const cell_space *space, const features *object)
+{
+    const feature_layout *const layout = object->layout;
+    if (space->family == SPACE_SHAPE) {
+        layout_type(layout, space->id)
+            ->shape->summarise(point, object->shape + layout->offset[space->id]);
+    } else if (space->family == SPACE_VECTOR) {
+        double mean[VECTOR_MAX_DIMENSIONS];
+        mean_vector(mean, object, object->view_count, space->id);
+        code_write_estimate(point, mean, layout->list.at[space->id].dimensions);
+    } else {
+        float sums[MAX_SKETCH_WORDS * WORD_BYTES];
+        memset(sums, 0, space->coordinates * sizeof *sums);
+        for (uint32_t place = 0; place < object->view_count; place++) {
+            view_sketch(point, features_view(object, place), layout, layout->views, COARSE);
+            space_add_point(sums, space, point);
+        }
+        space_round_mean(point, space, sums, object->view_count);
+    }
+}
+
+void space_add_point(float *restrict sums, const cell_space *space, const uint8_t *restrict point)
+{
+    if (space->family == SPACE_VECTOR) {
+        code_add_values(sums, point, space->coordinates);
+        return;
+    }
+    for (size_t first = 0; first < space->size; first += WORD_BYTES)
+        for (size_t at = first; at < first + WORD_BYTES; at++)
+            sums[at] += (float)point[at];
+}
+
+void space_round_mean(uint8_t *point, const cell_space *space, float *sums, size_t count)
+{
+    for (size_t at = 0; at < space->coordinates; at++)
+        sums[at] /= (float)count;
+    if (space->family == SPACE_VECTOR)
+        code_round_estimate(point, sums, space->coordinates);
+    else
+        for (size_t at = 0; at < space->size; at++)
+            point[at] = (uint8_t)(sums[at] + 0.5f);
+}
+
+void space_pack(uint8_t *packed, size_t count, const cell_space *space, size_t item,
+                const uint8_t *point)
+{
+    if (space->family == SPACE_VECTOR)
+        code_tiles_put(packed, count, space->size, item, point);
+    else
+        words_copy(packed + item * WORD_BYTES, count, point, 1, space->size);
+}
+
+void space_unpack(uint8_t *point, const cell_space *space, const uint8_t *packed, size_t count,
+                  size_t item)
+{
+    if (space->family == SPACE_VECTOR)
+        code_tiles_get(point, (code_tiles){packed, count, space->size}, item);
+    else
+        words_copy(point, 1, packed + item * WORD_BYTES, count, space->size);
+}
+
+static void start_scorer(point_scorer *out, const cell_space *space)
+{
+    out->space = space;
+    out->shape_probe = NULL;
+    out->code = (query_codes){.dimensions = space->coordinates,
+                              .view_count = 1,
+                              .weight = 1,
+                              .heads = {&out->head},
+                              .coarse = out->levels};
+}
+
+void scorer_of_point(point_scorer *out, const cell_space *space, const uint8_t *point)
+{
+    start_scorer(out, space);
+    if (space->family == SPACE_VECTOR) {
+        code_as_query(&out->head, out->levels, point, space->coordinates);
+        return;
+    }
+    memcpy(out->words, point, space->size);
+    out->sketch = (query_sketches){.view_count = 1, .words = out->words};
+    if (space->family == SPACE_VIEWS) {
+        metric joint;
+        metric_initial(&joint, &space->layout->list, layout_sketched(space->layout));
+        weigh_sketches(&out->sketch, &joint, space->layout, COARSE);
+        out->sketch.slack = 0;
+        return;
+    }
+    for (uint32_t word = 0; word < space->size / WORD_BYTES; word++) {
+        out->sketch.positions[word] = out->sketch.word_count++;
+        out->sketch.weights[word] = 1;
+    }
+}
+
+static void average_sketches(point_scorer *out, const query_sketches *views)
+{
+    out->sketch = *views;
+    out->sketch.view_count = 1;
+    out->sketch.slack = 0;
+    out->sketch.words = out->words;
+    const uint8_t *bytes = (const uint8_t *)views->words;
+    for (size_t word = 0; word < views->word_count; word++) {
+        uint32_t sums[WORD_BYTES] = {0};
+        for (size_t view = 0; view < views->view_count; view++, bytes += WORD_BYTES)
+            for (size_t at = 0; at < WORD_BYTES; at++)
+                sums[at] += bytes[at];
+        for (size_t at = 0; at < WORD_BYTES; at++)
+            ((uint8_t *)&out->words[word])[at] =
+                (uint8_t)((sums[at] + views->view_count / 2) / MAX(views->view_count, 1));
+    }
+}
+
+void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked)
+{
+    start_scorer(out, space);
+    if (space->family == SPACE_SHAPE) {
+        out->shape_probe = asked->shape.of[space->id];
+    } else if (space->family == SPACE_VIEWS) {
+        average_sketches(out, &asked->sketches[COARSE]);
+    } else {
+        double mean[VECTOR_MAX_DIMENSIONS];
+        mean_vector(mean, &asked->own, asked->view_count, space->id);
+        code_round_query(&out->head, out->levels, mean,
+                         space->layout->list.at[space->id].dimensions);
+    }
+}
+
+void scorer_run(uint32_t *out, const point_scorer *scorer, const uint8_t *packed, size_t count,
+                span ahead)
+{
+    const cell_space *const space = scorer->space;
+    const word_columns words = {packed, count};
+    if (count == 0)
+        return;
+    if (scorer->shape_probe) {
+        layout_type(space->layout, space->id)
+            ->shape->summary_bounds(out, scorer->shape_probe, words, ahead);
+    } else if (space->family != SPACE_VECTOR) {
+        bound_kernels()->leads(out, &scorer->sketch, words, ahead);
+    } else {
+        prefetch((span){ahead.data, MIN(ahead.size, CODE_FETCH_AHEAD)});
+        memset(out, 0, ROUND_UP(count, TILE_CODES) * sizeof *out);
+        code_kernels()->coarse((code_bounds){out, 0, 0, 1}, &scorer->code,
+                               (code_tiles){packed, count, space->size}, 0);
+    }
+}

@@ -1,0 +1,35 @@
+/* Search at a stated recall: visiting the cells nearest the query, and comparing their best points.
+ *
+ * Cells are read in the order of their centroids' scores, and their members are compared in the
+ * order of their own. Each of the nearest objects found so far thus has a *position* among the
+ * points that were read and a *rank* among their scores. How far the mean of each has come shows
+ * how well that order suits this query, and the search goes on until it has read, and compared, a
+ * fixed multiple of those means. The multiples follow from the recall alone.
+ *
+ * If an order tells nothing, the nearest objects lie evenly along it and the search never stops by
+ * that rule. Once it has cost as much as an exact search would, it gives way to one. */
+#ifndef PIVOTDB_VISIT_H
+#define PIVOTDB_VISIT_H
+
+#include "index/cells/cell.h"
+#include "index/search.h"
+
+/* A member's tag is its object's id, with the index of its layout in the top bits. */
+enum { TAG_LAYOUT_SHIFT = 62, TAG_LAYOUTS = 4 };
+
+typedef struct {
+    cell_space space;
+    cell_store store;
+    uint64_t point_count;
+    uint32_t cell_count;
+    const span *sheets;
+    const feature_layout *layouts[TAG_LAYOUTS]; /* NULL for objects that are not searched */
+    bool selective;      /* some members may be of those, or fail the filter */
+    uint64_t exact_cost; /* about that of comparing this many objects */
+} cell_index;
+
+/* Fills the search's ranking, or clears `*answered` and leaves it ready for an exact search. */
+status cells_visit(bool *answered, search *run, const cell_index *cells, const collection *objects,
+                   cancellation *cancel);
+
+#endif

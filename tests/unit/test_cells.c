@@ -1,0 +1,182 @@
+/* Search at a stated recall, and the upkeep of the cells that it reads. */
+#include "tests/support/points.h"
+#include "tests/support/stores.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OBJECTS = 16000, QUESTIONS = 60, FIRST_QUESTION = 1000000 };
+
+typedef struct {
+    double recall;
+    double read, compared; /* shares of the collection */
+} outcome;
+
+static uint32_t rows_of(uint64_t seed)
+{
+    return seed % 4 ? 1 : 3;
+}
+
+/* Each distance must be the one that an exact search gives that object. */
+static uint32_t count_true_matches(const pvdb_results *found, const pvdb_results *exact)
+{
+    uint32_t count = 0;
+    assert_int_equal(found->count, exact->count);
+    for (size_t rank = 0; rank < found->count; rank++) {
+        const pvdb_match *const match = &found->matches[rank];
+        assert_true(match->distance >= exact->matches[rank].distance);
+        for (const pvdb_match *known = exact->matches; known < exact->matches + exact->count;
+             known++) {
+            if (strcmp(known->name, match->name) == 0 && known->view == match->view) {
+                assert_true(known->distance == match->distance);
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+static outcome ask(pvdb_txn *txn, pvdb_query_options options, double recall)
+{
+    outcome total = {0};
+    for (uint64_t seed = FIRST_QUESTION; seed < FIRST_QUESTION + QUESTIONS; seed++) {
+        pvdb_description *const asked = points_describe(seed, rows_of(seed));
+        pvdb_results *exact, *found;
+        options.recall = 1;
+        assert_ok(pvdb_search(&exact, txn, asked, &options));
+        options.recall = recall;
+        assert_ok(pvdb_search(&found, txn, asked, &options));
+        assert_true(exact->exact && !found->exact);
+        total.recall += (double)count_true_matches(found, exact) / exact->count / QUESTIONS;
+        total.read += (double)found->stats.sketched / exact->stats.objects / QUESTIONS;
+        total.compared += (double)found->stats.compared / exact->stats.objects / QUESTIONS;
+        pvdb_results_free(exact);
+        pvdb_results_free(found);
+        pvdb_description_free(asked);
+    }
+    if (total.recall < recall - 0.01)
+        FAIL_TEST("a recall of %g was asked for, and %g given", recall, total.recall);
+    return total;
+}
+
+/* A search that gave way to the exact one would have read its codes, and few points. */
+static void assert_cells_serve(pvdb *db)
+{
+    pvdb_txn *const txn = begin_reading(db);
+    const outcome rough = ask(txn, (pvdb_query_options){0}, 0.5);
+    const outcome fine = ask(txn, (pvdb_query_options){0}, 0.95);
+    assert_true(rough.recall < 1 && rough.recall < fine.recall);
+    assert_true(rough.compared < fine.compared && fine.compared < 0.01 && fine.read < 0.15);
+    pvdb_txn_end(txn);
+}
+
+static pvdb *fill(const char *name, bool sorted)
+{
+    pvdb *const db = thing_database(name, &point_settings);
+    const uint64_t share = OBJECTS / POINT_CLUSTERS;
+    for (uint64_t first = 0; first < OBJECTS; first += OBJECTS / 4) {
+        pvdb_txn *const txn = begin_writing(db);
+        for (uint64_t index = first; index < first + OBJECTS / 4; index++) {
+            const uint64_t seed = sorted ? index % share * POINT_CLUSTERS + index / share : index;
+            points_add(txn, seed, rows_of(seed));
+        }
+        assert_ok(pvdb_txn_commit(txn));
+    }
+    return db;
+}
+
+static void the_recall_holds_for_each_measure_k_and_filter(void **state)
+{
+    pvdb *const db = fill("fresh.db", false);
+    assert_cells_serve(db);
+    pvdb_txn *const txn = begin_reading(db);
+    const pvdb_query_options ways[] = {{.measure = PVDB_MEASURE_HAUSDORFF},
+                                       {.measure = PVDB_MEASURE_DIRECTED, .k = 1},
+                                       {.k = 40},
+                                       {.by_view = true},
+                                       {.where = "n < 9000"},
+                                       {.where = "n < 12"}};
+    for (size_t way = 0; way < COUNT_OF(ways); way++)
+        ask(txn, ways[way], 0.9);
+    ask(txn, ways[0], 0.99);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+static void remove_every(pvdb_txn *txn, uint64_t first, uint64_t end, uint64_t step)
+{
+    for (uint64_t seed = first; seed < end; seed += step) {
+        char name[24];
+        snprintf(name, sizeof name, "%zu", (size_t)seed);
+        assert_ok(pvdb_object_remove(txn, name));
+    }
+}
+
+static void cells_stay_good_after_sorted_input_and_churn(void **state)
+{
+    pvdb *const db = fill("sorted.db", true);
+    assert_cells_serve(db);
+    pvdb_txn *txn = begin_writing(db);
+    remove_every(txn, 1, OBJECTS, 2); /* which empties half of the clusters */
+    for (uint64_t seed = OBJECTS + 1; seed < 2 * OBJECTS; seed += 2)
+        points_add(txn, seed, rows_of(seed));
+    for (uint64_t seed = 0; seed < OBJECTS; seed += 10)
+        points_add(txn, seed, 2);
+    ask(txn, (pvdb_query_options){0}, 0.9); /* sees the changes before they are committed */
+    assert_ok(pvdb_txn_commit(txn));
+    assert_cells_serve(db);
+    assert_sound(db->shared->path);
+
+    assert_ok(pvdb_backup(db, scratch_path("copy.db")));
+    assert_sound(scratch_path("copy.db"));
+    pvdb *const copy = store_open(scratch_path("copy.db"), PVDB_OPEN_READ);
+    assert_cells_serve(copy);
+    pvdb_close(copy);
+
+    txn = begin_writing(db);
+    remove_every(txn, 0, OBJECTS, 2);
+    remove_every(txn, OBJECTS + 1, 2 * OBJECTS, 2);
+    assert_ok(pvdb_txn_commit(txn));
+    uint64_t records;
+    txn = begin_reading(db);
+    assert_ok(table_count(&records, txn, TABLE_CELLS));
+    assert_int_equal(records, 0);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+static void equal_points_are_split_and_found(void **state)
+{
+    enum { COPIES = 6000 };
+    pvdb *const db = thing_database("copies.db", &point_settings);
+    pvdb_description *const same = points_describe(1, 1);
+    pvdb_txn *txn = begin_writing(db);
+    for (uint32_t index = 0; index < COPIES; index++) {
+        char name[24];
+        snprintf(name, sizeof name, "%u", index);
+        assert_ok(pvdb_object_add(NULL, txn, name, same, NULL));
+    }
+    remove_every(txn, 0, COPIES, 7);
+    assert_ok(pvdb_txn_commit(txn));
+    assert_sound(db->shared->path);
+    uint64_t records;
+    pvdb_results *found;
+    txn = begin_reading(db);
+    assert_ok(table_count(&records, txn, TABLE_CELLS));
+    assert_true(records > COPIES / 100);
+    assert_ok(pvdb_search(&found, txn, same, &(pvdb_query_options){.recall = 0.9}));
+    assert_true(found->count == 10 && found->matches[9].distance == 0);
+    pvdb_results_free(found);
+    pvdb_txn_end(txn);
+    pvdb_description_free(same);
+    pvdb_close(db);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_recall_holds_for_each_measure_k_and_filter),
+        cmocka_unit_test(cells_stay_good_after_sorted_input_and_churn),
+        cmocka_unit_test(equal_points_are_split_and_found)};
+    return cmocka_run_group_tests_name("cells", tests, NULL, NULL);
+}
