@@ -65,6 +65,26 @@ def test_attributes(empty, photo):
     assert empty.get("mug")[1:4] == (None, (), None)
 
 
+def test_rename_and_remove_a_view(empty, views):
+    empty.add("mug", views[:3], label="cup")
+    empty.add("other", [views[0], views[2]])
+    with pytest.raises(pivotdb.ExistsError):
+        empty.rename("mug", "other")
+    empty.rename("mug", "beaker")
+    empty.remove_view("beaker", 1)
+    assert empty.names() == ["beaker", "other"] and empty["beaker"].label == "cup"
+    assert empty["beaker"].views == empty["other"].views
+
+
+def test_remove_many(db):
+    for nothing in {}, {"where": None}, {"prefix": "", "kind": "any"}, {"label": "", "tags": []}:
+        with pytest.raises(pivotdb.InvalidError, match="needs a prefix or a filter"):
+            db.remove_many(**nothing)
+    assert db.remove_many("mug/", kind="mesh") == ["mug/mug-1.off", "mug/mug-2.stl"]
+    assert db.remove_many(where="label = 'mug'") == ["mug/mug-1", "mug/mug-2"]
+    assert len(db) == 28
+
+
 def test_transactions(db, photo):
     with db.read() as before:
         with db.write() as transaction:

@@ -250,11 +250,6 @@ def test_a_stored_mesh_gives_its_arrays_back(empty, photo):
         empty.mesh("photo")
 
 
-def test_a_folder_is_named_as_such(empty, tmp_path):
-    with pytest.raises(pivotdb.BadInputError, match="a folder"):
-        empty.add("mug", tmp_path)
-
-
 @pytest.mark.parametrize("mesh, error, words", [
     (pivotdb.Mesh(CORNERS[:, :2], FACES), pivotdb.BadInputError, "vertices must have the shape"),
     (pivotdb.Mesh(CORNERS, FACES + 1), pivotdb.BadInputError, "from 0 to 3"),

@@ -121,6 +121,37 @@ def test_ctrl_c_stops_a_long_call_and_keeps_what_was_committed(empty, views):
     assert 0 < pivotdb.check(empty.path).objects < len(objects)
 
 
+def test_ctrl_c_ends_a_wait_for_another_writer(db):
+    holding, done = threading.Event(), threading.Event()
+
+    def hold():
+        with db.write():
+            holding.set()
+            done.wait(60)
+
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(hold)
+        holding.wait()
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            db.remove("mug/mug-1")
+        done.set()
+    signal.signal(signal.SIGALRM, before)
+    db.remove("mug/mug-1")
+
+
+def test_an_iterator_that_waits_holds_no_snapshot(empty, views):
+    empty.add_many({"a": views[0], "b": views[0]})
+    waiting, sizes = iter(empty), []
+    next(waiting)
+    for _ in range(2):
+        for view in views * 2:
+            empty.add("a", view, mode="replace")
+        sizes.append(os.path.getsize(empty.path))
+    assert sizes[1] < 1.3 * sizes[0] and list(waiting) == ["b"]
+
+
 def test_an_exception_in_progress_stops_the_call(db, views):
     def stop(done, total):
         raise EOFError

@@ -2,7 +2,10 @@
 import base64
 import io
 import pickle
+import subprocess
+import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy
 import pytest
@@ -109,6 +112,23 @@ def test_objects(db, sample, views, command):
         db.source("mug/mug-1.off", -1)
 
 
+def test_results_and_lists_carry_metadata_and_dimensions(db, photo):
+    for price, name in enumerate(db.names("mug/")):
+        db.update(name, metadata={"price": price})
+    cheap = db.search(photo, where="price < 2", kind="any")
+    assert {match.name: match.metadata for match in cheap} == {
+        "mug/mug-1": {"price": 0}, "mug/mug-1.off": {"price": 1}}
+    assert db.names(where="price < 2") == sorted(match.name for match in cheap) and cheap.exact
+    mesh = db["mug/mug-1.off"]
+    assert list(mesh.dimensions) == pytest.approx(sorted(mesh.mesh.extent, reverse=True))
+    for match in pickle.loads(pickle.dumps(cheap)):
+        name, distance, label, kind, view, query_view, view_name, by_descriptor = match
+        assert (match.metadata, match.dimensions) == (db[name].metadata, db[name].dimensions)
+    assert db.search(photo, label="lamp")[0].metadata is db["mug/mug-1"].dimensions is None
+    with pytest.raises(pivotdb.InvalidError, match=">>>"):
+        db.objects(where="price <")
+
+
 def test_duplicates(db, views, command):
     groups = db.duplicates(radius=1, kind="photo")
     expected = command("duplicates", db.path, "--radius", 1, "--kind", "photo")
@@ -128,9 +148,12 @@ def test_info(db, command):
     (expected,), info = command("info", db.path), db.info()._asdict()
     assert f"{info.pop('fingerprint'):016x}" == expected["fingerprint"]
     assert info.pop("keep_sources") is expected["keeps_sources"]
-    assert [row._replace(scales=list(row.scales), means=list(row.means))._asdict()
-            for row in info.pop("descriptors")] == expected["descriptors"]
-    assert info == {key: expected[key] for key in info}
+    for row, line in zip(info.pop("descriptors"), expected["descriptors"], strict=True):
+        assert line.items() <= row._replace(scales=list(row.scales),
+                                            means=list(row.means))._asdict().items()
+    for key in ("format", "frame", "select", "pivots", "photo_objects", "mesh_objects", "views",
+                "sources", "file_bytes", "used_bytes"):
+        assert info[key] == expected[key]
 
 
 def test_descriptions(db, photo, command):
@@ -188,3 +211,28 @@ def test_a_notebook_shows_names_alone_without_sources(photo):
         db.add("mug", photo)
         page = Page(db.search(photo))
     assert page.text == ["mug", "0.0000"] and not page.images
+
+
+def test_a_model_is_given_at_creation_or_by_reindex(empty, views, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    subprocess.run([sys.executable, Path(__file__).parents[1] / "support/tiny_model.py", "tiny"],
+                   check=True)
+    objects = {view.name: view for view in views}
+    empty.add_many(objects)
+    for needs_model in lambda: empty.search(text="mug"), lambda: pivotdb.open(empty.path,
+                                                                              model="tiny"):
+        with pytest.raises(pivotdb.IncompatibleError, match="reindex"):
+            needs_model()
+    empty.reindex(model="tiny")
+    empty.reindex(pivots=2)
+    pivotdb.open("made.db", model="tiny").close()
+    with pivotdb.open("made.db", model=Path("tiny")) as made:
+        made.add_many(objects)
+        assert made.search(text="mug") == empty.search(empty.describe_text("mug"))
+        words = made.describe_text("mug").vectors("model")[0]
+        nearest = made.search(text="mug", k=1)[0]
+        assert nearest.name == max(objects, key=lambda name: made.vectors(name, "model")[0] @ words)
+    with pytest.raises(TypeError, match="by itself"):
+        empty.search(views[0], text="mug")
+    empty.reindex(model="")
+    assert empty.info().model is None

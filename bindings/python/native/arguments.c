@@ -34,6 +34,12 @@ bool add_mode_read(pvdb_add_mode *out, call *self, PyObject *value)
            read_choice(out, self, value, &(field){.name = "mode", .words = ADD_WORDS});
 }
 
+bool purpose_read(pvdb_purpose *out, call *self, PyObject *value)
+{
+    static const char *const words[] = {"add", "search", "identify", NULL};
+    return read_choice(out, self, value, &(field){.name = "purpose", .words = words});
+}
+
 bool description_read(const pvdb_description **out, PyObject *value)
 {
     *out = PyCapsule_GetPointer(value, DESCRIPTION_CAPSULE);
@@ -89,6 +95,20 @@ static bool read_triangles(void *out, call *self, PyObject *value, const field *
     return true;
 }
 
+static bool read_vectors(void *out, call *self, PyObject *value, const field *row)
+{
+    Py_buffer array;
+    pvdb_vectors *const vectors = call_allocate(self, 1, sizeof *vectors);
+    if (!vectors || !buffer_read(&array, self, value))
+        return false;
+    if (strcmp(array.format, "f") != 0 || array.ndim != 2 || array.shape[0] > UINT32_MAX ||
+        array.shape[1] > UINT32_MAX)
+        return field_refuse(PyExc_ValueError, row, "floats in rows and columns");
+    *vectors = (pvdb_vectors){array.buf, (uint32_t)array.shape[0], (uint32_t)array.shape[1]};
+    *(const pvdb_vectors **)out = vectors;
+    return true;
+}
+
 #define AT(type, member) .offset = offsetof(type, member)
 
 static const field input_fields[] = {
@@ -96,6 +116,7 @@ static const field input_fields[] = {
     {"bytes", read_bytes, AT(pvdb_input, bytes)},
     {"pixels", read_pixels, AT(pvdb_input, pixels)},
     {"mesh", read_triangles, AT(pvdb_input, triangles)},
+    {"vectors", read_vectors, AT(pvdb_input, vectors)},
     {"name", read_text, AT(pvdb_input, name)},
     {"root", read_path, AT(pvdb_input, root)},
     {0},
@@ -152,6 +173,8 @@ static const field settings_fields[] = {
     {"select", read_choice, AT(pvdb_settings, select), SELECT_WORDS},
     {"pivots", read_count, AT(pvdb_settings, pivots), .least = 1},
     {"keep_sources", read_opposite, AT(pvdb_settings, no_sources)},
+    {"vectors", read_text, AT(pvdb_settings, vectors)},
+    {"model", read_path, AT(pvdb_settings, model)},
     {.rest = work_fields},
 };
 
@@ -160,8 +183,9 @@ bool settings_read(pvdb_settings *out, call *self, PyObject *options)
     return fields_read(out, self, options, settings_fields);
 }
 
+/* Each item is read by `read`, which gives a string. */
 static bool texts_read(const char *const **out, size_t *count, call *self, PyObject *value,
-                       const field *row)
+                       const field *row, field_reader *read)
 {
     PyObject *items;
     if (PyUnicode_Check(value) || PyBytes_Check(value))
@@ -170,16 +194,21 @@ static bool texts_read(const char *const **out, size_t *count, call *self, PyObj
         return false;
     const char **const texts = call_allocate(self, *count, sizeof *texts);
     for (size_t index = 0; texts && index < *count; index++)
-        if (!read_text(&texts[index], self, PyTuple_GetItem(items, (Py_ssize_t)index), row))
+        if (!read(&texts[index], self, PyTuple_GetItem(items, (Py_ssize_t)index), row))
             return false;
     *out = texts;
     return texts != NULL;
 }
 
+bool paths_read(const char *const **out, size_t *count, call *self, PyObject *value)
+{
+    return texts_read(out, count, self, value, &(field){.name = "paths"}, read_path);
+}
+
 static bool read_own_tags(void *out, call *self, PyObject *value, const field *row)
 {
     pvdb_attributes *const attributes = out;
-    return texts_read(&attributes->tags, &attributes->tag_count, self, value, row);
+    return texts_read(&attributes->tags, &attributes->tag_count, self, value, row, read_text);
 }
 
 static const field attribute_fields[] = {
@@ -192,6 +221,40 @@ static const field attribute_fields[] = {
 bool attributes_read(pvdb_attributes *out, call *self, PyObject *options)
 {
     return fields_read(out, self, options, attribute_fields);
+}
+
+bool addition_read(pvdb_addition *out, call *self, PyObject *value)
+{
+    PyObject *name, *inputs, *attributes;
+    return PyArg_ParseTuple(value, "OOO", &name, &inputs, &attributes) &&
+           name_read(&out->name, self, name) &&
+           inputs_read(&out->inputs, &out->input_count, self, inputs) &&
+           attributes_read(&out->options.attributes, self, attributes);
+}
+
+static bool read_attributes(void *out, call *self, PyObject *value, UNUSED const field *row)
+{
+    return attributes_read(out, self, value);
+}
+
+static const field collect_fields[] = {
+    {"name", read_text, AT(pvdb_collect_options, name)},
+    {"group", read_text, AT(pvdb_collect_options, group)},
+    {"each", read_flag, AT(pvdb_collect_options, each)},
+    {"queries", read_flag, AT(pvdb_collect_options, queries)},
+    {"mode", read_choice, AT(pvdb_collect_options, add.mode), ADD_WORDS},
+    {"attributes", read_attributes, AT(pvdb_collect_options, add.attributes)},
+    {"label_by_folder", read_flag, AT(pvdb_collect_options, label_by_folder)},
+    {"labels", read_path, AT(pvdb_collect_options, labels)},
+    {"meta_csv", read_path, AT(pvdb_collect_options, metadata_csv)},
+    {.rest = work_fields},
+};
+
+bool collect_options_read(pvdb_collect_options *out, call *self, PyObject *options)
+{
+    const bool done = fields_read(out, self, options, collect_fields);
+    out->work = self->work;
+    return done;
 }
 
 /* Sets one row of the library's table of query options, from a value of the matching type. */
@@ -221,7 +284,7 @@ static bool query_option_read(pvdb_query_options *out, call *self, uint32_t use,
         return read_number(&number, self, value, &row) &&
                succeeded(pvdb_option_set_number(out, use, name, number));
     case PVDB_OPTION_LIST:
-        return texts_read(&items, &count, self, value, &row) &&
+        return texts_read(&items, &count, self, value, &row, read_text) &&
                succeeded(pvdb_option_set_list(out, use, name, items, count));
     default:
         return read_text(&text, self, value, &row) &&

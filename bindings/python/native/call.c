@@ -81,8 +81,9 @@ void *call_allocate(call *self, size_t count, size_t size)
 bool call_leave(call *self)
 {
     self->thread = PyEval_SaveThread();
-    const pvdb_status status =
-        self->reads && !self->txn ? pvdb_read_begin(&self->txn, self->db) : PVDB_OK;
+    const pvdb_status status = self->reads && !self->txn
+                                   ? pvdb_read_begin_with(&self->txn, self->db, &self->work)
+                                   : PVDB_OK;
     return status == PVDB_OK || call_return(self, status);
 }
 

@@ -9,7 +9,7 @@ PyObject *native_open(call *self, PyObject *const *given)
     pvdb *db;
     return path_read(&path, self, given[0]) && open_mode_read(&mode, self, given[1]) &&
                    settings_read(&settings, self, given[2]) &&
-                   CALL(self, pvdb_open(&db, path, mode, &settings))
+                   CALL(self, pvdb_open_with(&db, path, mode, &settings, &self->work))
                ? handle_for_database(db)
                : NULL;
 }
@@ -22,10 +22,12 @@ PyObject *native_close(UNUSED call *self, PyObject *const *given)
 PyObject *native_begin(call *self, PyObject *const *given)
 {
     const bool writing = given[0] == Py_True;
-    pvdb_txn *txn;
-    if (!CALL(self, (writing ? pvdb_write_begin : pvdb_read_begin)(&txn, self->db)))
-        return NULL;
-    return handle_for_transaction(self->held, txn, writing);
+    pvdb_txn *txn = NULL;
+    if (CALL(self,
+             (writing ? pvdb_write_begin_with : pvdb_read_begin_with)(&txn, self->db, &self->work)))
+        return handle_for_transaction(self->held, txn, writing);
+    pvdb_txn_end(txn);
+    return NULL;
 }
 
 PyObject *native_commit(call *self, UNUSED PyObject *const *given)
@@ -51,7 +53,7 @@ PyObject *native_calibrate(call *self, PyObject *const *given)
     return none_if(work_read(self, given[0]) && CALL(self, pvdb_calibrate(self->txn, &self->work)));
 }
 
-static void report_damage(void *context, const char *object, const char *message)
+void report_problem(void *context, const char *object, const char *message)
 {
     call *const self = context;
     if (call_suspend(self))
@@ -63,8 +65,8 @@ PyObject *native_reindex(call *self, PyObject *const *given)
     pvdb_settings settings = {0};
     if (!settings_read(&settings, self, given[0]))
         return NULL;
-    const pvdb_reindex_options options = {self->work, given[2] == Py_True,
-                                          .dropped = report_damage};
+    const pvdb_reindex_options options = {self->work, given[2] == Py_True, given[3] == Py_True,
+                                          .dropped = report_problem};
     return CALL(self, pvdb_reindex(self->db, given[1] == Py_True ? &settings : NULL, &options))
                ? call_reports(self)
                : NULL;
@@ -78,8 +80,15 @@ PyObject *native_check(call *self, PyObject *const *given)
     if (!path_read(&path, self, given[0]) || !work_read(self, given[1]))
         return NULL;
     self->reports = Py_NewRef(given[2]);
-    const pvdb_check_options options = {self->work, .report = report_damage};
+    const pvdb_check_options options = {self->work, .report = report_problem};
     return CALL(self, pvdb_check(&summary, path, &options)) ? check_summary_new(&summary) : NULL;
+}
+
+PyObject *native_fetch_model(call *self, PyObject *const *given)
+{
+    const char *model;
+    return none_if(path_read(&model, self, given[0]) && work_read(self, given[1]) &&
+                   CALL(self, pvdb_model_fetch(model, &self->work)));
 }
 
 PyObject *native_backup(call *self, PyObject *const *given)

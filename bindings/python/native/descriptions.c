@@ -1,4 +1,4 @@
-/* Descriptions, which Python holds as capsules, and searching. */
+/* Descriptions, which Python holds as capsules. */
 #include "bindings/python/native/functions.h"
 
 static void free_description(PyObject *capsule)
@@ -16,27 +16,38 @@ static PyObject *description_take(bool done, pvdb_description *const *made)
     return capsule;
 }
 
-PyObject *native_describe(call *self, PyObject *const *given)
+/* `given` are the inputs and the purpose. `settings` count only without a database. */
+static PyObject *describe(call *self, PyObject *const *given, const pvdb_settings *settings)
 {
     const pvdb_input *inputs;
     size_t count;
+    pvdb_purpose purpose;
     pvdb_description *made = NULL;
-    return description_take(
-        inputs_read(&inputs, &count, self, given[0]) && work_read(self, given[1]) &&
-            CALL(self, pvdb_describe(&made, self->db, inputs, count, &self->work)),
-        &made);
+    return description_take(inputs_read(&inputs, &count, self, given[0]) &&
+                                purpose_read(&purpose, self, given[1]) &&
+                                CALL(self, pvdb_describe_for(&made, purpose, self->db, settings,
+                                                             inputs, count, &self->work)),
+                            &made);
+}
+
+PyObject *native_describe(call *self, PyObject *const *given)
+{
+    return work_read(self, given[2]) ? describe(self, given, NULL) : NULL;
 }
 
 PyObject *native_describe_with(call *self, PyObject *const *given)
 {
-    const pvdb_input *inputs;
-    size_t count;
     pvdb_settings settings = {0};
+    return settings_read(&settings, self, given[2]) ? describe(self, given, &settings) : NULL;
+}
+
+PyObject *native_describe_text(call *self, PyObject *const *given)
+{
+    const char *text;
     pvdb_description *made = NULL;
-    return description_take(
-        inputs_read(&inputs, &count, self, given[0]) && settings_read(&settings, self, given[1]) &&
-            CALL(self, pvdb_describe_with(&made, &settings, inputs, count, &self->work)),
-        &made);
+    return description_take(name_read(&text, self, given[0]) && work_read(self, given[1]) &&
+                                CALL(self, pvdb_describe_text(&made, self->db, text, &self->work)),
+                            &made);
 }
 
 PyObject *native_load(call *self, PyObject *const *given)
@@ -110,56 +121,19 @@ PyObject *native_picture(call *self, PyObject *const *given)
     return bytes_new(source);
 }
 
-PyObject *native_search(call *self, PyObject *const *given)
+/* The bytes of the values, and how many a row has. */
+PyObject *native_vectors(call *self, PyObject *const *given)
 {
-    const pvdb_description *query;
-    pvdb_query_options options = {0};
-    pvdb_results *results = NULL;
-    const bool done = description_read(&query, given[0]) &&
-                      query_options_read(&options, self, PVDB_FOR_SEARCH, given[1]) &&
-                      CALL(self, pvdb_search(&results, self->txn, query, &options));
-    PyObject *const answer = done ? results_new(results) : NULL;
-    pvdb_results_free(results);
+    const pvdb_description *description;
+    const char *name = NULL;
+    pvdb_vectors *vectors;
+    if (!description_read(&description, given[0]) ||
+        (given[1] != Py_None && !name_read(&name, self, given[1])) ||
+        !CALL(self, pvdb_description_vectors(&vectors, description, name)))
+        return NULL;
+    const size_t size = (size_t)vectors->rows * vectors->dimensions * sizeof *vectors->values;
+    PyObject *const answer =
+        Py_BuildValue("y#I", vectors->values, (Py_ssize_t)size, vectors->dimensions);
+    pvdb_vectors_free(vectors);
     return answer;
-}
-
-static PyObject *listed_results_new(const void *item)
-{
-    return results_new(*(pvdb_results *const *)item);
-}
-
-PyObject *native_search_batch(call *self, PyObject *const *given)
-{
-    PyObject *items;
-    size_t count;
-    pvdb_query_options options = {0};
-    if (!items_read(&items, &count, self, given[0]) ||
-        !query_options_read(&options, self, PVDB_FOR_SEARCH, given[1]))
-        return NULL;
-    const pvdb_description **const queries = call_allocate(self, count, sizeof(pvdb_description *));
-    pvdb_results **const results =
-        queries ? call_allocate(self, count, sizeof(pvdb_results *)) : NULL;
-    if (!results)
-        return NULL;
-    for (size_t index = 0; index < count; index++)
-        if (!description_read(&queries[index], PyTuple_GetItem(items, (Py_ssize_t)index)))
-            return NULL;
-    PyObject *const answers =
-        CALL(self, pvdb_search_batch(results, self->txn, queries, count, &options))
-            ? tuple_new(results, count, sizeof(pvdb_results *), listed_results_new)
-            : NULL;
-    for (size_t index = 0; index < count; index++)
-        pvdb_results_free(results[index]);
-    return answers;
-}
-
-PyObject *native_duplicates(call *self, PyObject *const *given)
-{
-    pvdb_query_options options = {0};
-    pvdb_duplicates *found = NULL;
-    const bool done = query_options_read(&options, self, PVDB_FOR_DUPLICATES, given[0]) &&
-                      CALL(self, pvdb_duplicates_find(&found, self->txn, &options));
-    PyObject *const groups = done ? duplicates_new(found) : NULL;
-    pvdb_duplicates_free(found);
-    return groups;
 }

@@ -21,8 +21,9 @@ typedef enum {
     ROW(commit, ON_TRANSACTION, 0) \
     ROW(info, ON_SNAPSHOT, 0) \
     ROW(calibrate, ON_TRANSACTION, 1) \
-    ROW(reindex, ON_DATABASE, 3) \
+    ROW(reindex, ON_DATABASE, 4) \
     ROW(check, ON_NOTHING, 3) \
+    ROW(fetch_model, ON_NOTHING, 2) \
     ROW(backup, ON_DATABASE, 1) \
     ROW(compact, ON_NOTHING, 1) \
     ROW(export, ON_SNAPSHOT, 2) \
@@ -31,28 +32,45 @@ typedef enum {
     ROW(add_many, ON_DATABASE, 4) \
     ROW(update, ON_TRANSACTION, 2) \
     ROW(remove, ON_TRANSACTION, 1) \
+    ROW(rename, ON_TRANSACTION, 2) \
+    ROW(remove_view, ON_TRANSACTION, 2) \
+    ROW(collect, ON_DATABASE, 2) \
+    ROW(collect_without, ON_NOTHING, 2) \
+    ROW(add_folder, ON_DATABASE, 3) \
     ROW(get, ON_SNAPSHOT, 1) \
-    ROW(objects, ON_SNAPSHOT, 1) \
-    ROW(names, ON_SNAPSHOT, 1) \
+    ROW(objects, ON_SNAPSHOT, 2) \
+    ROW(names, ON_SNAPSHOT, 2) \
     ROW(source, ON_SNAPSHOT, 2) \
     ROW(triangles, ON_SNAPSHOT, 1) \
     ROW(thumbnail, ON_NOTHING, 2) \
-    ROW(describe, ON_DATABASE, 2) \
-    ROW(describe_with, ON_NOTHING, 2) \
+    ROW(describe, ON_DATABASE, 3) \
+    ROW(describe_with, ON_NOTHING, 3) \
+    ROW(describe_text, ON_DATABASE, 2) \
     ROW(load, ON_SNAPSHOT, 2) \
     ROW(facts, ON_NOTHING, 1) \
     ROW(values, ON_NOTHING, 3) \
+    ROW(vectors, ON_NOTHING, 2) \
     ROW(picture, ON_NOTHING, 2) \
     ROW(encode, ON_NOTHING, 2) \
     ROW(decode, ON_NOTHING, 1) \
     ROW(search, ON_SNAPSHOT, 2) \
     ROW(search_batch, ON_SNAPSHOT, 2) \
+    ROW(identify, ON_SNAPSHOT, 2) \
+    ROW(evaluate, ON_SNAPSHOT, 2) \
     ROW(duplicates, ON_SNAPSHOT, 1)
 // clang-format on
 
 #define DECLARE_FUNCTION(name, on, count)                                                          \
     PyObject *native_##name(call *self, PyObject *const *given);
 FUNCTIONS(DECLARE_FUNCTION)
+
+/* A callback of the library, which adds a Problem to the reports of the call in `context`. */
+pvdb_damage_report report_problem;
+
+/* Around a call of the library that adds `count` objects. It leaves an outcome or an exception for
+ * each in the call's reports, and `bulk_return` fails only if it broke off. */
+pvdb_bulk_options bulk_options(const call *self, bool dry_run);
+bool bulk_return(call *self, pvdb_status status, size_t count);
 
 static inline PyObject *none_if(bool done)
 {

@@ -15,15 +15,6 @@ PyObject *native_add(call *self, PyObject *const *given)
     return outcome_new(&outcome);
 }
 
-static bool addition_read(pvdb_addition *out, call *self, PyObject *value)
-{
-    PyObject *name, *inputs, *attributes;
-    return PyArg_ParseTuple(value, "OOO", &name, &inputs, &attributes) &&
-           name_read(&out->name, self, name) &&
-           inputs_read(&out->inputs, &out->input_count, self, inputs) &&
-           attributes_read(&out->options.attributes, self, attributes);
-}
-
 static void report_addition(void *context, UNUSED size_t index, const pvdb_outcome *outcome,
                             pvdb_status status, const char *message)
 {
@@ -34,14 +25,13 @@ static void report_addition(void *context, UNUSED size_t index, const pvdb_outco
                     call_report(self, outcome ? outcome_new(outcome) : error_new(status, message)));
 }
 
-/* Runs the additions, and leaves an outcome or an exception for each in the call's reports. Fails
- * only if the library broke off. */
-static bool add_all(call *self, const pvdb_addition *additions, size_t count, bool dry_run)
+pvdb_bulk_options bulk_options(const call *self, bool dry_run)
 {
-    if (!call_leave(self))
-        return false;
-    const pvdb_bulk_options options = {self->work, report_addition, .dry_run = dry_run};
-    const pvdb_status status = pvdb_add_many(self->db, additions, count, &options);
+    return (pvdb_bulk_options){self->work, report_addition, .dry_run = dry_run};
+}
+
+bool bulk_return(call *self, pvdb_status status, size_t count)
+{
     if (!call_return(self, PVDB_OK))
         return false;
     const size_t reported = self->reports ? (size_t)PyList_Size(self->reports) : 0;
@@ -87,7 +77,9 @@ PyObject *native_add_many(call *self, PyObject *const *given)
         if (!refusal || PyList_SetItem(rows, index, refusal) != 0)
             return NULL;
     }
-    if (!additions || !add_all(self, additions, count, given[3] == Py_True))
+    const pvdb_bulk_options options = bulk_options(self, given[3] == Py_True);
+    if (!additions || !call_leave(self) ||
+        !bulk_return(self, pvdb_add_many(self->db, additions, count, &options), count))
         return NULL;
     for (Py_ssize_t index = 0, next = 0; index < row_count; index++)
         if (PyTuple_Check(PyList_GetItem(rows, index)))
@@ -108,6 +100,21 @@ PyObject *native_remove(call *self, PyObject *const *given)
     const char *name;
     return none_if(name_read(&name, self, given[0]) &&
                    CALL(self, pvdb_object_remove(self->txn, name)));
+}
+
+PyObject *native_rename(call *self, PyObject *const *given)
+{
+    const char *name, *new_name;
+    return none_if(name_read(&name, self, given[0]) && name_read(&new_name, self, given[1]) &&
+                   CALL(self, pvdb_object_rename(self->txn, name, new_name)));
+}
+
+PyObject *native_remove_view(call *self, PyObject *const *given)
+{
+    const char *name;
+    uint32_t view;
+    return none_if(name_read(&name, self, given[0]) && view_read(&view, self, given[1]) &&
+                   CALL(self, pvdb_object_remove_view(self->txn, name, view)));
 }
 
 PyObject *native_get(call *self, PyObject *const *given)
@@ -132,24 +139,27 @@ static bool collect_name(void *context, const pvdb_object *object)
 }
 
 /* Most of the work is making Python's objects, so the GIL is released only to begin. */
-static PyObject *collect(call *self, PyObject *start, bool (*visit)(void *, const pvdb_object *))
+static PyObject *collect(call *self, PyObject *const *given,
+                         bool (*visit)(void *, const pvdb_object *))
 {
     const char *prefix;
-    if (!name_read(&prefix, self, start) || !CALL(self, PVDB_OK))
+    pvdb_query_options filters = {0};
+    if (!name_read(&prefix, self, given[0]) ||
+        !query_options_read(&filters, self, PVDB_FOR_SELECT, given[1]) || !CALL(self, PVDB_OK))
         return NULL;
-    const pvdb_status status = pvdb_object_list(self->txn, prefix, visit, self);
-    return !PyErr_Occurred() && (status == PVDB_OK || raise_status(status)) ? call_reports(self)
-                                                                            : NULL;
+    filters.work.progress = NULL; /* it expects the GIL to be released */
+    const pvdb_status status = pvdb_object_select(self->txn, prefix, &filters, visit, self);
+    return !PyErr_Occurred() && succeeded(status) ? call_reports(self) : NULL;
 }
 
 PyObject *native_objects(call *self, PyObject *const *given)
 {
-    return collect(self, given[0], collect_object);
+    return collect(self, given, collect_object);
 }
 
 PyObject *native_names(call *self, PyObject *const *given)
 {
-    return collect(self, given[0], collect_name);
+    return collect(self, given, collect_name);
 }
 
 PyObject *native_source(call *self, PyObject *const *given)

@@ -11,13 +11,14 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 
 // clang-format off
 #define CLASSES(ROW) \
-    ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Info) ROW(Match) ROW(MeshFacts) \
-    ROW(Object) ROW(Outcome) ROW(Problem) ROW(Stats) ROW(View)
+    ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Evaluation) ROW(Info) \
+    ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) ROW(Outcome) ROW(Problem) ROW(Scores) \
+    ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
 // clang-format on
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
 
-static PyObject *from_status, *json_loads, *metadata_key, *dimensions_key;
+static PyObject *from_status, *json_loads, *metadata_key, *source_key, *dimensions_key;
 static newfunc construct_tuple;
 
 static bool import(PyObject **out, const char *module_name, const char *name)
@@ -34,7 +35,8 @@ bool records_prepare(void)
 {
     construct_tuple = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
     metadata_key = PyUnicode_InternFromString("_metadata_json");
-    dimensions_key = metadata_key ? PyUnicode_InternFromString("dimensions") : NULL;
+    source_key = metadata_key ? PyUnicode_InternFromString("source") : NULL;
+    dimensions_key = source_key ? PyUnicode_InternFromString("dimensions") : NULL;
     return dimensions_key && CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
            import(&from_status, "pivotdb._errors", "from_status");
 }
@@ -91,8 +93,6 @@ PyObject *tuple_new(const void *items, size_t count, size_t size,
     return tuple;
 }
 
-#define TUPLE(items, count, item_new) tuple_new(items, count, sizeof *(items), item_new)
-
 /* tuple.__new__(class, members), which skips the named tuple's slow constructor. */
 static PyObject *construct(PyObject *class, PyObject *arguments)
 {
@@ -135,20 +135,22 @@ static PyObject *listed_text_new(const void *item)
 static PyObject *descriptor_new(const void *item)
 {
     const pvdb_descriptor_info *const row = item;
-    return RECORD(DescriptorInfo, "sIONN", row->name, row->version, truth(row->shape),
+    return RECORD(DescriptorInfo, "sIONNIz", row->name, row->version, truth(row->shape),
                   TUPLE(row->scales, row->scale_count, number_new),
-                  TUPLE(row->means, row->scale_count, number_new));
+                  TUPLE(row->means, row->scale_count, number_new), row->dimensions, row->metric);
 }
 
 PyObject *info_new(const pvdb_info *info)
 {
     const pvdb_settings *const settings = &info->settings;
-    return RECORD(Info, "INssIOKKKKKKK", info->format,
+    return RECORD(Info, "INssIOKKKKKKKKszNz", info->format,
                   TUPLE(info->descriptors, info->descriptor_count, descriptor_new),
                   FRAME_WORDS[settings->frame], SELECT_WORDS[settings->select], settings->pivots,
                   truth(!settings->no_sources), wide(info->fingerprint), wide(info->photo_objects),
                   wide(info->mesh_objects), wide(info->views), wide(info->sources),
-                  wide(info->file_bytes), wide(info->used_bytes));
+                  wide(info->file_bytes), wide(info->used_bytes), wide(info->vector_objects),
+                  settings->descriptors, settings->vectors, text_new(settings->model),
+                  info->model_id);
 }
 
 /* For a tuple of texts, numbers and the like, which can be in no cycle. Python sees that only for
@@ -169,9 +171,12 @@ static PyObject *view_new(const void *item)
 
 /* Sets the attributes that a match or an object has beside its tuple's members, where it has them.
  * Takes over the record. */
-static PyObject *with_extras(PyObject *record, const char *metadata, const double dimensions[3])
+static PyObject *with_extras(PyObject *record, const char *metadata, const char *source,
+                             const double dimensions[3])
 {
     if (record && metadata && !set_attribute(record, metadata_key, text_new(metadata)))
+        Py_CLEAR(record);
+    if (record && source && !set_attribute(record, source_key, text_new(source)))
         Py_CLEAR(record);
     if (record && dimensions[0] > 0 &&
         !set_attribute(record, dimensions_key,
@@ -189,17 +194,21 @@ static PyObject *mesh_new(const pvdb_mesh *mesh)
                   mesh->vertex_count, mesh->triangle_count);
 }
 
+static PyObject *metadata_new(const char *json)
+{
+    if (PyErr_Occurred())
+        return NULL;
+    return json ? PyObject_CallFunction(json_loads, "s", json) : Py_NewRef(Py_None);
+}
+
 PyObject *object_new(const pvdb_object *object)
 {
-    PyObject *const metadata = object->metadata
-                                   ? PyObject_CallFunction(json_loads, "s", object->metadata)
-                                   : Py_NewRef(Py_None);
     PyObject *const record = RECORD(
         Object, "NNNNsy#NN", text_new(object->name), text_new(object->label),
-        TUPLE(object->tags, object->tag_count, listed_text_new), metadata, KIND_WORDS[object->kind],
-        object->content.bytes, (Py_ssize_t)sizeof object->content.bytes,
+        TUPLE(object->tags, object->tag_count, listed_text_new), metadata_new(object->metadata),
+        KIND_WORDS[object->kind], object->content.bytes, (Py_ssize_t)sizeof object->content.bytes,
         untracked(TUPLE(object->views, object->view_count, view_new)), mesh_new(object->mesh));
-    return with_extras(record, NULL, object->dimensions);
+    return with_extras(record, NULL, object->source, object->dimensions);
 }
 
 PyObject *outcome_new(const pvdb_outcome *outcome)
@@ -259,7 +268,7 @@ static PyObject *match_new(const pvdb_match *match, PyObject *descriptors)
         RECORD(Match, "NdNsIINN", text_new(match->name), match->distance, text_new(match->label),
                KIND_WORDS[match->kind], match->view, match->query_view, text_new(match->view_name),
                by_name_new(descriptors, match->descriptor_distances));
-    return with_extras(record, match->metadata, match->dimensions);
+    return with_extras(record, match->metadata, match->source, match->dimensions);
 }
 
 PyObject *results_new(const pvdb_results *results)
@@ -274,11 +283,102 @@ PyObject *results_new(const pvdb_results *results)
     const pvdb_stats *const stats = &results->stats;
     PyObject *const all =
         matches ? Py_BuildValue(
-                      "NzNN", matches, results->measure ? MEASURE_WORDS[results->measure] : NULL,
+                      "NzNNO", matches, results->measure ? MEASURE_WORDS[results->measure] : NULL,
                       by_name_new(names, results->weights),
                       RECORD(Stats, "KKKKd", wide(stats->objects), wide(stats->sketched),
-                             wide(stats->compared), wide(stats->distances), stats->milliseconds))
+                             wide(stats->compared), wide(stats->distances), stats->milliseconds),
+                      truth(results->exact))
                 : NULL;
     Py_XDECREF(names);
     return all;
+}
+
+static PyObject *corner_new(const void *item)
+{
+    return tuple_new(item, 2, sizeof(double), number_new);
+}
+
+static PyObject *candidate_new(const void *item)
+{
+    const pvdb_candidate *const one = item;
+    return RECORD(Candidate, "NdNsNIININ", text_new(one->name), one->confidence,
+                  text_new(one->label), KIND_WORDS[one->kind], metadata_new(one->metadata),
+                  one->view, one->query_view, text_new(one->view_name), one->inliers,
+                  one->located ? TUPLE(one->outline, 4, corner_new) : Py_NewRef(Py_None));
+}
+
+PyObject *identification_new(const pvdb_identification *identification)
+{
+    return Py_BuildValue("NO",
+                         TUPLE(identification->candidates, identification->count, candidate_new),
+                         truth(identification->match != NULL));
+}
+
+static PyObject *scores_new(const void *item)
+{
+    const pvdb_scores *const scores = item;
+    const double *const of = scores->of;
+    return RECORD(Scores, "KddddddN", wide(scores->queries), of[PVDB_SCORE_NN],
+                  of[PVDB_SCORE_FIRST_TIER], of[PVDB_SCORE_SECOND_TIER], of[PVDB_SCORE_E],
+                  of[PVDB_SCORE_DCG], of[PVDB_SCORE_AP11],
+                  TUPLE(scores->curve, PVDB_CURVE_STEPS + 1, number_new));
+}
+
+PyObject *evaluation_new(const pvdb_evaluation *evaluation, PyObject *skipped)
+{
+    PyObject *by_class = PyDict_New();
+    for (size_t index = 0; by_class && index < evaluation->class_count; index++) {
+        PyObject *const name = text_new(evaluation->classes[index]);
+        PyObject *const scores = name ? scores_new(&evaluation->by_class[index]) : NULL;
+        if (!scores || PyDict_SetItem(by_class, name, scores) != 0)
+            Py_CLEAR(by_class);
+        Py_XDECREF(name);
+        Py_XDECREF(scores);
+    }
+    return RECORD(Evaluation, "NNN", scores_new(evaluation->overall), by_class, skipped);
+}
+
+static PyObject *note_new(const void *item)
+{
+    static const char *const words[] = {[PVDB_NOTE_OTHER] = "other",
+                                        [PVDB_NOTE_HIDDEN] = "hidden",
+                                        [PVDB_NOTE_TEXTURE] = "texture",
+                                        [PVDB_NOTE_LINK] = "link",
+                                        [PVDB_NOTE_UNMATCHED] = "unmatched",
+                                        [PVDB_NOTE_UNSUPPORTED] = "unsupported",
+                                        [PVDB_NOTE_UNREADABLE] = "unreadable",
+                                        [PVDB_NOTE_REFUSED] = "refused",
+                                        [PVDB_NOTE_UNLABELLED] = "unlabelled",
+                                        [PVDB_NOTE_NO_METADATA] = "no-metadata",
+                                        [PVDB_NOTE_UNUSED_LABEL] = "unused-label",
+                                        [PVDB_NOTE_UNUSED_METADATA] = "unused-metadata",
+                                        [PVDB_NOTE_UNUSED_COLUMN] = "unused-column",
+                                        [PVDB_NOTE_TEXT_COLUMN] = "text-column"};
+    const pvdb_note *const note = item;
+    const bool known = (size_t)note->kind < sizeof words / sizeof *words;
+    return RECORD(Note, "sNN", words[known ? note->kind : PVDB_NOTE_OTHER], text_new(note->subject),
+                  text_new(note->message));
+}
+
+PyObject *notes_new(const pvdb_collection *collection)
+{
+    return TUPLE(collection->notes, collection->note_count, note_new);
+}
+
+static PyObject *step_new(const void *item)
+{
+    static const char *const words[] = {
+        [PVDB_SYNC_ADDED] = "added",     [PVDB_SYNC_CHANGED] = "changed",
+        [PVDB_SYNC_MOVED] = "moved",     [PVDB_SYNC_UPDATED] = "updated",
+        [PVDB_SYNC_ADOPTED] = "adopted", [PVDB_SYNC_REMOVED] = "removed",
+        [PVDB_SYNC_FAILED] = "failed"};
+    const pvdb_sync_step *const step = item;
+    return RECORD(SyncStep, "sNN", words[step->action], text_new(step->name),
+                  text_new(step->detail));
+}
+
+PyObject *sync_report_new(const pvdb_sync_report *report)
+{
+    return RECORD(SyncReport, "NKN", TUPLE(report->steps, report->count, step_new),
+                  wide(report->unchanged), notes_new(report->found));
 }

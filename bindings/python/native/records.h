@@ -40,6 +40,7 @@ PyObject *bytes_new(pvdb_bytes bytes);
 /* A tuple of what `item_new` makes of each of the items, which are `size` bytes apart. */
 PyObject *tuple_new(const void *items, size_t count, size_t size,
                     PyObject *(*item_new)(const void *item));
+#define TUPLE(items, count, item_new) tuple_new(items, count, sizeof *(items), item_new)
 
 PyObject *info_new(const pvdb_info *info);
 PyObject *object_new(const pvdb_object *object);
@@ -50,7 +51,16 @@ PyObject *check_summary_new(const pvdb_check_summary *summary);
 /* A tuple of groups, each a tuple of members. */
 PyObject *duplicates_new(const pvdb_duplicates *duplicates);
 
-/* The matches, the measure, the weights and the statistics. */
+/* The matches, the measure, the weights, the statistics, and whether the answer is exact. */
 PyObject *results_new(const pvdb_results *results);
+
+/* The candidates, and whether the first is a match. */
+PyObject *identification_new(const pvdb_identification *identification);
+
+/* Takes over `skipped`. */
+PyObject *evaluation_new(const pvdb_evaluation *evaluation, PyObject *skipped);
+
+PyObject *notes_new(const pvdb_collection *collection);
+PyObject *sync_report_new(const pvdb_sync_report *report);
 
 #endif

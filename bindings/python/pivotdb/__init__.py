@@ -6,26 +6,30 @@
             print(match.name, match.distance)
 """
 from . import _native
-from ._database import Database, check, compact, import_, open
-from ._description import Description, describe
+from ._database import Added, Database, check, compact, import_, open
+from ._description import Description, describe, fetch_model
 from ._errors import (BadInputError, BusyError, ClosedError, DamagedError, Error, ExistsError,
                       IncompatibleError, InvalidError, LimitError, NotFoundError,
                       OperatingSystemError, OutOfMemoryError, ThreadError, UnsupportedError)
 from ._inputs import Input, Mesh, Source
-from ._options import Attributes, DuplicateOptions, Filters, SearchOptions, Settings, Work
-from ._records import (CheckSummary, DescriptorInfo, Duplicate, Info, Match, MeshFacts, Object,
-                       Outcome, Problem, Stats, View)
+from ._options import (Attributes, DuplicateOptions, Filters, FolderOptions, IdentifyOptions,
+                       RankingOptions, SearchOptions, Settings, Work)
+from ._records import (Candidate, CheckSummary, DescriptorInfo, Duplicate, Evaluation,
+                       Identification, Info, Match, MeshFacts, Note, Object, Outcome, Problem,
+                       Scores, Stats, SyncReport, SyncStep, View)
 from ._results import Results
 from ._transactions import Reader, Transaction
 
 __version__ = _native.version
 
 __all__ = [
-    "open", "describe", "check", "compact", "import_",
-    "Database", "Reader", "Transaction", "Description", "Results", "Input", "Mesh",
-    "Source", "Attributes", "DuplicateOptions", "Filters", "SearchOptions", "Settings", "Work",
-    "CheckSummary", "DescriptorInfo", "Duplicate", "Info", "Match", "MeshFacts", "Object",
-    "Outcome", "Problem", "Stats", "View",
+    "open", "describe", "fetch_model", "check", "compact", "import_",
+    "Database", "Reader", "Transaction", "Description", "Results", "Added", "Input", "Mesh",
+    "Source", "Attributes", "DuplicateOptions", "Filters", "FolderOptions", "IdentifyOptions",
+    "RankingOptions", "SearchOptions", "Settings", "Work",
+    "Candidate", "CheckSummary", "DescriptorInfo", "Duplicate", "Evaluation", "Identification",
+    "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Problem", "Scores", "Stats",
+    "SyncReport", "SyncStep", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",
     "IncompatibleError", "InvalidError", "LimitError", "NotFoundError", "OperatingSystemError",
     "OutOfMemoryError", "ThreadError", "UnsupportedError",

@@ -1,5 +1,6 @@
 """NumPy arrays and Pillow images as the library takes them. Neither package is imported before
 something arrives that needs it."""
+import io
 import sys
 from typing import Any
 
@@ -34,8 +35,25 @@ def array_pixels(given: Any) -> Any:
     array = numpy.asarray(given)
     if array.ndim not in (2, 3) or not array.size or array.ndim == 3 and array.shape[2] > 4:
         raise BadInputError("a picture has the shape (height, width) or (height, width, 1 to 4),"
-                            f" not {array.shape}")
+                            f" not {array.shape}"
+                            + "; vectors need a database with vectors=..." * (array.ndim == 1))
     return _eight_bits(array, "pixels")
+
+
+def vector_rows(given: Any) -> Any:
+    """A copy, as rows of float32."""
+    import numpy
+
+    array = numpy.asarray(given)
+    if array.dtype.kind not in "buif":
+        raise TypeError(f"vectors cannot be of type {array.dtype}")
+    if array.ndim not in (1, 2) or not array.size:
+        raise BadInputError("vectors have the shape (dimensions,) or (views, dimensions),"
+                            f" not {array.shape}")
+    if array.itemsize <= 4:
+        return numpy.array(array, numpy.float32, order="C", ndmin=2)
+    with numpy.errstate(over="ignore"):  # the library refuses what is too large
+        return numpy.array(array, numpy.float32, order="C", ndmin=2)
 
 
 def _with_byte_order(image: Any) -> Any:
@@ -60,6 +78,24 @@ def _deep_grey(image: Any) -> Any:
     return image.point(lambda value: value * scale + 0.5).convert("L")
 
 
+def _in_srgb(image: Any) -> Any:
+    """Applies a colour profile, as the library does to a file. One that is unusable is ignored."""
+    profile = image.info.get("icc_profile")
+    if not profile or image.mode not in ("RGB", "RGBA", "CMYK"):
+        return image
+    from PIL import ImageCms
+
+    try:
+        converted = ImageCms.profileToProfile(image, io.BytesIO(profile),
+                                              ImageCms.createProfile("sRGB"), outputMode="RGB")
+    except ImageCms.PyCMSError:
+        return image
+    assert converted is not None
+    if image.mode == "RGBA":
+        converted.putalpha(image.getchannel("A"))
+    return converted
+
+
 def image_pixels(image: Any) -> memoryview:
     from PIL import ImageOps
 
@@ -70,7 +106,8 @@ def image_pixels(image: Any) -> memoryview:
         image = _deep_grey(image)
     elif "transparency" in image.info or image.mode in ("P", "PA", "RGBa"):
         image = image.convert("RGBA")
-    elif image.mode not in _PLAIN_MODES:
+    image = _in_srgb(image)
+    if image.mode not in _PLAIN_MODES:
         image = image.convert(_GREY_MODES.get(image.mode, "RGB"))
     return memoryview(image.tobytes()).cast("B", [image.height, image.width, len(image.mode)])
 
@@ -86,14 +123,14 @@ def _triples(given: Any, what: str, kinds: str) -> Any:
     return array
 
 
-def rows_of_three(data: bytes | None, kind: str) -> Any:
+def rows_of(width: int, data: bytes | None, kind: str) -> Any:
     import numpy
 
-    return None if data is None else numpy.frombuffer(data, kind).reshape(-1, 3).copy()
+    return None if data is None else numpy.frombuffer(data, kind).reshape(-1, width).copy()
 
 
 def mesh_arrays(vertices: Any, triangles: Any, colours: Any) -> tuple[Any, ...]:
-    """The arrays are copied, so that nothing can change them after the library has checked them."""
+    """The arrays are copied, so that nothing can change them once the library has checked them."""
     import numpy
 
     positions = _triples(vertices, "vertices", "uif").astype(numpy.float64)

@@ -1,20 +1,31 @@
 """An open database, and what is done to a database by its path."""
 import builtins
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, Unpack
 
 from . import _native
-from ._description import Description
-from ._errors import DamagedError, Error, IncompatibleError, for_object
-from ._inputs import Inputs, Path, Source, is_lazy
-from ._options import (AddMode, Attributes, Name, Settings, SettingsAndWork, Work,
-                       native_attributes, native_settings)
-from ._records import CheckSummary, Outcome, Problem
+from ._description import Description, ready_settings
+from ._errors import BadInputError, DamagedError, Error, IncompatibleError, for_object, from_note
+from ._inputs import Inputs, Source, is_lazy
+from ._options import (AddMode, Attributes, Filters, FolderOptions, Name, Path, Settings,
+                       SettingsAndWork, Work, native_attributes, native_folder_options,
+                       native_settings)
+from ._records import CheckSummary, Note, Outcome, Problem, SyncReport
 from ._transactions import Reader, Transaction
 
+_MODELS = {"siglip2": "google/siglip2-base-patch16-224"}
+
+OnError = Callable[[Name, Error], object]
 Addition = tuple[Name, Source] | tuple[Name, Source, Attributes]
+
+
+class Added(dict[str, Outcome | Error]):
+    """What became of each of a folder's objects, with `notes` on the files passed over."""
+
+    notes: tuple[Note, ...] = ()
 
 
 class Database(Reader):
@@ -35,7 +46,7 @@ class Database(Reader):
         """A snapshot of the last commit, for this thread and the length of a `with` block."""
         handle = _native.begin(self._handle, False)
         try:
-            yield Reader(handle, self.path)
+            yield Reader(handle, self.path, self._target)
         finally:
             _native.close(handle)
 
@@ -44,7 +55,7 @@ class Database(Reader):
         """Waits for other writers. Commits at the end of the `with` block, unless it raises."""
         handle = _native.begin(self._handle, True)
         try:
-            yield Transaction(handle, self.path)
+            yield Transaction(handle, self.path, self._target)
             _native.commit(handle)
         finally:
             _native.close(handle)
@@ -52,13 +63,13 @@ class Database(Reader):
     def add(self, name: Name, source: Source | Description, *, mode: AddMode = "new",
             **attributes: Unpack[Attributes]) -> Outcome:
         """As `Transaction.add`. The source is described before the writer's lock is taken."""
-        description = Description(self._described(source, {}))
+        description = Description(self._described(source, "add", {}))
         with self.write() as transaction:
             return transaction.add(name, description, mode=mode, **attributes)
 
     def add_many(self, objects: Mapping[Any, Source] | Iterable[Addition], *,
                  mode: AddMode = "new", dry_run: bool = False,
-                 on_error: Callable[[Name, Error], object] | None = None,
+                 on_error: OnError | None = None,
                  **work: Unpack[Work]) -> list[Outcome | Error]:
         """Describes and adds many objects on all cores, committing as it goes.
 
@@ -67,7 +78,7 @@ class Database(Reader):
         the first is raised. Returns what became of each object, in order.
         """
         rows: Iterable[Any] = objects.items() if isinstance(objects, Mapping) else objects
-        inputs, lazy = Inputs(), is_lazy(objects)
+        inputs, lazy = Inputs(self._target), is_lazy(objects)
         names: list[Name] = []
         additions: list[_native.Addition | Exception] = []
         for row in rows:
@@ -82,6 +93,20 @@ class Database(Reader):
         outcomes = _native.add_many(self._handle, additions, mode, work, bool(dry_run))
         return _reported(names, outcomes, on_error)
 
+    def add_folder(self, *paths: Path, mode: AddMode = "new", dry_run: bool = False,
+                   on_error: OnError | None = None, **options: Unpack[FolderOptions]) -> Added:
+        """Adds the objects in folders and files, and names them, as `pivotdb add` does. Failures,
+        also of files that cannot be read, are treated as in `add_many`."""
+        names, outcomes, notes, hint = _native.add_folder(
+            self._handle, paths, {**native_folder_options(options), "mode": mode}, bool(dry_run))
+        if hint:
+            warnings.warn(hint, stacklevel=2)
+        unread = {note.subject: error for note in notes if (error := from_note(note))}
+        _reported([*names, *unread], [*outcomes, *unread.values()], on_error)
+        added = Added(zip(names, outcomes))
+        added.notes = notes
+        return added
+
     def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
         """As `Transaction.update`."""
         with self.write() as transaction:
@@ -92,6 +117,21 @@ class Database(Reader):
         with self.write() as transaction:
             transaction.remove(name)
 
+    def remove_many(self, prefix: Name = "", **filters: Unpack[Filters]) -> list[str]:
+        """As `Transaction.remove_many`."""
+        with self.write() as transaction:
+            return transaction.remove_many(prefix, **filters)
+
+    def remove_view(self, name: Name, view: int) -> None:
+        """As `Transaction.remove_view`."""
+        with self.write() as transaction:
+            transaction.remove_view(name, view)
+
+    def rename(self, name: Name, new_name: Name) -> None:
+        """As `Transaction.rename`."""
+        with self.write() as transaction:
+            transaction.rename(name, new_name)
+
     def __delitem__(self, name: Name) -> None:
         self.remove(name)
 
@@ -100,17 +140,18 @@ class Database(Reader):
         with self.write() as transaction:
             transaction.calibrate(**work)
 
-    def reindex(self, *, drop_damaged: bool = False,
+    def reindex(self, *, drop_damaged: bool = False, drop_descriptors: bool = False,
                 **settings: Unpack[SettingsAndWork]) -> list[Problem]:
-        """Builds the index anew, changing the settings that are given, all but `keep_sources`.
-        Returns the objects that `drop_damaged` removed."""
-        if "keep_sources" in settings:
-            raise TypeError("keep_sources cannot be changed")
-        given = _given(settings)
+        """Builds the index anew, changing the settings that are given; `model=""` removes the
+        model. Without sources, leaving a descriptor out loses it for good, and needs
+        `drop_descriptors`. Returns the objects that `drop_damaged` removed."""
+        for fixed in {"keep_sources", "vectors"} & settings.keys():
+            raise TypeError(f"{fixed} cannot be changed")
+        given = ready_settings(settings)
         # A database that is too damaged to tell its settings can still be repaired with them.
         kept = self._settings() if given.keys() - Work.__optional_keys__ else None
-        return _native.reindex(self._handle, {**(kept or {}), **given}, kept is not None,
-                               bool(drop_damaged))
+        return _native.reindex(self._handle, {**(kept or {}), "model": None, **given},
+                               kept is not None, bool(drop_damaged), bool(drop_descriptors))
 
     def backup(self, path: Path) -> None:
         """Copies the last commit to a new database. Writers need not stop."""
@@ -118,35 +159,41 @@ class Database(Reader):
 
     def _settings(self) -> dict[str, Any]:
         info = self.info()
-        return {"descriptors": ",".join(row.name for row in info.descriptors), "frame": info.frame,
-                "select": info.select, "pivots": info.pivots, "keep_sources": info.keep_sources}
+        return {"descriptors": info.descriptor_names, "frame": info.frame, "select": info.select,
+                "pivots": info.pivots, "keep_sources": info.keep_sources, "vectors": info.vectors,
+                "model": info.model}
 
     def _require(self, wanted: Mapping[str, Any]) -> None:
         own = self._settings()
         for key in wanted.keys() & own.keys():
-            if not (_words(wanted[key]) <= _words(own[key]) if key == "descriptors"
-                    else wanted[key] == own[key]):
-                raise IncompatibleError(f"the database has {key}={own[key]!r},"
-                                        f" not {wanted[key]!r}")
+            if not _satisfies(key, own[key], wanted[key]):
+                raise IncompatibleError(
+                    f"the database has {key}={own[key]!r}, not {wanted[key]!r}"
+                    + f"; call reindex(model={wanted[key]!r})" * (key == "model"))
 
 
-def _words(names: str) -> set[str]:
-    return set(names.replace(",", " ").split())
+def _words(names: str | None) -> set[str]:
+    return {word.removesuffix(":cosine") for word in (names or "").replace(",", " ").split()}
 
 
-def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in native_settings(settings).items() if value is not None}
+def _satisfies(key: str, own: Any, wanted: Any) -> bool:
+    if key in ("descriptors", "vectors"):
+        return _words(wanted) <= _words(own)
+    if key == "model":
+        return own in (os.fspath(wanted) or None, os.path.realpath(wanted),
+                       _MODELS.get(wanted, wanted))
+    return bool(wanted == own)
 
 
 def _reported(names: list[Any], outcomes: list[Any],
-              on_error: Callable[[Name, Error], object] | None) -> list[Outcome | Error]:
+              on_error: OnError | None) -> list[Outcome | Error]:
     """Hands each failure among the outcomes to `on_error`, or raises the first."""
     failed = [place for place, outcome in enumerate(outcomes) if isinstance(outcome, Exception)]
     for place in failed:
         outcomes[place] = error = for_object(names[place], outcomes[place])
         if on_error is None:
-            error.add_note(f"{names[place]!r} is the first of {len(failed)} that failed; the other"
-                           f" {len(outcomes) - len(failed)} succeeded.")
+            error.add_note(f"{names[place]!r} is the first of {len(failed)} that failed; the rest"
+                           " succeeded.")
             raise error
         on_error(names[place], error)
     return outcomes
@@ -156,7 +203,8 @@ def open(path: Path, mode: Literal["r", "w", "c", "x"] = "c",
          **settings: Unpack[Settings]) -> Database:
     """Opens a database: "r" to read, "w" to write, "c" to create it too if there is none, and "x"
     only to create it. An existing database must have the settings that are given."""
-    given = _given(settings)
+    creating = mode in ("c", "x") and not os.path.exists(path)
+    given = (ready_settings if creating else native_settings)(settings)
     database = Database(_native.open(path, mode, given), os.path.realpath(os.fsdecode(path)))
     try:
         if given:

@@ -1,10 +1,11 @@
 """The descriptors of one object or query."""
-from collections.abc import Callable
-from typing import Unpack
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
 
 from . import _native
-from ._inputs import Inputs, Source
-from ._options import SettingsAndWork, native_settings
+from ._arrays import rows_of
+from ._inputs import Inputs, Source, Target
+from ._options import Path, Purpose, SettingsAndWork, Work, native_settings
 from ._records import Kind
 
 
@@ -29,6 +30,12 @@ class Description:
         """One view's values, in the order of the descriptor's specification."""
         return _native.values(self._capsule, descriptor, view)
 
+    def vectors(self, name: str | None = None) -> Any:
+        """The vectors that were given under this name, or those of "model", as a NumPy array of
+        float32 with a row for each view. The name may be left out if there is only one."""
+        values, dimensions = _native.vectors(self._capsule, name)
+        return rows_of(dimensions, values, "float32")
+
     def source(self, view: int = 0) -> bytes:
         """A view as a PNG or JPEG file."""
         return _native.picture(self._capsule, view)
@@ -48,6 +55,23 @@ class Description:
         return f"<pivotdb.Description kind={self.kind!r} views={self.views}>"
 
 
-def describe(source: Source, **settings: Unpack[SettingsAndWork]) -> Description:
-    """Describes one mesh, or the pictures of one object, without a database."""
-    return Description(_native.describe_with(Inputs().of(source), native_settings(settings)))
+def fetch_model(model: Path, **work: Unpack[Work]) -> None:
+    """Downloads a model by its name, unless it is in the cache. `progress` counts bytes. Every call
+    that is given a `model` does this first."""
+    _native.fetch_model(model, work)
+
+
+def ready_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings for the library, with their model fetched."""
+    native = native_settings(settings)
+    if native.get("model"):
+        fetch_model(native["model"], progress=native.get("progress"))
+    return native
+
+
+def describe(source: Source, *, purpose: Purpose = "add",
+             **settings: Unpack[SettingsAndWork]) -> Description:
+    """Describes one object or query without a database."""
+    native = ready_settings(settings)
+    inputs = Inputs(Target(None, native.get("vectors"))).of(source)
+    return Description(_native.describe_with(inputs, purpose, native))

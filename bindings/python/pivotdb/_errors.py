@@ -1,7 +1,7 @@
 """The exceptions: one for each status of the C library, and two for misuse of a handle."""
 from collections.abc import Sequence
 
-from ._records import Problem
+from ._records import Note, Problem
 
 
 class Error(Exception):
@@ -76,6 +76,13 @@ _BY_STATUS = dict(enumerate(
 
 def from_status(status: int, message: str) -> Error:
     return _BY_STATUS.get(status, Error)(message)
+
+
+def from_note(note: Note) -> Error | None:
+    """The error that a note on a folder's file or object stands for, if any."""
+    kind = {"unsupported": UnsupportedError, "unreadable": OperatingSystemError,
+            "refused": BadInputError}.get(note.kind)
+    return kind(note.message) if kind else None
 
 
 def for_object(name: object, failure: Exception) -> Error:

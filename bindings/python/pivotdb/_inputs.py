@@ -1,14 +1,18 @@
 """What objects and queries are made from, and its form for the C library."""
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Protocol, Union
+from functools import cached_property
+from numbers import Number
+from typing import Any, Protocol
 
-from . import _arrays
-from ._options import Name
+from . import _arrays, _native
+from ._errors import BadInputError, from_note
+from ._options import Name, Path
 
-Path = Union[str, "os.PathLike[str]", "os.PathLike[bytes]"]
+# A pvdb_input, as a dict of its members.
+NativeInput = Mapping[str, Any]
 
 
 class Array(Protocol):
@@ -62,8 +66,12 @@ class Input:
     root: Path | None = None
 
 
-# One mesh, one picture, or the pictures of one object.
-Source = Content | Input | Iterable[Content | Input]
+# A row for each view, or one for all; in a dict, under the names of the database's vectors.
+Rows = Array | Sequence[float] | Sequence[Sequence[float]]
+Vectors = Rows | Mapping[str, Rows]
+
+# One mesh, one picture, or the pictures of one object; and its vectors, if the database has any.
+Source = Content | Input | Vectors | Iterable[Content | Input | Vectors]
 
 
 def _is_list_of_inputs(array: Any) -> bool:
@@ -73,18 +81,8 @@ def _is_list_of_inputs(array: Any) -> bool:
 
 
 def is_lazy(items: object) -> bool:
-    """Whether iterating may run code that reuses an earlier item's memory, as video capture does."""
+    """Whether iterating may reuse an earlier item's memory, as video capture does."""
     return type(items) not in (list, tuple, dict) and not hasattr(items, "__array__")
-
-
-def require_batch(queries: Any) -> None:
-    """Refuses one query in place of many: a picture would iterate as its rows, a file as lines."""
-    shape = getattr(queries, "shape", None) or ()
-    is_picture = len(shape) == 2 or len(shape) == 3 and shape[2] <= 4
-    if (is_picture and getattr(getattr(queries, "dtype", None), "kind", "") not in ("O", "U")
-            or isinstance(queries, (str, bytes, bytearray, Mapping)) or hasattr(queries, "read")
-            or not isinstance(queries, Iterable)):
-        raise TypeError("queries must be a list of queries, not one query")
 
 
 def _file_input(file: Any) -> dict[str, Any]:
@@ -94,21 +92,18 @@ def _file_input(file: Any) -> dict[str, Any]:
     data = None if isinstance(file, io.TextIOBase) else file.read()
     if not isinstance(data, (bytes, bytearray)):
         raise TypeError('a file must be open for reading bytes, as with mode "rb"')
-    name = getattr(file, "name", None)
-    return {"bytes": data, "name": os.path.basename(name) if isinstance(name, (str, bytes)) else None}
+    path = getattr(file, "name", None)
+    name = os.path.basename(path) if isinstance(path, (str, bytes)) else None
+    return {"bytes": data, "name": name}
 
 
-def _native_input(item: Any) -> dict[str, Any] | None:
-    """None if the item is not one picture or mesh."""
+def _picture_or_mesh(item: Any) -> dict[str, Any] | None:
     if isinstance(item, (str, os.PathLike)):
         return {"path": os.fspath(item)}
     if isinstance(item, (bytes, bytearray)):
         return {"bytes": item}
     if isinstance(item, memoryview):
         return {"bytes" if item.ndim == 1 else "pixels": item}
-    if isinstance(item, Input):
-        native = {**_required_input(item.content), "root": item.root}
-        return native if item.name is None else {**native, "name": item.name}
     if isinstance(item, Mesh):
         return {"mesh": _arrays.mesh_arrays(item.vertices, item.triangles, item.colours)}
     if hasattr(item, "getbands"):
@@ -122,12 +117,53 @@ def _native_input(item: Any) -> dict[str, Any] | None:
     return None
 
 
-def _required_input(item: object) -> dict[str, Any]:
-    native = _native_input(item)
-    if native is None:
-        raise TypeError("expected a path, bytes, an open file, a picture as an array or an image,"
-                        f" or a mesh, not {type(item).__name__}")
-    return native
+def _is_row(item: Any) -> bool:
+    if isinstance(item, (list, tuple)):
+        return bool(item) and isinstance(item[0], Number)
+    return hasattr(item, "__array__") and getattr(item, "ndim", 0) == 1 \
+        and not _is_list_of_inputs(item)
+
+
+def is_folder(item: object) -> bool:
+    return isinstance(item, (str, os.PathLike)) and os.path.isdir(item)
+
+
+class Target:
+    """The open database that inputs are meant for, or settings in its place."""
+
+    def __init__(self, database: "_native.Handle | None", vectors: str | None = None) -> None:
+        self.database = database
+        self._vectors = vectors
+
+    @cached_property
+    def widths(self) -> set[str]:
+        """The dimensions of its named vectors, which never change."""
+        vectors = _native.info(self.database).vectors if self.database else self._vectors
+        return {part for one in (vectors or "").split(",") for part in one.split(":")[1:2]}
+
+    def takes_as_vectors(self, item: Any) -> bool:
+        """An array of two dimensions might also be a grey picture. It is one if it holds integers,
+        in rows that are as long as no vector."""
+        if hasattr(item, "__array__") and getattr(item, "ndim", 0) == 2:
+            return bool(self.widths) and ("float" in str(getattr(item, "dtype", "float"))
+                                          or str(item.shape[1]) in self.widths)
+        return (_is_row(item) or isinstance(item, (list, tuple)) and bool(item) and _is_row(item[0])
+                ) and bool(self.widths)
+
+    def collect(self, path: Path, **options: Any) -> "_native.Collection":
+        if self.database:
+            return _native.collect(self.database, [path], options)
+        return _native.collect_without([path], options)
+
+    def require_batch(self, queries: Any) -> None:
+        """Refuses one query in place of many: a picture would iterate as rows, a file as lines."""
+        shape: Sequence[int] = getattr(queries, "shape", None) or ()
+        is_picture = (len(shape) == 2 and not self.takes_as_vectors(queries)
+                      or len(shape) == 3 and shape[2] <= 4 and str(shape[2]) not in self.widths)
+        if (is_picture and getattr(getattr(queries, "dtype", None), "kind", "") not in ("O", "U")
+                or isinstance(queries, (str, bytes, bytearray, Mapping)) or hasattr(queries, "read")
+                or not isinstance(queries, Iterable) or _is_row(queries)):
+            raise TypeError("queries must be a list of queries, not one query")
 
 
 class Inputs:
@@ -137,19 +173,50 @@ class Inputs:
     at once, and a file that it rewrites between two items is refused.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target) -> None:
+        self._target = target
         self._files: dict[str | bytes, tuple[int, int, int]] = {}
 
-    def of(self, source: Source, lazy: bool = False) -> list[dict[str, Any]]:
-        single = _native_input(source)
-        if single is not None:
-            return [self._kept(single) if lazy else single]
-        # A dict would iterate too, as its keys.
-        if not isinstance(source, Iterable) or isinstance(source, Mapping):
-            return [_required_input(source)]
-        if lazy or is_lazy(source):
-            return [self._kept(_required_input(item)) for item in source]
-        return [_required_input(item) for item in source]
+    def of(self, source: Any, lazy: bool = False) -> list[NativeInput]:
+        """`lazy` says that the source itself came from a generator."""
+        if is_folder(source):
+            return self._of_folder(source)
+        if (whole := self.of_item(source, lazy)) is not None:
+            return whole
+        if not isinstance(source, Iterable):
+            return self._required(source, lazy)
+        lazy = lazy or is_lazy(source)
+        return [native for item in source for native in self._required(item, lazy)]
+
+    def of_item(self, item: Any, lazy: bool = False) -> list[NativeInput] | None:
+        """None unless the item is one picture, one mesh, or vectors."""
+        if isinstance(item, Input):
+            named = {} if item.name is None else {"name": item.name}
+            return [{**native, "root": item.root, **named}
+                    for native in self._required(item.content, lazy)]
+        if self._target.takes_as_vectors(item):
+            return [{"vectors": _arrays.vector_rows(item)}]
+        if isinstance(item, Mapping):
+            return [{"vectors": _arrays.vector_rows(rows), "name": name}
+                    for name, rows in item.items()]
+        native = _picture_or_mesh(item)
+        return None if native is None else [self._kept(native) if lazy else native]
+
+    def _required(self, item: object, lazy: bool) -> list[NativeInput]:
+        natives = self.of_item(item, lazy)
+        if natives is None:
+            raise TypeError("expected a path, bytes, an open file, a picture as an array or an"
+                            f" image, a mesh, or vectors, not {type(item).__name__}")
+        return natives
+
+    def _of_folder(self, folder: Path) -> list[NativeInput]:
+        """All of the folder's pictures, or none."""
+        objects, notes = self._target.collect(folder, name="folder")
+        for error in filter(None, map(from_note, notes)):
+            raise error
+        if not objects:
+            raise BadInputError(f"{os.fsdecode(folder)} is a folder with no picture or mesh")
+        return [native for _, inputs in objects for native in inputs]
 
     def _kept(self, native: dict[str, Any]) -> dict[str, Any]:
         if "bytes" in native:

@@ -1,11 +1,14 @@
 """The keyword arguments that several calls share, and their form for the C library."""
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Union
 
 from ._records import Frame, Kind, Measure, Select
 
 Name = str | bytes
+Path = Union[str, "os.PathLike[str]", "os.PathLike[bytes]"]
+Purpose = Literal["add", "search", "identify"]
 AddMode = Literal["new", "replace", "append"]
 
 
@@ -24,6 +27,9 @@ class Settings(TypedDict, total=False):
     select: Select | None
     pivots: int | None
     keep_sources: bool | None
+    # As "clip:512,points:3:l2" or {"clip": 512, "points": (3, "l2")}.
+    vectors: str | Iterable[str] | Mapping[str, int | tuple[int, str]] | None
+    model: Path | None
 
 
 class SettingsAndWork(Settings, Work, total=False):
@@ -36,6 +42,17 @@ class Attributes(TypedDict, total=False):
     label: Name | None
     tags: Iterable[Name] | None
     metadata: Any
+
+
+class FolderOptions(Attributes, Work, total=False):
+    """How files become named objects, as the options of `pivotdb add` with these names."""
+
+    name: Name | None
+    group: str | None
+    each: bool
+    label_by_folder: bool
+    labels: Path | None
+    meta_csv: Path | None
 
 
 class Filters(TypedDict, total=False):
@@ -56,10 +73,11 @@ class DuplicateOptions(Filters, Work, total=False):
     scan: bool
 
 
-class SearchOptions(DuplicateOptions, total=False):
-    """With those above, the members of pvdb_query_options."""
+class RankingOptions(Filters, Work, total=False):
+    """How objects are ranked. The library's table of query options has the same names."""
 
-    k: int | None
+    weights: str | Mapping[str, float] | None
+    scan: bool
     measure: Measure | None
     pivots_only: bool
     by_view: bool
@@ -67,14 +85,32 @@ class SearchOptions(DuplicateOptions, total=False):
     adaptive_power: float | None
     adaptive_depth: int | None
     rerank: bool
+
+
+class SearchOptions(RankingOptions, total=False):
+    k: int | None
+    radius: float | None
     brief: bool
+    recall: float | None
+
+
+class IdentifyOptions(Filters, Work, total=False):
+    k: int | None
+
+
+def _vector_spelling(name: str, shape: Any) -> str:
+    return ":".join(map(str, [name, *shape] if isinstance(shape, (tuple, list)) else [name, shape]))
 
 
 def native_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    names = settings.get("descriptors")
-    if names is None or isinstance(names, str):
-        return dict(settings)
-    return {**settings, "descriptors": ",".join(names)}
+    """Those that are given, with each list as one string."""
+    native = {key: value for key, value in settings.items() if value is not None}
+    if isinstance(vectors := native.get("vectors"), Mapping):
+        native["vectors"] = [_vector_spelling(*item) for item in vectors.items()]
+    for key in "descriptors", "vectors":
+        if isinstance(native.get(key), Iterable) and not isinstance(native[key], str):
+            native[key] = ",".join(native[key])
+    return native
 
 
 def _plain(value: Any) -> Any:
@@ -102,6 +138,12 @@ def native_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
         elif key == "tags" and not isinstance(value, (str, bytes)):
             native[key] = tuple(value)
     return native
+
+
+def native_folder_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    attributes = {key: options[key] for key in options.keys() & _CLEARED.keys()}
+    return {**{key: options[key] for key in options.keys() - attributes.keys()},
+            "attributes": native_attributes(attributes)}
 
 
 def native_search(options: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -26,10 +26,12 @@ class Match(_MatchMembers):
     `descriptor_distances` are between those, in each descriptor's own units. A brief search
     leaves all four out.
 
-    `metadata` and a mesh's `dimensions`, largest first, are attributes beside the tuple's members.
+    `metadata`, and `dimensions` and `source` as in Object, are attributes beside the tuple's
+    members.
     """
 
     dimensions: Dimensions | None = None
+    source: str | None = None
     _metadata_json = "null"
 
     @cached_property
@@ -46,6 +48,77 @@ class Stats(NamedTuple):
     compared: int
     distances: int
     milliseconds: float
+
+
+class Candidate(NamedTuple):
+    """A stored object that a picture may show, with the probability that it does. `view` and
+    `query_view` agree best, in `inliers` keypoints. `outline` is where that view lies in the
+    picture: x and y of its corners, clockwise from the top left, as shares of width and height."""
+
+    name: str
+    confidence: float
+    label: str | None
+    kind: Kind
+    metadata: Any
+    view: int
+    query_view: int
+    view_name: str | None
+    inliers: int
+    outline: tuple[tuple[float, float], ...] | None
+
+
+class Identification(NamedTuple):
+    """`match` is the first of the `candidates`, or None for "not in the database". `path` is that
+    of the picture, if it is one file. One of many pictures that cannot be read has an `error`."""
+
+    match: Candidate | None
+    candidates: tuple[Candidate, ...]
+    path: str | None = None
+    error: Exception | None = None
+
+
+class Scores(NamedTuple):
+    """The Princeton Shape Benchmark's scores, as means over the queries from 0 to 1. `curve` is the
+    precision at each twentieth of recall."""
+
+    queries: int
+    nn: float
+    first_tier: float
+    second_tier: float
+    e: float
+    dcg: float
+    ap11: float
+    curve: tuple[float, ...]
+
+
+class Evaluation(NamedTuple):
+    overall: Scores
+    by_class: dict[str, Scores]
+    skipped: list["Problem"]
+
+
+class Note(NamedTuple):
+    """A file that was passed over, or a remark on an object or on a row or column of a CSV file."""
+
+    kind: Literal["other", "hidden", "texture", "link", "unmatched", "unsupported", "unreadable",
+                  "refused", "unlabelled", "no-metadata", "unused-label", "unused-metadata",
+                  "unused-column", "text-column"]
+    subject: str
+    message: str | None
+
+
+class SyncStep(NamedTuple):
+    """`detail` is the old name of a moved object, or the cause of a failure."""
+
+    action: Literal["added", "changed", "moved", "updated", "adopted", "removed", "failed"]
+    name: str
+    detail: str | None
+
+
+class SyncReport(NamedTuple):
+    steps: tuple[SyncStep, ...]
+    unchanged: int
+    notes: tuple[Note, ...]
 
 
 class Duplicate(NamedTuple):
@@ -93,10 +166,12 @@ class _ObjectMembers(NamedTuple):
 class Object(_ObjectMembers):
     """A stored object. `content` is equal for objects that were made from the same bytes.
 
-    A mesh's `dimensions`, largest first, are an attribute beside the tuple's members.
+    Two attributes stand beside the tuple's members: a mesh's `dimensions`, largest first, and the
+    `source`, which is the path of the file or folder that `add_folder` or `sync` found it in.
     """
 
     dimensions: Dimensions | None = None
+    source: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -108,17 +183,21 @@ class Outcome(NamedTuple):
 
 
 class DescriptorInfo(NamedTuple):
-    """`shape` is true if it describes a whole mesh. There is a scale and a mean for each level."""
+    """`shape` is true if it describes a whole mesh. There is a scale and a mean for each level.
+    Only vectors have `dimensions` and a `metric`."""
 
     name: str
     version: int
     shape: bool
     scales: tuple[float, ...]
     means: tuple[float, ...]
+    dimensions: int
+    metric: Literal["cosine", "l2"] | None
 
 
 class Info(NamedTuple):
-    """Distances from two databases compare exactly when their fingerprints are equal."""
+    """Distances from two databases compare exactly when their fingerprints are equal.
+    `descriptor_names`, `vectors` and `model` are as `open` takes them."""
 
     format: int
     descriptors: tuple[DescriptorInfo, ...]
@@ -133,10 +212,15 @@ class Info(NamedTuple):
     sources: int
     file_bytes: int
     used_bytes: int
+    vector_objects: int
+    descriptor_names: str
+    vectors: str | None
+    model: str | None
+    model_id: str | None
 
 
 class Problem(NamedTuple):
-    """A piece of damage, with the name of the object that it affects, if any."""
+    """A piece of damage, or something left out, with the name of what it affects, if any."""
 
     name: str | None
     message: str

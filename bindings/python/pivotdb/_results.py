@@ -11,15 +11,17 @@ _SIDE = 128
 
 
 class Results(list[Match]):
-    """The matches, nearest first. `measure` is None if views were ranked."""
+    """The matches, nearest first. `measure` is None if views were ranked, and `exact` is false
+    if a `recall` below 1 was asked for."""
 
-    __slots__ = ("measure", "weights", "stats", "_path")
+    __slots__ = ("measure", "weights", "stats", "exact", "_path")
     measure: Measure | None
     weights: dict[str, float]
     stats: Stats
+    exact: bool
 
     def __init__(self, answer: "_native.Answer", path: str) -> None:
-        self[:], self.measure, self.weights, self.stats = answer
+        self[:], self.measure, self.weights, self.stats, self.exact = answer
         self._path = path
 
     def _repr_html_(self) -> str:

@@ -1,49 +1,127 @@
 """Reading, which a database and its transactions have in common, and changing objects."""
 import os
-from collections.abc import Iterable, Iterator
-from typing import Unpack
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, Unpack, overload
 
 from . import _native
-from ._arrays import rows_of_three
+from ._arrays import rows_of
+from ._batches import Query, describe_each
 from ._description import Description
-from ._errors import ExistsError, NotFoundError
-from ._inputs import Inputs, Mesh, Path, Source, require_batch
-from ._options import (AddMode, Attributes, DuplicateOptions, Name, SearchOptions, Work,
-                       native_attributes, native_search)
-from ._records import Duplicate, Info, Object, Outcome
+from ._errors import ExistsError, InvalidError, NotFoundError, from_note
+from ._inputs import Array, Content, File, Image, Input, Inputs, Mesh, Source, Target, is_folder
+from ._options import (AddMode, Attributes, DuplicateOptions, Filters, IdentifyOptions, Name, Path,
+                       Purpose, RankingOptions, SearchOptions, Work, native_attributes,
+                       native_search)
+from ._records import Duplicate, Evaluation, Identification, Info, Object, Outcome, Problem
 from ._results import Results
 
 
 class Reader:
     """A snapshot, a write transaction, or a database, which takes a snapshot for each call."""
 
-    def __init__(self, handle: "_native.Handle", path: str) -> None:
+    def __init__(self, handle: "_native.Handle", path: str, target: Target | None = None) -> None:
         self._handle = handle
+        self._target = target or Target(handle)
         self.path = path
 
-    def search(self, query: Source | Description, **options: Unpack[SearchOptions]) -> Results:
-        """The stored objects nearest to a mesh, to pictures of one object, or to a description.
+    def search(self, query: Source | Description | None = None, *, text: str | None = None,
+               **options: Unpack[SearchOptions]) -> Results:
+        """The stored objects nearest to a mesh, to pictures of one object, to vectors or to a
+        description; or, if the database has a model, to a few words of `text`.
 
         By default the k=10 nearest; with a `radius`, all within it. `SearchOptions` lists the rest.
         """
-        capsule = self._described(query, options)
+        if text is None:
+            capsule = self._described(query, "search", options)
+        elif query is None:
+            capsule = self.describe_text(text, threads=options.get("threads"))._capsule
+        else:
+            raise TypeError("text is a query by itself")
         return Results(_native.search(self._handle, capsule, native_search(options)), self.path)
 
-    def search_batch(self, queries: Iterable[Source | Description],
+    def search_batch(self, queries: Iterable[Source | Description] | Array,
                      **options: Unpack[SearchOptions]) -> list[Results]:
-        """What `search` gives for each query, sharing passes over the index among them."""
-        require_batch(queries)
-        capsules = [self._described(query, options) for query in queries]
+        """What `search` gives for each query, sharing passes over the index among them. Each row of
+        an array of vectors is a query."""
+        self._target.require_batch(queries)
+        inputs = Inputs(self._target)
+        natives = (_query(inputs, query) for query in queries)  # type: ignore[union-attr]
+        capsules = []
+        for some in self._describe_each(natives, "search", options):
+            for described in some:
+                if isinstance(described, Exception):
+                    raise described
+                capsules.append(described)
         answers = _native.search_batch(self._handle, capsules, native_search(options))
         return [Results(answer, self.path) for answer in answers]
+
+    @overload
+    def identify(self, pictures: Source | Description, *, together: Literal[True],
+                 **options: Unpack[IdentifyOptions]) -> Identification: ...
+
+    @overload
+    def identify(self, pictures: bytes | File | Image | Input | Description, *,
+                 together: bool = False, **options: Unpack[IdentifyOptions]) -> Identification: ...
+
+    @overload
+    def identify(self, pictures: Content | Iterable[Source | Description], *,
+                 together: bool = False, **options: Unpack[IdentifyOptions]) -> Any: ...
+
+    def identify(self, pictures: Any, *, together: bool = False,
+                 **options: Unpack[IdentifyOptions]) -> Identification | list[Identification]:
+        """Tells which stored object a picture shows, or that it is not in the database.
+
+        A folder or a list gives a list with an answer for each picture, where one that cannot be
+        read has an `error`. With `together`, they all show one object and get one answer.
+        """
+        inputs = Inputs(self._target)
+        if isinstance(pictures, Description):
+            return self._identified([pictures._capsule], [None], options)[0]
+        if together:
+            one = inputs.of(pictures)
+        elif is_folder(pictures):
+            objects, _ = self._target.collect(pictures, each=True, queries=True)
+            return self._identify_each((list(natives) for _, natives in objects), options)
+        elif (item := inputs.of_item(pictures)) is not None or not isinstance(pictures, Iterable):
+            one = item or inputs.of(pictures)
+        else:
+            return self._identify_each((_query(inputs, picture) for picture in pictures), options)
+        capsule = _native.describe(self._handle, one, "identify", _threads(options))
+        return self._identified([capsule], [_path(one)], options)[0]
 
     def duplicates(self, **options: Unpack[DuplicateOptions]) -> list[tuple[Duplicate, ...]]:
         """Groups of objects that a chain of steps within the radius joins, in order of names."""
         return list(_native.duplicates(self._handle, native_search(options)))
 
-    def describe(self, source: Source, **work: Unpack[Work]) -> Description:
-        """Describes one mesh, or the pictures of one object, as this database would store them."""
-        return Description(_native.describe(self._handle, Inputs().of(source), work))
+    def evaluate(self, pictures: Path | Mapping[Any, Source] | None = None,
+                 **options: Unpack[RankingOptions]) -> Evaluation:
+        """Scores searches: each labelled object asks for the others with its label. Or each of the
+        `pictures` asks for its own object, which its folder or its key in a dict names."""
+        unread: list[Problem] = []
+        rows: list[_native.Addition] = []
+        if isinstance(pictures, Mapping):
+            rows = [(name, Inputs(self._target).of(pictures[name]), {}) for name in pictures]
+        elif pictures is not None:
+            objects, notes = self._target.collect(pictures)
+            rows = [(name, natives, {}) for name, natives in objects]
+            unread = [Problem(note.subject, note.message or "")
+                      for note in notes if from_note(note)]
+        if pictures is not None and not rows:
+            raise NotFoundError("there are no pictures to score")
+        evaluation = _native.evaluate(self._handle, rows, native_search(options))
+        evaluation.skipped.extend(unread)
+        return evaluation
+
+    def describe(self, source: Source, *, purpose: Purpose = "add",
+                 **work: Unpack[Work]) -> Description:
+        """Describes one object as this database would store it. That serves every purpose, but one
+        for "search" is made faster, and one for "identify" finds more amid clutter."""
+        return Description(
+            _native.describe(self._handle, Inputs(self._target).of(source), purpose, work))
+
+    def describe_text(self, text: str, **work: Unpack[Work]) -> Description:
+        """Describes a few words as a query, with the database's model."""
+        return Description(_native.describe_text(self._handle, text, work))
 
     def description(self, name: Name, view: int | None = None) -> Description:
         """That of a stored object, which a search with it leaves out, or of one of its views."""
@@ -53,13 +131,18 @@ class Reader:
         """Raises NotFoundError if there is no such object."""
         return _native.get(self._handle, name)
 
-    def objects(self, prefix: Name = "") -> list[Object]:
-        """The objects whose names start with `prefix`, in the order of their names' bytes."""
-        return _native.objects(self._handle, prefix)
+    def objects(self, prefix: Name = "", **filters: Unpack[Filters]) -> list[Object]:
+        """The objects whose names start with `prefix` and that pass the filters, in the order of
+        their names' bytes."""
+        return _native.objects(self._handle, prefix, filters)
 
-    def names(self, prefix: Name = "") -> list[str]:
-        """The names alone of `objects(prefix)`."""
-        return _native.names(self._handle, prefix)
+    def names(self, prefix: Name = "", **filters: Unpack[Filters]) -> list[str]:
+        """The names alone of `objects`."""
+        return _native.names(self._handle, prefix, filters)
+
+    def vectors(self, name: Name, vector: str | None = None) -> Any:
+        """As `Description.vectors`, of a stored object."""
+        return self.description(name).vectors(vector)
 
     def source(self, name: Name, view: int = 0) -> bytes:
         """The file that a view was made from: a PNG for pixels, and a JPEG for a render."""
@@ -72,8 +155,8 @@ class Reader:
     def mesh(self, name: Name) -> Mesh:
         """The triangles of a stored mesh, as NumPy arrays."""
         vertices, triangles, colours = _native.triangles(self._handle, name)
-        return Mesh(rows_of_three(vertices, "float32"), rows_of_three(triangles, "uint32"),
-                    rows_of_three(colours, "uint8"))
+        return Mesh(rows_of(3, vertices, "float32"), rows_of(3, triangles, "uint32"),
+                    rows_of(3, colours, "uint8"))
 
     def info(self) -> Info:
         """The settings, scales, counts and sizes."""
@@ -97,7 +180,7 @@ class Reader:
 
     def __len__(self) -> int:
         info = self.info()
-        return info.photo_objects + info.mesh_objects
+        return info.photo_objects + info.mesh_objects + info.vector_objects
 
     def __bool__(self) -> bool:
         return True
@@ -118,11 +201,60 @@ class Reader:
     def __repr__(self) -> str:
         return f"<pivotdb.{type(self).__name__} {self.path!r}>"
 
-    def _described(self, source: Source | Description, work: Work) -> "_native.Capsule":
+    def _described(self, source: Source | Description | None, purpose: Purpose,
+                   work: Mapping[str, Any]) -> "_native.Capsule":
         if isinstance(source, Description):
             return source._capsule
-        return _native.describe(self._handle, Inputs().of(source),
-                                {"threads": work.get("threads")})
+        return _native.describe(self._handle, Inputs(self._target).of(source), purpose,
+                                _threads(work))
+
+    def _describe_each(self, queries: Iterable[Query], purpose: Purpose,
+                       work: Mapping[str, Any]) -> Iterator[list["_native.Capsule | Exception"]]:
+        """Through the database's own handle, which other threads may use."""
+        return describe_each(self._target.database or self._handle, queries, purpose,
+                             work.get("threads"))
+
+    def _identified(self, queries: list[Any], paths: list[str | None],
+                    options: Mapping[str, Any]) -> list[Identification]:
+        """Each of the queries is a description or an exception."""
+        capsules = [query for query in queries if not isinstance(query, Exception)]
+        answers = iter(_native.identify(self._handle, capsules, options))
+        identified = []
+        for query, path in zip(queries, paths):
+            candidates, found = ((), False) if isinstance(query, Exception) else next(answers)
+            identified.append(Identification(candidates[0] if found else None, candidates, path,
+                                             query if isinstance(query, Exception) else None))
+        return identified
+
+    def _identify_each(self, queries: Iterable[Query],
+                       options: Mapping[str, Any]) -> list[Identification]:
+        paths: list[str | None] = []
+
+        def noting_paths() -> Iterator[Query]:
+            for query in queries:
+                paths.append(_path(query))
+                yield query
+
+        answers: list[Identification] = []
+        for some in self._describe_each(noting_paths(), "identify", options):
+            answers += self._identified(some, paths[len(answers):], options)
+        return answers
+
+
+def _threads(work: Mapping[str, Any]) -> dict[str, Any]:
+    return {"threads": work.get("threads")}
+
+
+def _query(inputs: Inputs, picture: object) -> Query:
+    try:
+        return picture._capsule if isinstance(picture, Description) else inputs.of(picture, True)
+    except (TypeError, ValueError, OSError) as error:
+        return error
+
+
+def _path(query: Query) -> str | None:
+    path = query[0].get("path") if isinstance(query, list) and len(query) == 1 else None
+    return None if path is None else os.fsdecode(path)
 
 
 class Transaction(Reader):
@@ -132,7 +264,7 @@ class Transaction(Reader):
             **attributes: Unpack[Attributes]) -> Outcome:
         """Stores an object. Other content under a taken name is an ExistsError, unless `mode` is
         "replace" or "append". Repeating a call changes nothing."""
-        return _native.add(self._handle, name, self._described(source, {}), mode,
+        return _native.add(self._handle, name, self._described(source, "add", {}), mode,
                            native_attributes(attributes))
 
     def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
@@ -142,6 +274,25 @@ class Transaction(Reader):
     def remove(self, name: Name) -> None:
         """Raises NotFoundError if there is no such object."""
         _native.remove(self._handle, name)
+
+    def remove_many(self, prefix: Name = "", **filters: Unpack[Filters]) -> list[str]:
+        """Removes the objects that `names` gives for the same arguments, and returns those names.
+        At least one argument must narrow them down."""
+        if not prefix and not any(value for key, value in filters.items()
+                                  if (key, value) != ("kind", "any")):
+            raise InvalidError("remove_many needs a prefix or a filter")
+        names = self.names(prefix, **filters)
+        for name in names:
+            self.remove(name)
+        return names
+
+    def remove_view(self, name: Name, view: int) -> None:
+        """Removes one of an object's views, counting from 0. Later ones move up."""
+        _native.remove_view(self._handle, name, view)
+
+    def rename(self, name: Name, new_name: Name) -> None:
+        """Raises ExistsError if another object has the new name."""
+        _native.rename(self._handle, name, new_name)
 
     def __delitem__(self, name: Name) -> None:
         self.remove(name)
