@@ -3,8 +3,11 @@
 
 #include <miscadmin.h>
 #include <utils/guc.h>
+#include <utils/snapmgr.h>
 
 PG_MODULE_MAGIC;
+
+#define SQL_VERSION "2" /* as in the control files */
 
 holdings held;
 char *shard_directory;
@@ -20,21 +23,56 @@ void _PG_init(void)
                             "0 is one for each processor.", &threads, 0, 0, 256, PGC_USERSET, 0,
                             NULL, NULL, NULL);
     MarkGUCPrefixReserved("pivotdb");
+    transaction_install();
 }
 
 void release_held(void)
 {
-    pvdb_txn_end(held.txn);
+    pvdb_txn_end(held.snapshot);
     pvdb_description_free(held.description);
     pvdb_results_free(held.results);
+    pvdb_identification_free(held.identification);
+    pvdb_evaluation_free(held.evaluation);
+    pvdb_vectors_free(held.vectors);
     pvdb_info_free(held.info);
     pvdb_bytes_free(&held.bytes);
     free(held.listing);
     held = (holdings){0};
 }
 
+void keep_plan(SPIPlanPtr *plan, const char *statement, int count, Oid *types)
+{
+    if (*plan)
+        return;
+    SPIPlanPtr fresh = SPI_prepare(statement, count, types);
+    if (SPI_keepplan(fresh) != 0)
+        elog(ERROR, "cannot prepare \"%s\"", statement);
+    *plan = fresh;
+}
+
+/* After a new module is installed, a database declares its functions with the old arguments until
+ * the extension is updated. */
+static void require_current_declarations(void)
+{
+    static bool are_current;
+    if (are_current)
+        return;
+    SPI_connect();
+    SPI_execute("SELECT extname FROM pg_catalog.pg_extension WHERE extversion "
+                "OPERATOR(pg_catalog.<>) '" SQL_VERSION
+                "' AND extname OPERATOR(pg_catalog.=) ANY ('{pivotdb,pivotdb_proxy}')",
+                ActiveSnapshotSet(), 1);
+    if (SPI_processed)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("the extension is out of date: run ALTER EXTENSION %s UPDATE",
+                       SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1)));
+    SPI_finish();
+    are_current = true;
+}
+
 Datum call_guarded(PGFunction body, FunctionCallInfo fcinfo)
 {
+    require_current_declarations();
     volatile Datum result = 0;
     PG_TRY();
     {
@@ -43,10 +81,12 @@ Datum call_guarded(PGFunction body, FunctionCallInfo fcinfo)
     PG_CATCH();
     {
         release_held();
+        transaction_leave(true);
         PG_RE_THROW();
     }
     PG_END_TRY();
     release_held();
+    transaction_leave(false);
     return result;
 }
 

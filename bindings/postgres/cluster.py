@@ -29,7 +29,8 @@ CREATE EXTENSION pivotdb;
 SELECT pivotdb.create(shard => {number}, shards => {count});
 CREATE ROLE proxy LOGIN PASSWORD '{password}';
 GRANT USAGE ON SCHEMA pivotdb TO proxy;
-GRANT EXECUTE ON FUNCTION pivotdb.add, pivotdb.remove TO proxy;
+GRANT EXECUTE ON FUNCTION pivotdb.add, pivotdb.remove, pivotdb.update, pivotdb.rename,
+    pivotdb.remove_view, pivotdb.reindex TO proxy;
 """
 
 PROXY_SETUP = """
@@ -115,7 +116,8 @@ class Cluster:
         """Starts these servers, or starts them again, and waits until they take connections."""
         # The tables need not outlive a power cut. The shards' files are synced regardless.
         settings = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=off",
-                    "--shared_buffers=16MB", "--dynamic_shared_memory_type=mmap"]
+                    "--shared_buffers=16MB", "--max_prepared_transactions=2",
+                    "--dynamic_shared_memory_type=mmap"]
         if (self.folder / "extensions").exists():
             settings.append(f"--extension_destdir={self.folder / 'extensions'}")
         for name in names:
@@ -125,7 +127,8 @@ class Cluster:
                     [*self.as_owner, str(self.programs / "postgres"), "-D", str(self.folder / name),
                      f"--port={self.ports[name]}", *settings],
                     stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd="/",
-                    env=self.environment, start_new_session=True)
+                    env=self.environment | {"XDG_CACHE_HOME": str(self.folder / "cache")},
+                    start_new_session=True)
         deadline = time.monotonic() + START_SECONDS
         for name in names:
             while not self._ready(name):

@@ -1,19 +1,13 @@
 /* Conversions between SQL's values and the library's. All memory is the calling statement's. */
 #include "bindings/postgres/extension.h"
 
+#include <catalog/pg_type.h>
 #include <executor/executor.h>
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
-
-const char *const kind_words[] = {[PVDB_KIND_DEFAULT] = "default",
-                                  [PVDB_KIND_PHOTO] = "photo",
-                                  [PVDB_KIND_MESH] = "mesh",
-                                  [PVDB_KIND_ANY] = "any"};
-const char *const frame_words[] = {[PVDB_FRAME_OBJECT] = "object", [PVDB_FRAME_NONE] = "none"};
-const char *const select_words[] = {
-    [PVDB_SELECT_PIVOT] = "pivot", [PVDB_SELECT_KMEANS] = "kmeans", [PVDB_SELECT_CSS] = "css"};
+#include <utils/typcache.h>
 
 char *spell(const char *bytes)
 {
@@ -53,9 +47,76 @@ NullableDatum sql_bytea(const void *data, size_t size)
     return sql_value(PointerGetDatum(out));
 }
 
+/* jsonb cannot hold the escape \u0000, so its backslash is escaped in turn. */
+NullableDatum sql_jsonb(const char *json)
+{
+    if (!json)
+        return SQL_NULL;
+    StringInfoData out;
+    initStringInfo(&out);
+    for (const char *escape; (escape = strchr(json, '\\')) && escape[1]; json = escape + 2) {
+        appendBinaryStringInfo(&out, json, (int)(escape - json));
+        if (strncmp(escape, "\\u0000", 6) == 0)
+            appendStringInfoChar(&out, '\\');
+        appendBinaryStringInfo(&out, escape, 2);
+    }
+    appendStringInfoString(&out, json);
+    return sql_value(DirectFunctionCall1(
+        jsonb_in, CStringGetDatum(pg_any_to_server(out.data, out.len, PG_UTF8))));
+}
+
+NullableDatum sql_numbers(const double *numbers, int rows, int columns)
+{
+    const int count = rows * columns, flat = rows == 1;
+    Datum *const elements = palloc((size_t)count * sizeof *elements);
+    for (int index = 0; index < count; index++)
+        elements[index] = Float8GetDatum(numbers[index]);
+    int sizes[] = {rows, columns}, firsts[] = {1, 1};
+    return sql_value(PointerGetDatum(construct_md_array(elements, NULL, 2 - flat, sizes + flat,
+                                                        firsts, FLOAT8OID, sizeof(double),
+                                                        FLOAT8PASSBYVAL, TYPALIGN_DOUBLE)));
+}
+
+NullableDatum sql_kind(pvdb_kind kind)
+{
+    return sql_text(kind == PVDB_KIND_MESH      ? "mesh"
+                    : kind == PVDB_KIND_VECTORS ? "vectors"
+                                                : "photo");
+}
+
 char *c_string(NullableDatum value)
 {
     return value.isnull ? NULL : TextDatumGetCString(value.value);
+}
+
+static char *to_utf8(const char *string)
+{
+    return pg_server_to_any(string, (int)strlen(string), PG_UTF8);
+}
+
+char *c_utf8(NullableDatum value)
+{
+    return value.isnull ? NULL : to_utf8(c_string(value));
+}
+
+char *c_json(NullableDatum jsonb)
+{
+    if (jsonb.isnull)
+        return NULL;
+    const char *const json = DatumGetCString(DirectFunctionCall1(jsonb_out, jsonb.value));
+    return to_utf8(strcmp(json, "null") == 0 ? "" : json);
+}
+
+char *c_name(NullableDatum value)
+{
+    return TextDatumGetCString(not_null(value, "name"));
+}
+
+uint32_t c_view(NullableDatum value)
+{
+    if (DatumGetInt32(not_null(value, "view")) < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("views count from 0"));
+    return DatumGetUInt32(value.value);
 }
 
 const char *const *c_strings(size_t *count, NullableDatum array, const char *what)
@@ -100,6 +161,44 @@ uint32_t c_choice(NullableDatum word, const char *what, const char *const *words
             errmsg("%s cannot be \"%s\"; it is one of %s", what, given, all.data));
 }
 
+static pvdb_status set_option(pvdb_query_options *out, uint32_t use, const char *name, Oid type,
+                              Datum value)
+{
+    size_t count;
+    switch (type) {
+    case BOOLOID:
+        return DatumGetBool(value) ? pvdb_option_set_number(out, use, name, 1) : PVDB_OK;
+    case INT4OID:
+        return pvdb_option_set_number(out, use, name, DatumGetInt32(value));
+    case FLOAT8OID:
+        return pvdb_option_set_number(out, use, name, DatumGetFloat8(value));
+    case TEXTOID:
+        return pvdb_option_set(out, use, name, TextDatumGetCString(value));
+    default: {
+        const char *const *const items = c_strings(&count, sql_value(value), name);
+        return pvdb_option_set_list(out, use, name, items, count);
+    }
+    }
+}
+
+pvdb_query_options c_options(NullableDatum row, uint32_t use)
+{
+    HeapTupleHeader header = DatumGetHeapTupleHeader(not_null(row, "options"));
+    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+    TupleDesc type =
+        lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
+    pvdb_query_options options = {.work = statement_work()};
+    for (int index = 0; index < type->natts; index++) {
+        Form_pg_attribute column = TupleDescAttr(type, index);
+        bool null;
+        const Datum value = heap_getattr(&tuple, index + 1, type, &null);
+        if (!null)
+            require(set_option(&options, use, NameStr(column->attname), column->atttypid, value));
+    }
+    ReleaseTupleDesc(type);
+    return options;
+}
+
 Datum not_null(NullableDatum value, const char *what)
 {
     if (value.isnull)
@@ -134,7 +233,7 @@ NullableDatum row_field(Datum row, const char *name)
 
 static HeapTuple make_row(TupleDesc type, const NullableDatum *columns, size_t count)
 {
-    enum { MAX_COLUMNS = 16 };
+    enum { MAX_COLUMNS = 24 };
     Datum values[MAX_COLUMNS];
     bool nulls[MAX_COLUMNS];
     if (count != (size_t)type->natts || count > MAX_COLUMNS)
@@ -173,4 +272,28 @@ Datum rows_end(row_set *rows)
 {
     MemoryContextSwitchTo(rows->before);
     return 0;
+}
+
+/* A StringInfo ends with a NUL, which the copy supplies. */
+StringInfoData wire_reader(NullableDatum bytes)
+{
+    return (StringInfoData){.data = c_string(bytes),
+                            .len = bytes.isnull ? 0 : (int)c_bytes(bytes.value).size};
+}
+
+void wire_put_text(StringInfo out, const char *text)
+{
+    pq_sendbytes(out, text, (int)strlen(text) + 1);
+}
+
+void wire_put_optional(StringInfo out, const char *text)
+{
+    pq_sendbyte(out, text != NULL);
+    if (text)
+        wire_put_text(out, text);
+}
+
+const char *wire_get_optional(StringInfo in)
+{
+    return pq_getmsgbyte(in) ? pq_getmsgrawstring(in) : NULL;
 }

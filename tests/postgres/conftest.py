@@ -12,11 +12,21 @@ from sessions import Session
 TWINS = ["twin", "Twin", "twin 2", "twin-1", "TWIN", "_twin", "zwilling", "état", "双", "t'w\"i,n\\"]
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample")
     subprocess.run([BUILD / "tests/sample/make-sample", folder, "3", "4"], check=True)
     return folder
+
+
+@pytest.fixture
+def views(sample):
+    return sorted((sample / "photos/mug/mug-1").iterdir())
 
 
 @pytest.fixture(scope="session")
@@ -95,8 +105,9 @@ def single(database, plain):
 
 @pytest.fixture(params=["empty", "proxy"])
 def either(request):
-    """For what must hold on one server and on the proxy alike. Tests write to the name "new"."""
+    """For what must hold on one server and on the proxy alike. Tests write names that start with
+    "new"."""
     session = request.getfixturevalue(request.param)
     yield session
     session.reconnect()
-    session("SELECT pivotdb.remove('new')")
+    session("SELECT pivotdb.remove(name) FROM pivotdb.objects('new')")

@@ -2,21 +2,22 @@
 # a sanitized module and PostgreSQL is optional.
 .PHONY: test-postgres check-postgres bench-postgres bench-bindings
 
-test-postgres:
-	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(POSTGRES_PACKAGES) python3-psycopg2 procps
+test-postgres: postgres-packages
+	@.ci/install-packages $(TEST_PACKAGES) python3-psycopg2 procps
 	@$(MAKE) check-postgres
 
-check-postgres: postgres $(MAKE_SAMPLE)
-	$(CLUSTER_SETTINGS) PYTHONPATH=bindings/postgres:tests/cli $(PYTEST) tests/postgres $(TEST_FLAGS)
+check-postgres: postgres python $(MAKE_SAMPLE)
+	$(CLUSTER_SETTINGS) PYTHONPATH=bindings/postgres:tests/cli:tests/python:$(BUILD)/python \
+		$(PYTEST) tests/postgres $(TEST_FLAGS)
 
 # What PostgreSQL adds to a query. See docs/performance.md.
 BENCHES += bench-postgres
-BENCH_PACKAGES += $(POSTGRES_PACKAGES)
 BENCH_POSTGRES := $(BUILD)/tests/postgres/bench
 POSTGRES_OBJECTS ?= 20000 100000
 CLIENT_HEADERS = -isystem $(shell $(PG_CONFIG) --includedir)
 
-bench-postgres: postgres $(BENCH_POSTGRES)
+bench-postgres: postgres-packages
+	@$(MAKE) --silent postgres $(BENCH_POSTGRES)
 	@for objects in $(POSTGRES_OBJECTS); do for shards in 1 2 4; do \
 		$(CLUSTER) --shards $$shards $(BENCH_POSTGRES) $$objects || exit; done; done
 
@@ -24,7 +25,8 @@ bench-postgres: postgres $(BENCH_POSTGRES)
 BENCHES += bench-bindings
 BENCH_PACKAGES += python3-psycopg2
 
-bench-bindings: postgres python $(BENCH_POSTGRES)
+bench-bindings: postgres-packages
+	@$(MAKE) --silent postgres python $(BENCH_POSTGRES)
 	@for objects in 100 100000; do PYTHONPATH=$(BUILD)/python $(CLUSTER) --shards 1 \
 		$(BENCH_POSTGRES) $$objects $(PYTHON) -B tests/postgres/operations.py || exit; done
 

@@ -13,11 +13,6 @@ from helpers import json_line, pivotdb
 from sessions import Session, command_answer, fails
 
 
-@pytest.fixture
-def views(sample):
-    return sorted((sample / "photos/mug/mug-1").iterdir())
-
-
 def test_writes_can_be_repeated(either, views):
     for files, options, change in [
             (views[:2], {}, "added"), (views[:2], {"label": "mug", "tags": ["a"]}, "updated"),
@@ -28,28 +23,6 @@ def test_writes_can_be_repeated(either, views):
     assert either.call("objects", "new", columns="name, label, tags, kind, views") == [
         ("new", "mug", ["a"], "photo", 4)]
     assert [either.value("SELECT pivotdb.remove('new')") for _ in range(2)] == [True, False]
-
-
-def test_writes_are_refused_where_sql_promises_to_undo_them(either, views):
-    either.add("new", views)
-    description = either.describe(views[:1])
-    for write, values in [("pivotdb.remove('new')", []),
-                          ("pivotdb.add('new', %s, mode => 'replace')", [description])]:
-        either("BEGIN")
-        assert either.search(description)
-        with fails("cannot run inside a transaction block"):
-            either(f"SELECT {write}", *values)
-        either("ROLLBACK")
-        with fails("cannot run inside a transaction block"):
-            either(f"SELECT 1; SELECT {write}", *values)
-        with fails("cannot run inside a transaction block"):
-            either(f"DO $$ BEGIN PERFORM {write}; EXCEPTION WHEN no_data_found THEN END $$",
-                   *values)
-        either("SET default_transaction_read_only = on")
-        with fails("in a read-only transaction"):
-            either(f"SELECT {write}", *values)
-        either("RESET default_transaction_read_only")
-    assert either.call("objects", "new", columns="views") == [(4,)]
 
 
 def test_reading_and_writing_need_their_grants(either, views):
@@ -78,7 +51,8 @@ def test_a_writer_cannot_choose_the_shards_file(empty):
     empty("SET ROLE proxy")
     assert empty.names() == []
     for statement in ["SELECT pivotdb.create()", "UPDATE pivotdb.shard SET id = DEFAULT",
-                      "SELECT pivotdb.create_file(NULL, NULL, NULL, NULL, true)"]:
+                      "SELECT pivotdb.create_file(NULL, NULL, NULL, NULL, NULL, true, NULL)",
+                      "SELECT pivotdb.reindex()"]:
         with fails("permission denied"):
             empty(statement)
     with fails("cannot be changed now"):
@@ -138,10 +112,10 @@ def test_bad_input_is_named_and_the_session_goes_on(empty, views):
             (f"add(repeat('x', 5000), {query})", "4096"), ("add('a', NULL)", "cannot be NULL"),
             (f"add('a', {query}, mode => 'merge')", "one of new, replace, append"),
             (f"add('a', {query}, tags => '{{NULL}}')", "tags cannot contain NULL"),
-            ("search('text')", "cannot decode"), (f"search(substr({query}, 1, 99))", "cut short"),
-            (f"search({query}, k => 0)", "k must be at least 1"),
+            ("search('text')", "cannot decode"), (f"search(substr({query}, 1, 99))", "cannot decode"),
+            (f"search({query}, k => 0)", "k takes a whole number from 1"),
             (f"search({query}, radius => 'NaN')", "radius"),
-            (f"search({query}, measure => 'mode')", 'measure cannot be "mode"'),
+            (f"search({query}, measure => 'mode')", "measure takes .*, not 'mode'"),
             (f"search({query}, weights => 'hue=1')", "hue"),
             ("create()", "one_shard_in_a_database")]:
         with fails(message):
@@ -178,17 +152,6 @@ def test_a_statement_can_be_cancelled_inside_the_library(empty, views):
         empty(statement, picture, 4000, picture[:200])
     empty("RESET statement_timeout")
     assert empty.add("mug", views) == "added"
-
-
-def test_a_write_that_waits_for_another_can_be_cancelled(empty):
-    with empty.another() as other:
-        other("BEGIN; LOCK pivotdb.shard IN SHARE MODE")
-        assert empty.names() == []
-        empty("SET statement_timeout = 50")
-        with fails("statement timeout"):
-            empty.call("remove", "mug")
-    empty("RESET statement_timeout")
-    assert empty.call("remove", "mug") == [(False,)]
 
 
 def test_names_outside_the_encoding_are_spelled_and_keep_their_order(empty, views):
@@ -247,6 +210,22 @@ def test_a_dump_and_a_backup_restore_a_shard(empty, database, views, tmp_path):
     assert restored.search(restored.describe(views)) == empty.search(empty.describe(views)) != []
     pivotdb("show", path, "mug", "--extract", tmp_path / "views")
     assert (tmp_path / "views" / views[0].name).read_bytes() == views[0].read_bytes()
+
+
+def test_an_update_of_the_extension_keeps_the_shard_and_the_grants(empty, views):
+    empty.add("mug", views)
+    empty("GRANT USAGE ON SCHEMA pivotdb TO proxy; "
+          "GRANT EXECUTE ON FUNCTION pivotdb.remove TO proxy; "
+          "UPDATE pg_extension SET extversion = '1' WHERE extname = 'pivotdb'")
+    empty.reconnect()
+    with fails("run ALTER EXTENSION pivotdb UPDATE"):
+        empty.names()
+    empty("ALTER EXTENSION pivotdb UPDATE; SET ROLE proxy")
+    assert empty.call("remove", "mug") == [(True,)]
+    with fails("permission denied"):
+        empty.add("mug", views)
+    assert "pivotdb.remove(name text) TO proxy" in run(
+        "pg_dump", f"service=shard0 dbname={empty.dbname}", env=empty.cluster.client_environment)
 
 
 def test_a_standby_does_not_serve_its_old_copy(cluster):

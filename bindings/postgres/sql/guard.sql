@@ -1,0 +1,2 @@
+\echo Use CREATE EXTENSION or ALTER EXTENSION to load this file. \quit
+
