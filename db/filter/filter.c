@@ -58,12 +58,13 @@ status filter_where(id_set *out, pvdb_txn *txn, const char *where)
         if (!(state->where = strdup(where)))
             return FAIL_MEMORY();
     }
-    *out = state->passing;
-    if (!out->bits)
+    const id_set known = state->passing;
+    if (!known.bits)
         return STATUS_OK;
-    if (!(out->bits = malloc(out->size)))
+    uint8_t *const copy = malloc(known.size);
+    if (!copy)
         return FAIL_MEMORY();
-    memcpy(out->bits, state->passing.bits, out->size);
+    *out = (id_set){memcpy(copy, known.bits, known.size), known.size, known.count};
     return STATUS_OK;
 }
 
