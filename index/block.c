@@ -139,6 +139,17 @@ status block_row_write(buffer *rows, const features *object, uint64_t id, uint64
     return STATUS_OK;
 }
 
+bool block_row_is_safe(span stored, span fresh, const features *object)
+{
+    const feature_layout *const layout = object->layout;
+    const size_t rest = ROW_SUMMARY + summary_first_word(layout, SUMMARY_SHAPE) * WORD_BYTES;
+    const word_columns coarse = {fresh.data + row_offset(layout, object->view_count, COARSE),
+                                 object->view_count};
+    return stored.size == fresh.size && memcmp(stored.data, fresh.data, ROW_SUMMARY) == 0 &&
+           memcmp(stored.data + rest, fresh.data + rest, fresh.size - rest) == 0 &&
+           summary_is_safe(stored.data + ROW_SUMMARY, coarse, object);
+}
+
 span block_row_find(span rows, const feature_layout *layout, uint64_t id)
 {
     const uint8_t *row;

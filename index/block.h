@@ -169,6 +169,10 @@ static inline status block_verify_views(const block *from, const view_sketches *
 /* Appends an object's row. */
 status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature);
 
+/* Whether a stored row serves as well as `fresh`, which block_row_write made of the object. They
+ * may differ in the summary of the views, which is a choice. */
+bool block_row_is_safe(span stored, span fresh, const features *object);
+
 /* The object's row among `rows`, or an empty span. */
 span block_row_find(span rows, const feature_layout *layout, uint64_t id);
 void block_row_sign(uint8_t *row, uint64_t signature);

@@ -178,6 +178,16 @@ static void measure_radii(uint8_t *out, survey *self, const metric *joint,
     memcpy(out, radii, (1 + joint->count) * sizeof *radii);
 }
 
+static void start_survey(survey *out, metric *joint, word_columns coarse,
+                         const feature_layout *layout)
+{
+    metric_initial(joint, &layout->list, layout_sketched(layout));
+    *out = (survey){.views = coarse, .size = (size_t)layout->view_words[COARSE] * WORD_BYTES};
+    out->ruler = (query_sketches){.view_count = 1, .words = out->point};
+    weigh_sketches(&out->ruler, joint, layout, COARSE);
+    out->ruler.slack = 0;
+}
+
 void summarise_views(uint8_t *out, word_columns coarse, const features *object)
 {
     const feature_layout *const layout = object->layout;
@@ -186,11 +196,8 @@ void summarise_views(uint8_t *out, word_columns coarse, const features *object)
         return;
     }
     metric joint;
-    metric_initial(&joint, &layout->list, layout_sketched(layout));
-    survey self = {.views = coarse, .size = (size_t)layout->view_words[COARSE] * WORD_BYTES};
-    self.ruler = (query_sketches){.view_count = 1, .words = self.point};
-    weigh_sketches(&self.ruler, &joint, layout, COARSE);
-    self.ruler.slack = 0;
+    survey self;
+    start_survey(&self, &joint, coarse, layout);
     FOR_EACH_DESCRIPTOR (id, layout_sketched(layout)) {
         const sketch_form *const form = layout_type(layout, id)->view->sketch_forms[COARSE];
         memcpy(self.point + layout->view_word[COARSE][id], form->typical,
@@ -200,4 +207,29 @@ void summarise_views(uint8_t *out, word_columns coarse, const features *object)
     find_centre(&self);
     memcpy(out + SUMMARY_CENTRE * self.size, self.point, self.size);
     measure_radii(out + SUMMARY_RADII * self.size, &self, &joint, layout);
+}
+
+bool summary_is_safe(const uint8_t *summary, word_columns coarse, const features *object)
+{
+    if (!layout_sketched(object->layout))
+        return true;
+    metric joint;
+    survey self;
+    start_survey(&self, &joint, coarse, object->layout);
+    bool safe = false;
+    for (uint32_t place = 0; place < object->pivot_count && !safe; place++) {
+        uint8_t pivot[SKETCH_BYTES];
+        copy_view(pivot, &self, place);
+        safe = memcmp(pivot, summary + SUMMARY_LEAD * self.size, self.size) == 0;
+    }
+    uint8_t needed[(1 + DESCRIPTOR_MAX) * WORD_BYTES];
+    memcpy(self.point, summary + SUMMARY_CENTRE * self.size, self.size);
+    measure_radii(needed, &self, &joint, object->layout);
+    for (size_t at = 0; at <= (size_t)joint.count * WORD_BYTES; at += WORD_BYTES) {
+        const uint64_t radius = load_u64(summary + SUMMARY_RADII * self.size + at);
+        const uint64_t least = load_u64(needed + at);
+        /* A radius that is far too large could overflow the kernels' sums. */
+        safe &= radius >= least && radius - least <= least + UINT8_MAX;
+    }
+    return safe;
 }

@@ -26,6 +26,10 @@ static inline uint32_t summary_first_word(const feature_layout *layout, summary_
 /* Writes the parts before SUMMARY_SHAPE. `coarse` has the sketches of the object's views. */
 void summarise_views(uint8_t *out, word_columns coarse, const features *object);
 
+/* Whether a stored summary gives true bounds, however it was chosen: its lead is a pivot, and its
+ * ball holds every view. */
+bool summary_is_safe(const uint8_t *summary, word_columns coarse, const features *object);
+
 /* Sets the weights of a metric's words, and of the radii. `out` starts zeroed. */
 void weigh_sketches(query_sketches *out, const metric *distance, const feature_layout *stored,
                     sketch_tier tier);

@@ -1,5 +1,5 @@
-/* Checking each object, side by side. Its pivot distances and its row of sketches are computed
- * again by the code that stores them, so a bound that passes here is as safe as a new one. */
+/* Checking each object, side by side. Its pivot distances and its sketches are computed again by
+ * the code that stores them. Its summary is a choice, and only has to give true bounds. */
 #include "base/parallel.h"
 #include "db/describe/description.h"
 #include "db/identify/keypoint_table.h"
@@ -102,8 +102,8 @@ static status check_features(scratch *own, const pvdb_txn *txn, const record *ob
     own->again.size = 0;
     TRY(block_row_write(&own->again, &stored, object->id,
                         attributes_signature(&object->attributes)));
-    if (!span_equal(block_row_find(buffer_span(&own->rows), stored.layout, object->id),
-                    buffer_span(&own->again)))
+    if (!block_row_is_safe(block_row_find(buffer_span(&own->rows), stored.layout, object->id),
+ buffer_span(&own->again), &stored))
         return FAIL(STATUS_DAMAGED, "its bounds in the index are wrong or missing");
     return STATUS_OK;
 }

@@ -187,6 +187,7 @@ static status run(importer *self, const char *path)
     stored_settings current;
     TRY(schema_read(&exported, in.rest));
     TRY(settings_revise(&current, &exported.settings, NULL));
+    current.keypoints = exported.settings.keypoints;
     rebuild_schema(&first, &exported, &current);
     self->objects.before = exported.settings;
     return database_create(path, mode_for(self->in.file), &first, fill, self);

@@ -13,6 +13,7 @@ typedef struct {
     const pvdb_txn *from;
     features old;
     descriptor_set kept;
+    bool refreshing; /* a photographed object in the first reindex since format 1 */
     buffer views;    /* the stored forms of the result */
     buffer pictures; /* a span for each view, once they are needed */
     buffer unpacked; /* a buffer for each source that has been loaded */
@@ -153,6 +154,37 @@ static status extract_views(renewal *self, descriptor_set missing)
     return STATUS_OK;
 }
 
+/* Describes one view again, unless its picture is damaged or is refused by today's decoders. */
+static status refresh_view(uint8_t *stored, buffer *space, const renewal *self,
+                           const manifest_entry *entry)
+{
+    feature_layout partial = self->out->layout;
+    partial.views = layout_sketched(&partial);
+    span file;
+    image view;
+    status result = sources_load(&file, space, self->from, entry);
+    if (result == STATUS_OK)
+        result = image_view_of_file(&view, file, self->out->settings.frame);
+    if (result == STATUS_BAD_INPUT || result == STATUS_DAMAGED)
+        return STATUS_OK;
+    return result == STATUS_OK ? describe_view(stored, &partial, &view) : result;
+}
+
+/* The decoders of format 1's time ignored colour profiles. */
+static status refresh_views(renewal *self)
+{
+    reader in = {.rest = self->listed->entries};
+    buffer space = {0};
+    status result = STATUS_OK;
+    for (size_t at = 0; result == STATUS_OK && at < self->views.size;
+         at += self->out->layout.view_size) {
+        const manifest_entry entry = manifest_next(&in);
+        result = refresh_view(self->views.data + at, &space, self, &entry);
+    }
+    buffer_free(&space);
+    return result;
+}
+
 static bool read_old_views(renewal *self, span bytes)
 {
     return features_read_views(&self->old, bytes) == STATUS_OK &&
@@ -171,6 +203,10 @@ static status renew_views(renewal *self, span bytes, bool same_selection)
         TRY(features_list_views(&self->views, &self->old, target));
     else if (!buffer_extend(&self->views, (size_t)self->listed->view_count * target->view_size))
         return FAIL_MEMORY();
+    if (keeping && self->refreshing) {
+        TRY(refresh_views(self));
+        same_selection = false;
+    }
     if (missing & model_member(&target->list)) {
         TRY(staging_take(embed_target_of(self->views.data, target, &self->out->settings),
                          self->listed, self->from));
@@ -203,7 +239,9 @@ status renew(pvdb_description **out, const stored_object *old, const stored_sett
                     .listed = listed,
                     .from = from,
                     .old.layout = &source,
-                    .kept = renew_keeps(before, after)};
+                    .kept = renew_keeps(before, after),
+ .refreshing = listed->kind == PVDB_KIND_PHOTO && after->keep_sources &&
+ before->keypoints == KEYPOINTS_UNDECIDED && after->keypoints != KEYPOINTS_UNDECIDED};
     const bool same_selection =
         before->select == after->select && before->pivots == after->pivots &&
         descriptor_list_shared(&source.list, source.views, &after->descriptors) == source.views;

@@ -149,8 +149,8 @@ static void changed_settings_are_refused_and_changed_totals_repaired(void **stat
     assert_problem(path, "'meta'");
 }
 
-/* Where a block has the summary of its first object. */
-static uint64_t first_bound(uint64_t place)
+/* Where a block has a word of the summary of its first object. */
+static uint64_t first_bound(uint64_t place, summary_part part)
 {
     pvdb *const db = store_open(original, PVDB_OPEN_READ);
     pvdb_txn *const txn = begin_reading(db);
@@ -159,7 +159,7 @@ static uint64_t first_bound(uint64_t place)
     store_record_at(&key, &value, txn, TABLE_BLOCKS, place);
     value.size -= CHECKSUM_SIZE;
     assert_ok(block_table_read(&stored, txn, load_u64(key.data), buffer_span(&value)));
-    const uint64_t offset = (uint64_t)(stored.summaries - value.data);
+    const uint64_t offset = (uint64_t)(block_summaries(&stored, part, 0).data - value.data);
     buffer_free(&key);
     buffer_free(&value);
     pvdb_txn_end(txn);
@@ -175,8 +175,8 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
         const char *words;
     } cases[] = {
         {{TABLE_VIEWS, 0, LAST_BYTE, 1, true}, "photo-0: its distances to its pivots are wrong"},
-        {{TABLE_BLOCKS, 0, first_bound(0), 1, true}, "photo-0: its bounds in the index are wrong"},
-        {{TABLE_BLOCKS, 1, first_bound(1), 1, true}, "mesh-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 0, first_bound(0, SUMMARY_LEAD), 1, true}, "photo-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 1, first_bound(1, SUMMARY_LEAD), 1, true}, "mesh-0: its bounds in the index are wrong"},
         {{TABLE_NAMES, 0, 0, 1, true}, "mesh-0: it cannot be found by its name"},
         {{TABLE_REFERENCES, 3, 0, 4, true}, "does not count the objects' sources"},
         {{TABLE_META, 3, 32, 1, true}, "the totals"},
@@ -188,6 +188,32 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
         assert_repaired(db);
         pvdb_close(db);
     }
+}
+
+/* Sets the joint radius of the first object's ball to a multiple of what it is. */
+static void scale_radius(double factor)
+{
+    pvdb *const db = open_fresh_copy();
+    pvdb_txn *const txn = begin_writing(db);
+    buffer key = {0}, value = {0};
+    store_record_at(&key, &value, txn, TABLE_BLOCKS, 0);
+    value.size -= CHECKSUM_SIZE;
+    uint8_t *const word = value.data + first_bound(0, SUMMARY_RADII);
+    memcpy(word, &(uint64_t){(uint64_t)(load_u64(word) * factor)}, sizeof(uint64_t));
+    assert_ok(table_put(txn, TABLE_BLOCKS, buffer_span(&key), buffer_span(&value)));
+    assert_ok(block_checksums_put(txn, load_u64(key.data), buffer_span(&value)));
+    assert_ok(pvdb_txn_commit(txn));
+    buffer_free(&key);
+    buffer_free(&value);
+    pvdb_close(db);
+}
+
+static void a_bound_passes_if_it_is_safe_however_it_was_chosen(void **state)
+{
+    scale_radius(1.01);
+    assert_sound(path);
+    scale_radius(0.99);
+    assert_problem(path, "photo-0: its bounds in the index are wrong");
 }
 
 static void missing_and_stray_records_are_found(void **state)
@@ -255,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_changed_source_is_named_and_a_render_is_made_again),
         cmocka_unit_test(changed_settings_are_refused_and_changed_totals_repaired),
         cmocka_unit_test(wrong_bounds_and_counts_are_found_without_checksums),
+        cmocka_unit_test(a_bound_passes_if_it_is_safe_however_it_was_chosen),
         cmocka_unit_test(missing_and_stray_records_are_found),
         cmocka_unit_test(a_search_survives_whatever_it_reads),
     };
