@@ -103,7 +103,7 @@ static status check_features(scratch *own, const pvdb_txn *txn, const record *ob
     TRY(block_row_write(&own->again, &stored, object->id,
                         attributes_signature(&object->attributes)));
     if (!block_row_is_safe(block_row_find(buffer_span(&own->rows), stored.layout, object->id),
- buffer_span(&own->again), &stored))
+                           buffer_span(&own->again), &stored))
         return FAIL(STATUS_DAMAGED, "its bounds in the index are wrong or missing");
     return STATUS_OK;
 }

@@ -32,9 +32,13 @@ static status sum_block(void *context, span key, span value)
 status migrate(pvdb_txn *txn)
 {
     TRY(txn_write_format(txn));
-    TRY(table_walk(txn, TABLE_BLOCKS, (span){0}, sum_block, txn));
     migration self = {.txn = txn};
-    const status result = table_walk(txn, TABLE_OBJECTS, (span){0}, index_object, &self);
+    status result = table_walk(txn, TABLE_BLOCKS, (span){0}, sum_block, txn);
+    if (result == STATUS_OK)
+        result = table_walk(txn, TABLE_OBJECTS, (span){0}, index_object, &self);
     buffer_free(&self.copy);
-    return result;
+    if (result != STATUS_DAMAGED)
+        return result;
+    return FAIL_WITHIN(result, "a file of format 1 must be sound to be changed; `pivotdb check` "
+                               "lists the damage, and `pivotdb reindex` repairs most");
 }

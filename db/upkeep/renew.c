@@ -240,8 +240,9 @@ status renew(pvdb_description **out, const stored_object *old, const stored_sett
                     .from = from,
                     .old.layout = &source,
                     .kept = renew_keeps(before, after),
- .refreshing = listed->kind == PVDB_KIND_PHOTO && after->keep_sources &&
- before->keypoints == KEYPOINTS_UNDECIDED && after->keypoints != KEYPOINTS_UNDECIDED};
+                    .refreshing = listed->kind == PVDB_KIND_PHOTO && after->keep_sources &&
+                                  before->keypoints == KEYPOINTS_UNDECIDED &&
+                                  after->keypoints != KEYPOINTS_UNDECIDED};
     const bool same_selection =
         before->select == after->select && before->pivots == after->pivots &&
         descriptor_list_shared(&source.list, source.views, &after->descriptors) == source.views;

@@ -175,8 +175,10 @@ static void wrong_bounds_and_counts_are_found_without_checksums(void **state)
         const char *words;
     } cases[] = {
         {{TABLE_VIEWS, 0, LAST_BYTE, 1, true}, "photo-0: its distances to its pivots are wrong"},
-        {{TABLE_BLOCKS, 0, first_bound(0, SUMMARY_LEAD), 1, true}, "photo-0: its bounds in the index are wrong"},
-        {{TABLE_BLOCKS, 1, first_bound(1, SUMMARY_LEAD), 1, true}, "mesh-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 0, first_bound(0, SUMMARY_LEAD), 1, true},
+         "photo-0: its bounds in the index are wrong"},
+        {{TABLE_BLOCKS, 1, first_bound(1, SUMMARY_LEAD), 1, true},
+         "mesh-0: its bounds in the index are wrong"},
         {{TABLE_NAMES, 0, 0, 1, true}, "mesh-0: it cannot be found by its name"},
         {{TABLE_REFERENCES, 3, 0, 4, true}, "does not count the objects' sources"},
         {{TABLE_META, 3, 32, 1, true}, "the totals"},

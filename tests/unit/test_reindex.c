@@ -151,6 +151,17 @@ static void another_extractors_values_are_renewed_and_never_compared(void **stat
     pvdb_close(db);
 }
 
+static void a_stale_descriptor_does_not_take_its_neighbours_with_it(void **state)
+{
+    const pvdb_settings others = {.descriptors = "csd,cld,ehd", .no_sources = true};
+    pvdb *const db = make(&(pvdb_settings){.descriptors = "csd,scd,cld,ehd", .no_sources = true});
+    store_outdate(db, "scd");
+    assert_fails(pvdb_reindex(db, NULL, NULL), PVDB_INCOMPATIBLE, "values of scd");
+    assert_ok(pvdb_reindex(db, &others, &(pvdb_reindex_options){.drop_descriptors = true}));
+    assert_int_equal(store_digest(db), digest_of_new(&others));
+    pvdb_close(db);
+}
+
 static void a_description_from_another_extractor_is_refused(void **state)
 {
     pvdb *const db = make(NULL);
@@ -239,6 +250,7 @@ int main(void)
         cmocka_unit_test(a_kind_that_is_not_named_stays_with_its_scales),
         cmocka_unit_test(without_sources_it_does_what_needs_none),
         cmocka_unit_test(another_extractors_values_are_renewed_and_never_compared),
+        cmocka_unit_test(a_stale_descriptor_does_not_take_its_neighbours_with_it),
         cmocka_unit_test(a_description_from_another_extractor_is_refused),
         cmocka_unit_test(it_is_atomic_for_readers_and_when_cancelled),
         cmocka_unit_test(a_large_one_does_not_wait_in_memory_for_its_commit),

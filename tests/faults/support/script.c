@@ -105,7 +105,7 @@ static status replace(const char *path)
 
 static status remove_two(pvdb_txn *txn, const pvdb_description *unused)
 {
-    const status result = pvdb_object_remove(txn, "c");
+    const status result = pvdb_object_remove(txn, "renamed");
     if (result == STATUS_OK)
         return pvdb_object_remove(txn, "a");
     return result == STATUS_NOT_FOUND ? STATUS_OK : result;
@@ -120,8 +120,9 @@ static status remove_objects(const char *path)
 static status label_by_search(pvdb_txn *txn, const pvdb_description *query)
 {
     pvdb_results *results;
-    TRY(pvdb_search(&results, txn, query,
-                    &(pvdb_query_options){.kind = PVDB_KIND_ANY, .work = alone}));
+    TRY(pvdb_search(
+        &results, txn, query,
+        &(pvdb_query_options){.kind = PVDB_KIND_ANY, .work = alone, .where = "views > 0"}));
     char label[256] = "";
     for (size_t index = 0; index < results->count; index++)
         snprintf(label + strlen(label), sizeof label - strlen(label), "%s %f ",
@@ -160,6 +161,24 @@ static status join(const char *path)
     return transact(path, pictures[BATCH].inputs, label_by_join);
 }
 
+static status rename_and_trim(pvdb_txn *txn, const pvdb_description *unused)
+{
+    const status result = pvdb_object_rename(txn, "c", "renamed");
+    if (result == STATUS_OK)
+        return pvdb_object_remove_view(txn, "renamed", 1);
+    return result == STATUS_NOT_FOUND ? STATUS_OK : result;
+}
+
+static status rename_object(const char *path)
+{
+    return transact(path, NULL, rename_and_trim);
+}
+
+static status migrate(const char *path)
+{
+    return add_some(path, 1);
+}
+
 static status measure_scales(pvdb_txn *txn, const pvdb_description *unused)
 {
     return pvdb_calibrate(txn, &alone);
@@ -172,7 +191,7 @@ static status calibrate(const char *path)
 
 static status reindex(const char *path)
 {
-    const pvdb_settings settings = {.descriptors = "scd,ehd,gradient",
+    const pvdb_settings settings = {.descriptors = "scd,ehd,gradient,keypoints",
                                     .select = PVDB_SELECT_KMEANS};
     pvdb *db;
     TRY(pvdb_open(&db, path, PVDB_OPEN_WRITE, NULL));
@@ -204,17 +223,25 @@ static status export_and_import(const char *path)
 }
 
 const command script[] = {
-    {"create", create, true},          {"add", add, false},
-    {"add a mesh", add_mesh, false},   {"replace", replace, false},
-    {"search", search, false},         {"join", join, false},
-    {"calibrate", calibrate, false},   {"reindex", reindex, false},
-    {"remove", remove_objects, false}, {"compact", pvdb_compact, true},
-    {"backup", back_up, false},        {"import", export_and_import, false},
+    {.name = "create", create, .alone = true},
+    {.name = "add", add},
+    {.name = "add a mesh", add_mesh},
+    {.name = "replace", replace},
+    {.name = "search", search},
+    {.name = "join", join},
+    {.name = "rename", rename_object},
+    {.name = "calibrate", calibrate},
+    {.name = "reindex", reindex},
+    {.name = "remove", remove_objects},
+    {.name = "compact", pvdb_compact, .alone = true},
+    {.name = "backup", back_up},
+    {.name = "import", export_and_import},
+    {.name = "migrate", migrate, .start = "tests/fixtures/format-1.db"},
 };
 const uint32_t script_length = COUNT_OF(script);
 
-static uint64_t digests[COUNT_OF(script) + 1]; /* before each step */
-static uint64_t batch_digests[1 << BATCH];     /* with each subset of the batch */
+static uint64_t before[COUNT_OF(script)], after[COUNT_OF(script)]; /* each step's digests */
+static uint64_t batch_digests[1 << BATCH]; /* with each subset of the batch */
 
 const char *script_path(void)
 {
@@ -227,7 +254,8 @@ void script_rewind(uint32_t step)
     unlink(path_of_copy);
     unlink(path_of_database);
     if (step > 0)
-        copy_file(path_of_database, scratch_path("before-%u", step));
+        copy_file(path_of_database,
+                  script[step].start ? script[step].start : scratch_path("before-%u", step));
 }
 
 static void make_inputs(void)
@@ -255,8 +283,9 @@ int script_learn(void **state)
             batch_digests[members] = store_digest_at(path_of_database);
         }
         script_rewind(step);
+        before[step] = store_digest_at(path_of_database);
         assert_ok(script[step].run(path_of_database));
-        digests[step + 1] = store_digest_at(path_of_database);
+        after[step] = store_digest_at(path_of_database);
         copy_file(scratch_path("before-%u", step + 1), path_of_database);
     }
     return 0;
@@ -265,12 +294,12 @@ int script_learn(void **state)
 static bool state_is_allowed(uint32_t step, bool succeeded)
 {
     const uint64_t digest = store_digest_at(path_of_database);
-    if (digest == digests[step + 1] || succeeded)
-        return digest == digests[step + 1];
+    if (digest == after[step] || succeeded)
+        return digest == after[step];
     for (uint32_t members = 0; script[step].run == add && members < 1 << BATCH; members++)
         if (digest == batch_digests[members])
             return (members & *acknowledged) == *acknowledged;
-    return digest == digests[step];
+    return digest == before[step];
 }
 
 static void check_copy(uint32_t step, bool succeeded)
@@ -278,7 +307,7 @@ static void check_copy(uint32_t step, bool succeeded)
     const uint64_t digest = store_digest_at(path_of_copy);
     if (digest ||
         (succeeded && (script[step].run == back_up || script[step].run == export_and_import))) {
-        assert_int_equal(digest, digests[step]);
+        assert_int_equal(digest, before[step]);
         assert_sound(path_of_copy);
     }
 }

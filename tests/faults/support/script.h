@@ -10,7 +10,8 @@ typedef struct {
     const char *name;
     /* Uses nothing of cmocka's, which allocates. It is done if it was done before. */
     status (*run)(const char *path);
-    bool alone; /* no other process can have the database open */
+    bool alone;        /* no other process can have the database open */
+    const char *start; /* the database that it starts from, if not what the last command left */
 } command;
 
 extern const command script[];
