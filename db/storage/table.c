@@ -182,8 +182,9 @@ status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table w
     for (*failed = 0; *failed < count; ++*failed) {
         span *const value = &out[*failed];
         const span key = id_key(&ids[*failed]);
-        TRY(value->data ? strip(value, txn, which, *value)
-                        : table_require_unverified(value, txn, which, key));
+        TRY(value->data && !is_patched(txn, which, key)
+                ? strip(value, txn, which, *value)
+                : table_require_unverified(value, txn, which, key));
         TRY(table_verify(txn, which, key, *value));
     }
     return STATUS_OK;
