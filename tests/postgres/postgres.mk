@@ -30,6 +30,15 @@ bench-bindings: postgres-packages
 	@for objects in 100 100000; do PYTHONPATH=$(BUILD)/python $(CLUSTER) --shards 1 \
 		$(BENCH_POSTGRES) $$objects $(PYTHON) -B tests/postgres/operations.py || exit; done
 
+# Vectors, filters and identify through C, Python and SQL.
+BENCHES += bench-features
+FEATURE_OBJECTS ?= 1000 100000
+
+bench-features: postgres-packages
+	@$(MAKE) --silent postgres python $(BUILD)/tests/python/baseline.so
+	@PYTHONPATH=$(BUILD)/python:tests/python $(CLUSTER) --shards 1 $(PYTHON) -B \
+		tests/postgres/features.py $(BUILD)/tests/python/baseline.so $(FEATURE_OBJECTS)
+
 $(BUILD)/tidy/tests/postgres/%: TIDY_FLAGS += $(CLIENT_HEADERS)
 $(BUILD)/obj/tests/postgres/%.o: FILE_FLAGS = $(CLIENT_HEADERS)
 

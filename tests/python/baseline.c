@@ -1,6 +1,7 @@
 /* The C side of bench.py: the same query, as a C program makes it. */
 #include "db/pivotdb.h"
 
+#include <stdio.h>
 #include <time.h>
 
 static double now(void)
@@ -44,3 +45,86 @@ __attribute__((visibility("default"))) double time_queries(const char *path, con
     pvdb_close(db);
     return done ? seconds : -1;
 }
+
+/* ---- The C side of tests/postgres/features.py. Each call returns whether it succeeded. ---- */
+
+#pragma GCC visibility push(default)
+
+enum { MOST_QUERIES = 100 };
+static pvdb *opened;
+
+/* Closes the database that was open, and opens the one at `path`, if any. */
+bool use(const char *path)
+{
+    pvdb_close(opened);
+    opened = NULL;
+    return !path || !pvdb_open(&opened, path, PVDB_OPEN_WRITE, NULL);
+}
+
+static bool describe_row(pvdb_description **out, const float *rows, int row, uint32_t dimensions)
+{
+    const pvdb_vectors vectors = {rows + (size_t)row * dimensions, 1, dimensions};
+    return !pvdb_describe(out, opened, &(pvdb_input){.vectors = &vectors}, 1, NULL);
+}
+
+static bool search_and_free(pvdb_description **queries, int count, const char *where)
+{
+    const pvdb_query_options options = {.where = where, .work.threads = 1};
+    pvdb_results *results[MOST_QUERIES] = {0};
+    pvdb_txn *txn = NULL;
+    const bool done = !pvdb_read_begin(&txn, opened) &&
+                      !pvdb_search_batch(results, txn, (const pvdb_description *const *)queries,
+                                         (size_t)count, &options);
+    for (int index = 0; index < count; index++) {
+        pvdb_results_free(results[index]);
+        pvdb_description_free(queries[index]);
+    }
+    pvdb_txn_end(txn);
+    return done;
+}
+
+bool search_rows(const float *rows, int count, uint32_t dimensions, const char *where)
+{
+    pvdb_description *queries[MOST_QUERIES];
+    bool done = count <= MOST_QUERIES;
+    for (int row = 0; done && row < count; row++)
+        done = describe_row(&queries[row], rows, row, dimensions);
+    return done && search_and_free(queries, count, where);
+}
+
+/* In one transaction, under the names "PREFIX0", "PREFIX1" and so on. */
+bool add_rows(const float *rows, int count, uint32_t dimensions, const char *prefix)
+{
+    pvdb_txn *txn;
+    bool done = !pvdb_write_begin(&txn, opened);
+    for (int row = 0; done && row < count; row++) {
+        char name[64];
+        pvdb_description *description;
+        snprintf(name, sizeof name, "%s%d", prefix, row);
+        done = describe_row(&description, rows, row, dimensions) &&
+               !pvdb_object_add(NULL, txn, name, description, NULL);
+        pvdb_description_free(description);
+    }
+    if (!done)
+        pvdb_txn_end(txn);
+    return done && !pvdb_txn_commit(txn);
+}
+
+bool identify(const uint8_t *file, int size)
+{
+    const pvdb_query_options options = {.work.threads = 1};
+    const pvdb_input input = {.bytes = {file, (size_t)size}};
+    pvdb_description *picture;
+    pvdb_identification *answer = NULL;
+    pvdb_txn *txn = NULL;
+    const bool done = !pvdb_describe_for(&picture, PVDB_PURPOSE_IDENTIFY, opened, NULL, &input, 1,
+                                         &options.work) &&
+                      !pvdb_read_begin(&txn, opened) &&
+                      !pvdb_identify(&answer, txn, picture, &options);
+    pvdb_identification_free(answer);
+    pvdb_txn_end(txn);
+    pvdb_description_free(picture);
+    return done;
+}
+
+#pragma GCC visibility pop

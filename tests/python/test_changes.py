@@ -218,7 +218,7 @@ def test_check_and_repair(db, views):
 
 
 def test_the_examples_in_the_manual(sample, views):
-    for name in "photos", "meshes", "queries":
+    for name in "photos", "meshes", "meshes.csv", "queries":
         os.symlink(sample / name, name)
     page = Path(__file__).parents[2] / "docs/python.md"
     examples, names = re.findall(r"```python\n(.*?)```", page.read_text(), re.S), {}

@@ -17,7 +17,8 @@ import pivotdb
 def as_json(results):
     return [{"name": m.name, "distance": m.distance, "label": m.label, "kind": m.kind,
              "view": m.view, "view_name": m.view_name, "query_view": m.query_view,
-             "descriptors": m.descriptor_distances} for m in results]
+             "descriptors": m.descriptor_distances, "metadata": m.metadata, "source": m.source,
+             **({"dimensions": list(m.dimensions)} if m.dimensions else {})} for m in results]
 
 
 @pytest.mark.parametrize("options, words", [
@@ -37,6 +38,7 @@ def as_json(results):
     ({"adaptive": "purity", "adaptive_depth": 3}, "--adaptive purity --adaptive-depth 3"),
     ({"adaptive": "purity-star", "adaptive_power": 3}, "--adaptive purity-star --adaptive-power 3"),
     ({"rerank": True}, "--rerank"),
+    ({"where": "views=6", "recall": 0.9}, "--where views=6 --recall 0.9"),
 ])
 def test_options_mean_what_the_commands_do(db, views, command, options, words):
     db.update("truck/truck-1", tags=["old"], label=None)
@@ -44,7 +46,7 @@ def test_options_mean_what_the_commands_do(db, views, command, options, words):
     results = db.search(views[1:3], **options)
     assert results and as_json(results) == expected["results"]
     assert (results.measure or "view") == expected["measure"]
-    assert results.weights == expected["weights"]
+    assert (results.weights, results.exact) == (expected["weights"], expected["exact"])
     assert results.stats.objects == expected["stats"]["objects"]
 
 
