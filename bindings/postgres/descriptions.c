@@ -13,7 +13,7 @@ void description_decode(NullableDatum encoded)
         pvdb_description_decode(&held.description, c_bytes(not_null(encoded, "the description"))));
 }
 
-static Datum encode(bool with_sources)
+Datum description_encode(bool with_sources)
 {
     require(pvdb_description_encode(&held.bytes, held.description, with_sources));
     return sql_bytea(held.bytes.data, held.bytes.size).value;
@@ -39,7 +39,7 @@ SQL_FUNCTION(pivotdb_describe)
     const pvdb_work work = statement_work();
     require(
         pvdb_describe_for(&held.description, purpose, shard_open().db, NULL, inputs, count, &work));
-    return encode(purpose == PVDB_PURPOSE_ADD);
+    return description_encode(purpose == PVDB_PURPOSE_ADD);
 }
 
 /* (words) */
@@ -48,7 +48,7 @@ SQL_FUNCTION(pivotdb_describe_text)
     const char *const words = c_utf8(sql_value(not_null(fcinfo->args[0], "words")));
     const pvdb_work work = statement_work();
     require(pvdb_describe_text(&held.description, shard_open().db, words, &work));
-    return encode(false);
+    return description_encode(false);
 }
 
 /* (name, view, changes) */
@@ -60,13 +60,13 @@ SQL_FUNCTION(pivotdb_load)
     require(view.isnull
                 ? pvdb_description_load(&held.description, held.txn, name)
                 : pvdb_description_load_view(&held.description, held.txn, name, c_view(view)));
-    return encode(false);
+    return description_encode(false);
 }
 
 SQL_FUNCTION(pivotdb_without_sources)
 {
     description_decode(fcinfo->args[0]);
-    return encode(false);
+    return description_encode(false);
 }
 
 /* (bytes): whether they are a description, and so no picture. */

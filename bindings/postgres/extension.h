@@ -248,6 +248,14 @@ void remote_abort(void);
 /* Fills held.description. */
 void description_decode(NullableDatum encoded);
 
+/* held.description as a bytea. */
+Datum description_encode(bool with_sources);
+
+/* ---- vectors.c ---- */
+
+/* Makes a proxy ask its shards again what vectors they have. */
+void vectors_forget(void);
+
 /* ---- answers.c: what each shard says to a query ---- */
 
 /* The function's result, a pivotdb.answer. `packed` was begun with pq_begintypsend. */

@@ -279,6 +279,8 @@ static void on_transaction(XactEvent event, void *unused)
         after_commit();
     if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
         forget();
+    if (event == XACT_EVENT_ABORT)
+        vectors_forget(); /* the error may come from shards that were replaced */
 }
 
 static void on_savepoint(SubXactEvent event, SubTransactionId own, SubTransactionId parent,

@@ -1,19 +1,22 @@
-/* The caller's vectors, between SQL's arrays and descriptions. On their way in they become a NumPy
- * file, so that they travel and combine with pictures as any other file does. */
+/* The caller's vectors, between SQL's arrays and descriptions. */
 #include "bindings/postgres/extension.h"
 
 #include <catalog/pg_type.h>
+#include <utils/memutils.h>
 
 #ifdef WORDS_BIGENDIAN
-#define NPY_DOUBLE ">f8"
+#define NPY_FLOAT ">f4"
 #else
-#define NPY_DOUBLE "<f8"
+#define NPY_FLOAT "<f4"
 #endif
 
-/* (vectors): a float8[] of one vector, or of one for each view, as a .npy file of version 1.0. */
-SQL_FUNCTION(pivotdb_npy)
+/* On a proxy, the shards' setting `vectors`, which they never change. */
+static char *proxy_vectors;
+
+/* From a float8[] of one vector, or of one for each view. */
+static pvdb_vectors read_vectors(NullableDatum given)
 {
-    ArrayType *const array = DatumGetArrayTypeP(not_null(fcinfo->args[0], "vectors"));
+    ArrayType *const array = DatumGetArrayTypeP(not_null(given, "vectors"));
     const int depth = ARR_NDIM(array);
     if (array_contains_nulls(array))
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
@@ -22,15 +25,63 @@ SQL_FUNCTION(pivotdb_npy)
         ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
                 errmsg("vectors are an array of one or two dimensions, and this has %d", depth));
     const int rows = depth == 2 ? ARR_DIMS(array)[0] : 1, columns = ARR_DIMS(array)[depth - 1];
+    const size_t count = (size_t)rows * (size_t)columns;
+    const double *const numbers = (const double *)ARR_DATA_PTR(array);
+    float *const values = palloc(count * sizeof *values);
+    for (size_t index = 0; index < count; index++)
+        values[index] = (float)numbers[index];
+    return (pvdb_vectors){values, (uint32_t)rows, (uint32_t)columns};
+}
+
+void vectors_forget(void)
+{
+    if (proxy_vectors)
+        pfree(proxy_vectors);
+    proxy_vectors = NULL;
+}
+
+/* Asking a shard takes longer than describing vectors does, so a proxy asks once. */
+static const char *ask_shards_for_vectors(void)
+{
+    if (proxy_vectors)
+        return proxy_vectors;
+    SPI_connect();
+    SPI_execute("SELECT vectors FROM pivotdb.info()", false, 1);
+    const char *const vectors =
+        SPI_processed ? SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1) : NULL;
+    proxy_vectors = vectors ? MemoryContextStrdup(TopMemoryContext, vectors) : NULL;
+    SPI_finish();
+    return proxy_vectors;
+}
+
+/* (vectors, name) */
+SQL_FUNCTION(pivotdb_describe_vectors)
+{
+    const pvdb_vectors vectors = read_vectors(fcinfo->args[0]);
+    const pvdb_input input = {.name = c_string(fcinfo->args[1]), .vectors = &vectors};
+    const bool proxy = is_proxy();
+    const pvdb_settings settings = {.vectors = proxy ? ask_shards_for_vectors() : NULL};
+    const pvdb_work work = statement_work();
+    require(pvdb_describe_for(&held.description, PVDB_PURPOSE_ADD, proxy ? NULL : shard_open().db,
+                              &settings, &input, 1, &work));
+    return description_encode(true);
+}
+
+/* (vectors): as a NumPy file of version 1.0, which combines with pictures as any other file does.
+ */
+SQL_FUNCTION(pivotdb_npy)
+{
+    const pvdb_vectors vectors = read_vectors(fcinfo->args[0]);
     enum { HEADER = 118 }; /* with the 10 bytes before it, a multiple of 64 */
     StringInfoData out;
     pq_begintypsend(&out);
     pq_sendbytes(&out, (const char[]){'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER, 0}, 10);
     appendStringInfo(&out, "%-*s\n", HEADER - 1,
-                     psprintf("{'descr': '" NPY_DOUBLE
-                              "', 'fortran_order': False, 'shape': (%d, %d)}",
-                              rows, columns));
-    pq_sendbytes(&out, ARR_DATA_PTR(array), rows * columns * (int)sizeof(double));
+                     psprintf("{'descr': '" NPY_FLOAT
+                              "', 'fortran_order': False, 'shape': (%u, %u)}",
+                              vectors.rows, vectors.dimensions));
+    pq_sendbytes(&out, (const char *)vectors.values,
+                 (int)(vectors.rows * vectors.dimensions * sizeof(float)));
     PG_RETURN_BYTEA_P(pq_endtypsend(&out));
 }
 

@@ -144,10 +144,21 @@ def test_a_description_made_in_place_gets_its_purpose(empty):
         assert f"'{function}'::text" in str(plan)
 
 
-def test_words_find_objects_once_the_shards_have_a_model(collection, cluster, views, tmp_path):
-    model = cluster.folder / "model"
-    if not model.exists():
-        subprocess.run([sys.executable, ROOT / "tests/support/tiny_model.py", model], check=True)
+@pytest.fixture(scope="module")
+def model(cluster):
+    subprocess.run([sys.executable, ROOT / "tests/support/tiny_model.py", cluster.folder / "model"],
+                   check=True)
+    return cluster.folder / "model"
+
+
+def test_vectors_alone_are_added_whatever_the_other_settings(collection, model):
+    session = collection(vectors="v:2:l2", frame="none", descriptors="csd,d2", pivots=1,
+                         model=str(model))
+    session("SELECT pivotdb.add('a', pivotdb.describe('{{0,0},{9,9}}'::real[]))")
+    assert session("SELECT distance FROM pivotdb.search(pivotdb.describe(ARRAY[3, 4]))") == [(5,)]
+
+
+def test_words_find_objects_once_the_shards_have_a_model(collection, model, views, tmp_path):
     session = collection()
     for number, view in enumerate(views):
         session.add(f"new{number}", [view])

@@ -61,11 +61,8 @@ BEGIN
     RETURN pivotdb.describe(ARRAY[file], ARRAY[name], purpose);
 END $$;
 
-CREATE FUNCTION pivotdb.describe(vectors float8[], name text DEFAULT '', purpose text DEFAULT NULL)
-RETURNS bytea LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN pivotdb.describe(ARRAY[pivotdb.npy(vectors)], ARRAY[name], purpose);
-END $$;
+CREATE FUNCTION pivotdb.describe(vectors float8[], name text DEFAULT '')
+RETURNS bytea AS 'MODULE_PATHNAME', 'pivotdb_describe_vectors' LANGUAGE c;
 
 CREATE FUNCTION pivotdb.pass_purpose(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'pivotdb_pass_purpose' LANGUAGE c STRICT;
