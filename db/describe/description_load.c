@@ -37,6 +37,18 @@ static status start_without_keypoints(pvdb_description **out, const pvdb_txn *tx
     return STATUS_OK;
 }
 
+static status load_keypoints(pvdb_description **out, const pvdb_txn *txn, const record *object,
+                             uint32_t first)
+{
+    pvdb_description *const self = *out;
+    if (!keypoints_kept(&txn->schema.settings, object->manifest.kind))
+        return STATUS_OK;
+    self->settings.keypoints = KEYPOINTS_KEPT;
+    const status result = keypoint_table_get(&self->keypoint_bytes, txn, object->id, first,
+                                             self->manifest.view_count);
+    return description_deliver(out, catalogue_blame(result, object->name));
+}
+
 status description_fetch(pvdb_description **out, const pvdb_txn *txn, const record *object)
 {
     TRY(start_without_keypoints(out, txn, object->manifest.kind));
@@ -50,7 +62,7 @@ pvdb_status pvdb_description_load(pvdb_description **out, pvdb_txn *txn, const c
     TRY(txn_check_readable(txn));
     TRY(catalogue_find(&object, txn, name));
     TRY(description_fetch(out, txn, &object));
-    return STATUS_OK;
+    return load_keypoints(out, txn, &object, 0);
 }
 
 /* A render by itself is a picture like any other. */
@@ -86,5 +98,5 @@ pvdb_status pvdb_description_load_view(pvdb_description **out, pvdb_txn *txn, co
     TRY(catalogue_find(&object, txn, name));
     TRY(start_without_keypoints(out, txn, kind_of_view(&object)));
     TRY(description_deliver(out, catalogue_blame(copy_view(*out, txn, &object, view), name)));
-    return STATUS_OK;
+    return load_keypoints(out, txn, &object, view);
 }
