@@ -18,15 +18,6 @@ typedef struct {
     record object;
 } contender;
 
-static int compare_pairs(const void *first, const void *second)
-{
-    const pair_evidence *const a = first, *const b = second;
-    if (a->id != b->id)
-        return a->id < b->id ? -1 : 1;
-    return a->picture != b->picture ? (int)a->picture - (int)b->picture
-                                    : (int)a->view - (int)b->view;
-}
-
 static int compare_contenders(const void *first, const void *second)
 {
     const contender *const a = first, *const b = second;
@@ -56,13 +47,12 @@ static const pair_evidence *score_object(contender *out, double *scores, const p
     return pair;
 }
 
-static status rank_objects(contender *out, size_t *count, double *scores, findings *found,
+static status rank_objects(contender *out, size_t *count, double *scores, const findings *found,
                            const pvdb_txn *txn)
 {
     const size_t pair_count = found->pairs.size / sizeof(pair_evidence);
     if (pair_count == 0)
         return STATUS_OK;
-    qsort(found->pairs.data, pair_count, sizeof(pair_evidence), compare_pairs);
     const pair_evidence *pair = (const pair_evidence *)found->pairs.data;
     for (const pair_evidence *const end = pair + pair_count; pair < end; ++*count) {
         TRY(catalogue_get(&out[*count].object, txn, pair->id));
@@ -91,9 +81,9 @@ static status fill_candidate(pvdb_candidate *out, const contender *from, double 
                             .view = pair->view,
                             .query_view = pair->picture,
                             .inliers = pair->known.match.inliers,
-                            .agreement = MAX(pair->known.match.pictures.local, 0),
+                            .agreement = MAX(pair->known.match.pictures.detail, 0),
                             .distance = pair->shown_distance,
-                            .similarity = NAN,
+                            .similarity = pair->known.similarity,
                             .located = pair->located};
     for (size_t corner = 0; corner < 4; corner++) {
         out->outline[corner][0] = pair->outline[corner].x;
@@ -124,7 +114,7 @@ static status publish(pvdb_identification **out, const contender *ranked, size_t
     return STATUS_OK;
 }
 
-status answer_create(pvdb_identification **out, findings *found, const gatherer *from)
+status answer_create(pvdb_identification **out, const findings *found, const gatherer *from)
 {
     const size_t most = found->pairs.size / sizeof(pair_evidence) + 1;
     contender *const ranked = malloc(most * sizeof *ranked);

@@ -4,7 +4,7 @@
 
 #include "db/identify/gather.h"
 
-/* Reorders the pairs. The caller frees the answer, also after a failure. */
-status answer_create(pvdb_identification **out, findings *found, const gatherer *from);
+/* The caller frees the answer, also after a failure. */
+status answer_create(pvdb_identification **out, const findings *found, const gatherer *from);
 
 #endif

@@ -2,9 +2,11 @@
 #include "db/identify/gather.h"
 
 #include "db/identify/keypoint_table.h"
+#include "db/identify/similarity.h"
 #include "db/objects/catalogue.h"
 #include "db/query/options.h"
 #include "db/work.h"
+#include "descriptors/model/model_descriptor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,8 +15,11 @@ enum {
     SHORTLIST = 48,       /* views that are verified for a picture, at least */
     VIEWS_PER_RESULT = 4, /* and for each candidate that is asked for */
     MAX_SHORTLIST = 65536,
-    SMALL_COLLECTION = 4096 /* views, up to which a search without a radius costs little */
+    MODEL_NEIGHBOURS = 24, /* objects of each kind */
 };
+
+static const pair_evidence no_evidence = {.shown_distance = NAN,
+                                          .known = {.distance = NAN, .similarity = NAN}};
 
 static status check_database(const stored_settings *stored)
 {
@@ -80,19 +85,23 @@ static void view_distance_init(view_distance *out, const schema *stored)
     }
 }
 
+/* `how` is NULL for a search by the model. */
 static status keep_neighbours(findings *self, const pvdb_txn *txn, const pvdb_results *found,
                               const view_distance *how)
 {
     for (const pvdb_match *match = found->matches; match < found->matches + found->count; match++) {
-        double distance = 0;
-        for (size_t index = 0; index < found->descriptor_count; index++)
-            distance += found->weights[index] * match->descriptor_distances[index] /
-                        how->initial_scales[index];
-        pair_evidence near = {
-            .view = match->view,
-            .picture = match->query_view,
-            .shown_distance = match->distance,
-            .known = {.mesh = match->kind == PVDB_KIND_MESH, .distance = (float)distance}};
+        pair_evidence near = no_evidence;
+        near.view = match->view;
+        near.picture = match->query_view;
+        near.known.mesh = match->kind == PVDB_KIND_MESH;
+        if (how) {
+            double distance = 0;
+            for (size_t index = 0; index < found->descriptor_count; index++)
+                distance += found->weights[index] * match->descriptor_distances[index] /
+                            how->initial_scales[index];
+            near.known.distance = (float)distance;
+            near.shown_distance = match->distance;
+        }
         TRY(catalogue_find_id(&near.id, txn, match->name));
         buffer_put(&self->neighbours, &near, sizeof near);
     }
@@ -101,20 +110,20 @@ static status keep_neighbours(findings *self, const pvdb_txn *txn, const pvdb_re
 
 /* A cluttered photo is about as far from all objects, so an exact search for it prunes little. In
  * a large collection, it is told to look no further than counts as evidence. */
-static status search_kind(findings *self, const gatherer *from, pvdb_kind kind)
+static status search_kind(findings *self, const gatherer *from, pvdb_kind kind,
+                          const view_distance *how)
 {
     const pvdb_query_options *const asked = &from->options;
-    view_distance how;
-    view_distance_init(&how, &from->txn->schema);
-    if (!*how.weights || !filter_takes_kind(asked, kind) ||
+    if ((how && !*how->weights) || !filter_takes_kind(asked, kind) ||
         *totals_of_kind(&from->txn->totals, kind) == 0)
         return STATUS_OK;
-    const pvdb_query_options options = {.k = MAX(asked->k, RIVALS),
-                                        .radius = EVIDENCE_RADIUS * how.stretch,
-                                        .has_radius = kind == PVDB_KIND_PHOTO &&
-                                                      from->file.passing_count > SMALL_COLLECTION,
+    const bool bounded =
+        how && kind == PVDB_KIND_PHOTO && from->file.passing_count > SMALL_COLLECTION;
+    const pvdb_query_options options = {.k = MAX(asked->k, how ? RIVALS : MODEL_NEIGHBOURS),
+                                        .radius = bounded ? EVIDENCE_RADIUS * how->stretch : 0,
+                                        .has_radius = bounded,
                                         .measure = PVDB_MEASURE_MEAN,
-                                        .weights = how.weights,
+                                        .weights = how ? how->weights : model_descriptor.name,
                                         .label = asked->label,
                                         .tags = asked->tags,
                                         .tag_count = asked->tag_count,
@@ -124,7 +133,7 @@ static status search_kind(findings *self, const gatherer *from, pvdb_kind kind)
                                         .work.threads = asked->work.threads};
     pvdb_results *found;
     TRY(pvdb_search(&found, from->txn, self->query, &options));
-    const status result = keep_neighbours(self, from->txn, found, &how);
+    const status result = keep_neighbours(self, from->txn, found, how);
     pvdb_results_free(found);
     return result;
 }
@@ -147,8 +156,13 @@ status gather_neighbours(findings *self, const gatherer *from)
     TRY(check_query(self->query));
     if (self->query->origin)
         TRY(catalogue_find_id(&self->excluded, from->txn, self->query->origin));
-    TRY(search_kind(self, from, PVDB_KIND_PHOTO));
-    return search_kind(self, from, PVDB_KIND_MESH);
+    view_distance how;
+    view_distance_init(&how, &from->txn->schema);
+    TRY(search_kind(self, from, PVDB_KIND_PHOTO, &how));
+    if (!model_member(&from->txn->schema.settings.descriptors))
+        return search_kind(self, from, PVDB_KIND_MESH, &how);
+    TRY(search_kind(self, from, PVDB_KIND_PHOTO, NULL));
+    return search_kind(self, from, PVDB_KIND_MESH, NULL);
 }
 
 static void draw_outline(pair_evidence *self, const keypoints_header *view,
@@ -183,8 +197,7 @@ typedef struct {
 static status verify_view(picture_job *job, view_ref stored)
 {
     const pair_evidence *const near = find_neighbour(job->out, stored.id);
-    pair_evidence pair =
-        near ? *near : (pair_evidence){.shown_distance = NAN, .known.distance = NAN};
+    pair_evidence pair = near ? *near : no_evidence;
     pair.id = stored.id;
     pair.view = stored.view;
     pair.picture = job->number;
@@ -223,6 +236,15 @@ static status verify_picture(picture_job *job, const inverted_file *file)
     return STATUS_OK;
 }
 
+static int compare_pairs(const void *first, const void *second)
+{
+    const pair_evidence *const a = first, *const b = second;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    return a->picture != b->picture ? (int)a->picture - (int)b->picture
+                                    : (int)a->view - (int)b->view;
+}
+
 status gather_pairs(findings *self, const gatherer *from, const pvdb_work *work)
 {
     const uint64_t wanted = MIN(from->options.k, MAX_SHORTLIST / VIEWS_PER_RESULT);
@@ -244,7 +266,11 @@ status gather_pairs(findings *self, const gatherer *from, const pvdb_work *work)
     }
     self->postings = job.list.postings;
     free(job.list.views);
-    return result;
+    TRY(result);
+    if (self->pairs.size > 0)
+        qsort(self->pairs.data, self->pairs.size / sizeof(pair_evidence), sizeof(pair_evidence),
+              compare_pairs);
+    return similarities_measure(self, from->txn);
 }
 
 void findings_free(findings *self)

@@ -1,7 +1,8 @@
 /* Gathering the evidence for a query: the stored views that it may show, and how well each fits.
  *
  * Views come from the inverted file, and from exact searches by the view descriptors, which know
- * objects without texture. Every photo among them is verified. */
+ * objects without texture, and by the model, which knows them from other sides. Every photo among
+ * them is verified. */
 #ifndef PIVOTDB_GATHER_H
 #define PIVOTDB_GATHER_H
 
@@ -37,7 +38,7 @@ typedef struct {
     const pvdb_description *query;
     uint64_t excluded;
     buffer neighbours; /* a pair_evidence for each object that the searches found */
-    buffer pairs;
+    buffer pairs;      /* by object, picture and view */
     uint64_t postings, verified;
 } findings;
 

@@ -37,8 +37,6 @@ static status answer_round(query_round *self)
     const double start = milliseconds_now();
     for (size_t index = 0; index < self->count; index++)
         TRY(gather_neighbours(&self->found[index], self->from));
-    TRY(table_share(txn, TABLE_OBJECTS));
-    TRY(table_share(txn, TABLE_KEYPOINTS));
     /* LMDB lets threads share a snapshot, but not a write transaction. */
     const bool alone = self->count == 1 || txn->writing;
     TRY(parallel_for(self->count, alone ? 1 : work_threads(&self->from->options.work), answer_task,

@@ -10,6 +10,9 @@
 
 extern const secondary_index inverted_file_index;
 
+/* Up to this many views, searches take no short cuts. */
+enum { SMALL_COLLECTION = 4096 };
+
 /* The segments as one transaction sees them. Threads may share it. */
 typedef struct {
     buffer segments, chunks;

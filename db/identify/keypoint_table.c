@@ -56,10 +56,14 @@ static status extract_from_source(buffer *out, const pvdb_txn *txn, const manife
                                   framing frame)
 {
     span file;
-    image picture;
-    TRY(sources_get(&file, txn, entry));
-    TRY(image_decode_for_view(&picture, file, frame));
-    const status result = keypoints_extract(out, &picture, false);
+    buffer unpacked = {0};
+    image picture = {0};
+    status result = sources_load(&file, &unpacked, txn, entry);
+    if (result == STATUS_OK)
+        result = image_decode_for_view(&picture, file, frame);
+    if (result == STATUS_OK)
+        result = keypoints_extract(out, &picture, false);
+    buffer_free(&unpacked);
     image_free(&picture);
     return result;
 }

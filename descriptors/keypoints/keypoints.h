@@ -17,7 +17,7 @@
 #include "descriptors/keypoints/thumbnail.h"
 
 enum {
-    KEYPOINTS_VERSION = 1,  /* of the extractor and its tables */
+    KEYPOINTS_VERSION = 2,  /* of the extractor and its tables */
     KEYPOINTS_STORED = 260, /* with the thumbnail, they fill two pages of 4 KB */
     KEYPOINTS_OF_QUERY = 1024,
     KEYPOINT_WORDS = 4,        /* the nearest visual words, which a query looks up */

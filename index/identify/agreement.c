@@ -1,55 +1,33 @@
+/* Sampling a query where a transform puts the pixels of a thumbnail, and correlating the two. */
 #include "index/identify/agreement.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static colour_sample thumbnail_at(const thumbnail *from, size_t x, size_t y)
-{
-    const size_t pixels = (size_t)from->columns * from->rows;
-    const uint8_t *const blue = from->planes + pixels + y / 2 * (from->columns / 2) + x / 2;
-    return (colour_sample){from->planes[y * from->columns + x], (float)blue[0] - 128,
-                           (float)blue[pixels / 4] - 128};
-}
+enum { BLOCK_SIDE = 5, LEAST_BLOCK_PIXELS = 8, MAX_BLOCKS = THUMBNAIL_PIXELS / LEAST_BLOCK_PIXELS };
 
-static void palette_of(float *out, const thumbnail *t)
+/* Variances, in squared levels. A block's correlation is damped as if it had this noise, and the
+ * block has half its weight at this contrast. */
+#define LUMA_NOISE 30.0F
+#define LUMA_CONTRAST 150.0F
+#define CHROMA_NOISE 5.0F
+#define CHROMA_CONTRAST 30.0F
+#define MONOCHROME 0.5F /* the mean square of chroma, below which a picture has no colours */
+
+static void halve(pyramid_level *out, const pyramid_level *finer)
 {
-    memset(out, 0, PALETTE * sizeof *out);
-    float total = 0;
-    for (size_t y = 0; y < t->rows; y += 2)
-        for (size_t x = 0; x < t->columns; x += 2) {
-            const colour_sample c = thumbnail_at(t, x, y);
-            const float u = ((float)x + 1) / (float)t->columns - 0.5F,
-                        v = ((float)y + 1) / (float)t->rows - 0.5F;
-            const float w = expf(-(u * u + v * v) / (2 * 0.18F * 0.18F));
-            float p[3] = {MIN(c[0] / 255 * 3, 2.99F), 0, 0};
-            for (int k = 1; k < 3; k++) {
-                float a = c[k] / (c[0] + 40);
-                p[k] = 3.5F + 3.49F * a / (fabsf(a) + 0.12F);
-            }
-            for (int k = 0; k < 8; k++) {
-                float s = w;
-                int at = 0;
-                for (int d = 0; d < 3; d++) {
-                    int i = (int)p[d];
-                    float f = p[d] - (float)i;
-                    s *= k >> d & 1 ? f : 1 - f;
-                    at = at * 8 + i + (k >> d & 1);
-                }
-                out[at] += s;
-            }
-            total += w;
+    const size_t stride = finer->columns;
+    *out = (pyramid_level){finer->samples + stride * finer->rows,
+                           finer->columns / 2,
+                           finer->rows / 2,
+                           {finer->scale.x / 2, finer->scale.y / 2}};
+    for (size_t y = 0; y < out->rows; y++) {
+        for (size_t x = 0; x < out->columns; x++) {
+            const colour_sample *const four = finer->samples + 2 * (y * stride + x);
+            out->samples[y * out->columns + x] =
+                (four[0] + four[1] + four[stride] + four[stride + 1]) / 4;
         }
-    for (size_t i = 0; i < PALETTE; i++)
-        out[i] = sqrtf(out[i] / total);
-}
-
-float palettes_alike(const colour_pyramid *query, const keypoints *view)
-{
-    float own[PALETTE], sum = 0;
-    palette_of(own, &view->box);
-    for (size_t i = 0; i < PALETTE; i++)
-        sum += own[i] * query->palette[i];
-    return sum;
+    }
 }
 
 status colour_pyramid_create(colour_pyramid *out, const keypoints *query)
@@ -60,31 +38,21 @@ status colour_pyramid_create(colour_pyramid *out, const keypoints *query)
     *out = (colour_pyramid){.origin = {whole ? 0 : header->left, whole ? 0 : header->top}};
     if (!from->planes)
         return STATUS_OK;
-    colour_sample *next = malloc(2 * sizeof *next * from->columns * from->rows);
-    if (!next)
+    const size_t pixels = (size_t)from->columns * from->rows;
+    pyramid_level *level = out->levels;
+    *level = (pyramid_level){malloc((pixels + pixels / 3) * sizeof(colour_sample)),
+                             from->columns,
+                             from->rows,
+                             {(float)from->columns / (whole ? header->width : header->box_width),
+                              (float)from->rows / (whole ? header->height : header->box_height)}};
+    if (!level->samples)
         return FAIL_MEMORY();
-    palette_of(out->palette, &query->box);
-    point scale = {(float)from->columns / (whole ? header->width : header->box_width),
-                   (float)from->rows / (whole ? header->height : header->box_height)};
-    const colour_sample *finer = NULL;
-    for (uint32_t columns = from->columns, rows = from->rows, stride = 0;
-         out->count < PYRAMID_LEVELS && MIN(columns, rows) >= 2;
-         stride = columns, columns /= 2, rows /= 2) {
-        colour_sample *const samples = next;
-        for (size_t y = 0; y < rows; y++) {
-            for (size_t x = 0; x < columns; x++) {
-                const colour_sample *const four = finer + 2 * (y * stride + x);
-                *next++ = finer ? (four[0] + four[1] + four[stride] + four[stride + 1]) / 4
-                                : thumbnail_at(from, x, y);
-            }
-        }
-        out->levels[out->count].samples = samples;
-        out->levels[out->count].columns = columns;
-        out->levels[out->count].rows = rows;
-        out->levels[out->count++].scale = scale;
-        scale = (point){scale.x / 2, scale.y / 2};
-        finer = samples;
-    }
+    for (size_t y = 0; y < from->rows; y++)
+        for (size_t x = 0; x < from->columns; x++)
+            level->samples[y * from->columns + x] = thumbnail_at(from, x, y);
+    for (out->count = 1; out->count < PYRAMID_LEVELS && MIN(level->columns, level->rows) >= 4;
+         out->count++, level++)
+        halve(level + 1, level);
     return STATUS_OK;
 }
 
@@ -93,159 +61,158 @@ void colour_pyramid_free(colour_pyramid *self)
     free(self->levels[0].samples);
 }
 
-static inline bool sample(colour_sample *out, const colour_pyramid *self, uint32_t level, point at)
-{
-    const uint32_t columns = self->levels[level].columns;
-    const float x = (at.x - self->origin.x) * self->levels[level].scale.x - 0.5F;
-    const float y = (at.y - self->origin.y) * self->levels[level].scale.y - 0.5F;
-    if (!(x >= 0 && y >= 0 && x < (float)(columns - 1) &&
-          y < (float)(self->levels[level].rows - 1)))
-        return false;
-    const int32_t left = (int32_t)x, top = (int32_t)y;
-    const float right = x - (float)left, down = y - (float)top;
-    const colour_sample *const four = self->levels[level].samples + (size_t)top * columns + left;
-    const colour_sample above = four[0] + (four[1] - four[0]) * right;
-    const colour_sample below = four[columns] + (four[columns + 1] - four[columns]) * right;
-    *out = above + (below - above) * down;
-    return true;
-}
-
-float colours_alike(const colour_pyramid *query, const keypoints *view, point from, point to)
-{
-    const keypoints_header *const h = &view->header;
-    colour_sample q;
-    if (!sample(&q, query, MIN(2, query->count - 1), to))
-        return 0.5F;
-    const float x = (from.x - h->left) * h->columns / h->box_width,
-                y = (from.y - h->top) * h->rows / h->box_height;
-    const colour_sample s = thumbnail_at(&view->box, (size_t)MIN(MAX(x, 0), h->columns - 1),
-                                         (size_t)MIN(MAX(y, 0), h->rows - 1));
-    const colour_sample a = q / (q[0] + 60), b = s / (s[0] + 60), d = a - b;
-    const float size = a[1] * a[1] + a[2] * a[2] + b[1] * b[1] + b[2] * b[2];
-    return expf(-(d[1] * d[1] + d[2] * d[2]) / (0.004F + 0.25F * size));
-}
-
-#ifndef P_BLOCK
-#define P_BLOCK 6
-#endif
-#ifndef P_CENTRE
-#define P_CENTRE 0.3F
-#endif
-#ifndef P_NOISE
-#define P_NOISE 30.0F
-#endif
+/* Sums over pairs of samples, from the view and from the query; or their means and covariances. */
 typedef struct {
-    colour_sample s, q, ss, qq, sq;
-    float n;
+    colour_sample view, query, view_square, query_square, product;
+    float weight;
 } moments;
-static inline void add(moments *m, const moments *o, float w)
+
+static void moments_add(moments *sums, const moments *part, float weight)
 {
-    m->s += o->s * w;
-    m->q += o->q * w;
-    m->ss += o->ss * w;
-    m->qq += o->qq * w;
-    m->sq += o->sq * w;
-    m->n += o->n * w;
+    sums->view += part->view * weight;
+    sums->query += part->query * weight;
+    sums->view_square += part->view_square * weight;
+    sums->query_square += part->query_square * weight;
+    sums->product += part->product * weight;
+    sums->weight += part->weight * weight;
 }
-static inline moments central(const moments *m)
+
+static moments moments_central(const moments *sums)
 {
-    moments c = {m->s / m->n, m->q / m->n, m->ss / m->n, m->qq / m->n, m->sq / m->n, m->n};
-    c.ss -= c.s * c.s;
-    c.qq -= c.q * c.q;
-    c.sq -= c.s * c.q;
-    return c;
+    moments means = {0};
+    moments_add(&means, sums, 1 / sums->weight);
+    means.view_square -= means.view * means.view;
+    means.query_square -= means.query * means.query;
+    means.product -= means.view * means.query;
+    means.weight = sums->weight;
+    return means;
+}
+
+/* A thumbnail laid over one level of a pyramid. */
+typedef struct {
+    const thumbnail *box;
+    const pyramid_level *level;
+    transform to_level; /* from the thumbnail's pixels to the level's */
+} overlay;
+
+/* The level is the one whose pixels are about as large as the thumbnail's. */
+static overlay lay_over(const colour_pyramid *query, const keypoints *view,
+                        const transform *placement)
+{
+    const keypoints_header *const header = &view->header;
+    const point step = {(float)header->box_width / header->columns,
+                        (float)header->box_height / header->rows};
+    const point s = transform_similarity(placement, box_centre(header));
+    const float pixel = step.x * sqrtf(s.x * s.x + s.y * s.y);
+    const pyramid_level *level = query->levels;
+    while (level + 1 < query->levels + query->count && pixel * level[1].scale.x > 0.9F)
+        level++;
+    const point scale = level->scale;
+    const transform from_pixels = {
+        {step.x, 0, header->left + step.x / 2, 0, step.y, header->top + step.y / 2, 0, 0, 1}};
+    const transform to_pixels = {{scale.x, 0, -query->origin.x * scale.x - 0.5F, 0, scale.y,
+                                  -query->origin.y * scale.y - 0.5F, 0, 0, 1}};
+    const transform placed = transform_product(placement, &from_pixels);
+    return (overlay){&view->box, level, transform_product(&to_pixels, &placed)};
+}
+
+static moments sum_block(const overlay *self, rectangle block)
+{
+    const pyramid_level *const level = self->level;
+    const point last = {(float)(level->columns - 1), (float)(level->rows - 1)};
+    moments sums = {0};
+    for (uint32_t y = block.top; y < block.top + block.height; y++) {
+        for (uint32_t x = block.left; x < block.left + block.width; x++) {
+            const point at = transform_apply(&self->to_level, (point){(float)x, (float)y});
+            if (!(at.x >= 0 && at.y >= 0 && at.x < last.x && at.y < last.y))
+                continue;
+            const int32_t left = (int32_t)at.x, top = (int32_t)at.y;
+            const colour_sample *const upper = level->samples + (size_t)top * level->columns + left;
+            const colour_sample *const lower = upper + level->columns;
+            const colour_sample above = upper[0] + (upper[1] - upper[0]) * (at.x - (float)left);
+            const colour_sample below = lower[0] + (lower[1] - lower[0]) * (at.x - (float)left);
+            const colour_sample seen = above + (below - above) * (at.y - (float)top);
+            const colour_sample own = thumbnail_at(self->box, x, y);
+            moments_add(&sums, &(moments){own, seen, own * own, seen * seen, own * seen, 1}, 1);
+        }
+    }
+    return sums;
+}
+
+/* The object is more likely in the middle of a box than at its edge; but less so if margins have
+ * been trimmed, for then it fills the box. */
+static float block_weight(const keypoints_header *header, rectangle block)
+{
+    const bool trimmed =
+        10 * header->box_width * header->box_height < 9 * header->width * header->height;
+    const float u = ((float)block.left + (float)block.width / 2) / header->columns - 0.5F;
+    const float v = ((float)block.top + (float)block.height / 2) / header->rows - 0.5F;
+    return expf((trimmed ? -2.8F : -5.6F) * (u * u + v * v));
+}
+
+static float chroma(colour_sample sample)
+{
+    return sample[1] + sample[2];
+}
+
+/* Blocks count by their contrast in either picture. Where there is little colour, luma stands in
+ * for it, so that print in black and white can agree as well as any. */
+static void correlate(agreement *out, const moments *whole, const moments *blocks, size_t count)
+{
+    const float brightness = (whole->query[0] + 30) / (whole->view[0] + 30);
+    const float gain = brightness * brightness;
+    float luma_weight = 0.02F * whole->weight, chroma_weight = 0, luma_sum = 0, chroma_sum = 0;
+    for (const moments *block = blocks; block < blocks + count; block++) {
+        float view = block->view_square[0], query = block->query_square[0] / gain;
+        float weight = block->weight * MAX(view, query) / (MAX(view, query) + LUMA_CONTRAST);
+        luma_sum +=
+            weight * block->product[0] / sqrtf((view + LUMA_NOISE) * (query + LUMA_NOISE) * gain);
+        luma_weight += weight;
+        view = chroma(block->view_square), query = chroma(block->query_square);
+        weight = block->weight * MAX(view, query) / (MAX(view, query) + CHROMA_CONTRAST);
+        chroma_sum +=
+            weight * chroma(block->product) / sqrtf((view + CHROMA_NOISE) * (query + CHROMA_NOISE));
+        chroma_weight += weight;
+    }
+    out->detail = out->colour_detail = out->colour_layout = luma_sum / luma_weight;
+    const float view = chroma(whole->view_square), query = chroma(whole->query_square);
+    if (view + chroma(whole->view * whole->view) < MONOCHROME ||
+        query + chroma(whole->query * whole->query) < MONOCHROME)
+        return;
+    const float stand_in = 0.1F * whole->weight;
+    out->colour_detail = (chroma_sum + stand_in * out->detail) / (chroma_weight + stand_in);
+    out->colour_layout = (chroma(whole->product) + CHROMA_CONTRAST * out->detail) /
+                         sqrtf((view + CHROMA_CONTRAST) * (query + CHROMA_CONTRAST));
 }
 
 agreement agreement_measure(const colour_pyramid *query, const keypoints *view,
                             const transform *placement)
 {
-    const keypoints_header *const h = &view->header;
-    const point step = {(float)h->box_width / h->columns, (float)h->box_height / h->rows};
-    const point s = transform_similarity(
-        placement, (point){h->left + h->box_width / 2.0F, h->top + h->box_height / 2.0F});
-    const float scale = hypotf(s.x, s.y);
-    uint32_t level = 0;
-    while (level + 1 < query->count && scale * step.x * query->levels[level + 1].scale.x > 0.9F)
-        level++;
-    enum { B = P_BLOCK };
-    moments all = {0}, blocks[512];
-    float weights[512], total = 0;
+    const overlay pair = lay_over(query, view, placement);
+    moments whole = {0}, blocks[MAX_BLOCKS];
     size_t count = 0;
-    const bool trimmed = h->box_width * h->box_height < 0.9 * h->width * h->height;
-    for (uint32_t top = 0; top < h->rows; top += B)
-        for (uint32_t left = 0; left < h->columns; left += B) {
-            moments m = {0};
-            const uint32_t bottom = MIN(top + B, h->rows), right = MIN(left + B, h->columns);
-            for (uint32_t y = top; y < bottom; y++)
-                for (uint32_t x = left; x < right; x++) {
-                    colour_sample q;
-                    if (!sample(&q, query, level,
-                                transform_apply(placement,
-                                                (point){h->left + ((float)x + 0.5F) * step.x,
-                                                        h->top + ((float)y + 0.5F) * step.y})))
-                        continue;
-                    const colour_sample t = thumbnail_at(&view->box, x, y);
-                    m.s += t;
-                    m.q += q;
-                    m.ss += t * t;
-                    m.qq += q * q;
-                    m.sq += t * q;
-                    m.n++;
-                }
-            const float u = (float)(left + right) / 2 / h->columns - 0.5F,
-                        v = (float)(top + bottom) / 2 / h->rows - 0.5F;
-            const float w =
-                expf(-(u * u + v * v) / (2 * P_CENTRE * P_CENTRE) * (trimmed ? 0.5F : 1));
-            total += w * (float)((bottom - top) * (right - left));
-            if (m.n < 8)
+    float total = 0;
+    for (uint32_t top = 0; top < view->box.rows; top += BLOCK_SIDE) {
+        for (uint32_t left = 0; left < view->box.columns; left += BLOCK_SIDE) {
+            const rectangle block = {left, top, MIN(BLOCK_SIDE, view->box.columns - left),
+                                     MIN(BLOCK_SIDE, view->box.rows - top)};
+            if (block.width * block.height < LEAST_BLOCK_PIXELS)
                 continue;
-            add(&all, &m, w);
-            weights[count] = w * m.n;
-            blocks[count++] = central(&m);
+            const moments sums = sum_block(&pair, block);
+            const float weight = block_weight(&view->header, block);
+            total += weight * (float)(block.width * block.height);
+            if (sums.weight < LEAST_BLOCK_PIXELS)
+                continue;
+            moments_add(&whole, &sums, weight);
+            blocks[count] = moments_central(&sums);
+            blocks[count++].weight *= weight;
         }
-    agreement out = {0};
-    if (count < 3)
-        return out;
-    const moments g = central(&all);
-    out.visible = all.n / total;
-    out.area = scale * scale * h->box_width * h->box_height / (512.0F * 512);
-    out.global = g.sq[0] / sqrtf((g.ss[0] + 30) * (g.qq[0] + 30));
-    out.chroma_corr =
-        (g.sq[1] + g.sq[2] + 10) / sqrtf((g.ss[1] + g.ss[2] + 10) * (g.qq[1] + g.qq[2] + 10));
-    const colour_sample bias = g.q / (g.q[0] + 30) - g.s / (g.s[0] + 30);
-    out.chroma_bias = hypotf(bias[1], bias[2]);
-    float tw = 0, cw = 0;
-    const float gain = (g.q[0] + 30) / (g.s[0] + 30);
-    const float bl = MIN(1, 0.08F / (out.chroma_bias + 1e-6F));
-    for (size_t i = 0; i < count; i++) {
-        const moments *b = &blocks[i];
-        const float vs = b->ss[0], vq = b->qq[0] / (gain * gain);
-        const float v = MAX(vs, vq), w = weights[i] * v / (v + 150);
-        const float r = b->sq[0] / sqrtf((b->ss[0] + P_NOISE) * (b->qq[0] + P_NOISE * gain * gain));
-        out.local += w * r;
-        out.local_sq += w * (r > 0 ? r * r * r : 0);
-        tw += w;
-        const float cs = b->ss[1] + b->ss[2], cq = b->qq[1] + b->qq[2], cv = MAX(cs, cq),
-                    w2 = weights[i] * cv / (cv + 30);
-        out.chroma_local += w2 * (b->sq[1] + b->sq[2]) / sqrtf((cs + 5) * (cq + 5));
-        cw += w2;
-        const colour_sample a = b->q / (b->q[0] + 30) - bias * bl, c = b->s / (b->s[0] + 30),
-                            d = a - c;
-        const float e = (d[1] * d[1] + d[2] * d[2]) /
-                        (0.003F + 0.15F * (a[1] * a[1] + a[2] * a[2] + c[1] * c[1] + c[2] * c[2]));
-        out.chroma_err += weights[i] * MIN(sqrtf(e), 3);
-        out.good_colour += w * MAX(r, 0) * expf(-e / 2);
-        out.worst += w * MAX(r, 0) * MIN(sqrtf(e), 3);
-        out.resid += w * MAX(r, 0);
     }
-    out.worst = (out.worst + 0.02F * all.n) / (out.resid + 0.02F * all.n);
-    out.resid = tw / all.n;
-    tw += 0.02F * all.n;
-    cw += 0.02F * all.n;
-    out.local /= tw;
-    out.local_sq /= tw;
-    out.good_colour /= tw;
-    out.chroma_local /= cw;
-    out.chroma_err /= all.n;
-    return out;
+    agreement result = {0};
+    if (count >= 3) {
+        whole = moments_central(&whole);
+        result.visible = whole.weight / total;
+        correlate(&result, &whole, blocks, count);
+    }
+    return result;
 }

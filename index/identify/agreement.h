@@ -1,38 +1,39 @@
 /* How well a query agrees with the thumbnail of a stored view that is laid over it. This tells
- * apart packages that share their logo and layout, and so most of their keypoints. */
+ * apart packages that share their logo and layout, and so most of their keypoints.
+ *
+ * The measures are correlations, which another exposure or white balance leaves as they are. */
 #ifndef PIVOTDB_AGREEMENT_H
 #define PIVOTDB_AGREEMENT_H
 
 #include "index/identify/geometry.h"
 
-enum { PYRAMID_LEVELS = 5, PALETTE = 6 * 8 * 8 };
+enum { PYRAMID_LEVELS = 5 };
 
-/* Luma, blue and red chroma, and an unused fourth. */
-typedef float colour_sample __attribute__((vector_size(16)));
-
-/* A query's thumbnail at several sizes. */
 typedef struct {
-    struct {
-        colour_sample *samples;
-        uint32_t columns, rows;
-        point scale; /* from the units of positions to samples */
-    } levels[PYRAMID_LEVELS];
+    colour_sample *samples;
+    uint32_t columns, rows;
+    point scale; /* from the units of positions to samples */
+} pyramid_level;
+
+/* A query's thumbnail, halved again and again. */
+typedef struct {
+    pyramid_level levels[PYRAMID_LEVELS];
     uint32_t count;
-    point origin;
-    float palette[PALETTE];
+    point origin; /* where it starts in the picture */
 } colour_pyramid;
 
 status colour_pyramid_create(colour_pyramid *out, const keypoints *query);
 void colour_pyramid_free(colour_pyramid *self);
 
 typedef struct {
-    float visible, area, local, local_sq, global, chroma_local, chroma_corr, chroma_err,
-        chroma_bias, good_colour, resid, worst;
+    float visible;       /* the share of the view's box that lies inside the query */
+    float detail;        /* the correlation of luma within small blocks */
+    float colour_detail; /* the same of chroma */
+    float colour_layout; /* that of chroma over the whole box */
 } agreement;
 
+/* `placement` takes the view's positions to the query's. */
 agreement agreement_measure(const colour_pyramid *query, const keypoints *view,
                             const transform *placement);
-float colours_alike(const colour_pyramid *query, const keypoints *view, point from, point to);
-float palettes_alike(const colour_pyramid *query, const keypoints *view);
 
 #endif

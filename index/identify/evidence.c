@@ -13,10 +13,8 @@ double evidence_score(const evidence *self)
         return -4 - 2 * (double)self->distance + near * near;
     const double trust = match->support / (match->support + 2);
     const agreement *const pictures = &match->pictures;
-    return -14 + 2 * log1p(match->support) + 6.7 * match->palette + near * near +
-           trust * 5 *
-               (pictures->local + pictures->good_colour + pictures->chroma_corr +
-                pictures->chroma_local);
+    return -12 + 2 * log1p(match->support) + 6.7 * match->palette + near * near +
+           trust * 5 * (pictures->detail + pictures->colour_layout + pictures->colour_detail);
 }
 
 double evidence_together(const double *scores, size_t count)

@@ -15,6 +15,10 @@ typedef struct {
     bool mesh;
     verification match; /* zeroed for a mesh */
     float distance;     /* of the object, at the descriptors' initial scales; NAN if it is far */
+
+    /* By the model, if there is one; else `similarity` is NAN. Both are the object's. */
+    float similarity; /* the cosine of its nearest view, or the mean of a mesh's nearest three */
+    float lag;        /* how far it is behind the best object once their common part is taken out */
 } evidence;
 
 enum { RIVALS = 8 };

@@ -2,31 +2,51 @@
 #include "index/identify/geometry.h"
 
 #include <math.h>
+#include <pthread.h>
 
 enum { UNKNOWNS = 8 };
 
-#ifndef P_FRAME
-#define P_FRAME 0.003
-#endif
-#ifndef P_PERSP
-#define P_PERSP 0.02
-#endif
 #define LENGTH 100.0 /* positions are divided by this, to keep the equations in balance */
-#define SIMILARITY_WEIGHT P_FRAME
-#define PERSPECTIVE_PENALTY P_PERSP
+#define SIMILARITY_WEIGHT 0.003
+#define PERSPECTIVE_PENALTY 0.02
 #define MAX_STRETCH 0.55F /* (a - b) / (a + b), for axes scaled by a and b */
+
+enum { MAX_GROWTH = 63 };
+
+static pthread_once_t tables_once = PTHREAD_ONCE_INIT;
+static float scales[2 * MAX_GROWTH + 1];
+static point directions[KEYPOINT_ANGLE_STEPS];
+
+static void fill_tables(void)
+{
+    for (int32_t growth = -MAX_GROWTH; growth <= MAX_GROWTH; growth++)
+        scales[MAX_GROWTH + growth] = exp2f((float)growth / KEYPOINT_SIZE_STEPS);
+    for (size_t turn = 0; turn < KEYPOINT_ANGLE_STEPS; turn++) {
+        const double angle = (double)turn * 2 * M_PI / KEYPOINT_ANGLE_STEPS;
+        directions[turn] = (point){(float)cos(angle), (float)sin(angle)};
+    }
+}
 
 keypoint_match keypoint_match_of(keypoint_place from, keypoint_place to)
 {
+    pthread_once(&tables_once, fill_tables);
     const int16_t growth = (int16_t)((int32_t)to.size - (int32_t)from.size);
     const uint8_t turn = (uint8_t)(to.angle - from.angle);
-    const float scale = exp2f((float)growth / KEYPOINT_SIZE_STEPS);
-    const float angle = (float)turn * (float)(2 * M_PI / KEYPOINT_ANGLE_STEPS);
+    const float scale = scales[MAX_GROWTH + growth];
     return (keypoint_match){.from = {(float)from.x + 0.5F, (float)from.y + 0.5F},
                             .to = {(float)to.x + 0.5F, (float)to.y + 0.5F},
-                            .similarity = {scale * cosf(angle), scale * sinf(angle)},
+                            .similarity = {scale * directions[turn].x, scale * directions[turn].y},
                             .growth = growth,
                             .turn = turn};
+}
+
+transform transform_product(const transform *second, const transform *first)
+{
+    transform product = {{0}};
+    for (size_t cell = 0; cell < 9; cell++)
+        for (size_t term = 0; term < 3; term++)
+            product.at[cell] += second->at[cell / 3 * 3 + term] * first->at[3 * term + cell % 3];
+    return product;
 }
 
 /* Normal equations, with their right side in the last column. */

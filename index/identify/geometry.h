@@ -21,14 +21,23 @@ static inline point transform_apply(const transform *self, point from)
                    (m[3] * from.x + m[4] * from.y + m[5]) * scale};
 }
 
+/* The transform that applies `first`, and then `second`. */
+transform transform_product(const transform *second, const transform *first);
+
+static inline point box_centre(const keypoints_header *view)
+{
+    return (point){view->left + (float)view->box_width / 2,
+                   view->top + (float)view->box_height / 2};
+}
+
 /* A stored keypoint and one of the query that looks like it. */
 typedef struct {
     point from, to;
     point similarity; /* the complex number that turns and scales the one into the other */
     float weight;
-    int16_t growth;         /* in steps of size */
-    uint8_t turn;           /* in steps of angle */
-    uint16_t stored, asked; /* their numbers */
+    int16_t growth;  /* in steps of size */
+    uint8_t turn;    /* in steps of angle */
+    uint16_t stored; /* the stored keypoint's number */
 } keypoint_match;
 
 keypoint_match keypoint_match_of(keypoint_place from, keypoint_place to);
@@ -36,9 +45,9 @@ keypoint_match keypoint_match_of(keypoint_place from, keypoint_place to);
 /* Whether two matches turn and scale alike, as far as perspective lets them. */
 static inline bool matches_are_alike(const keypoint_match *a, const keypoint_match *b)
 {
-    enum { MAX_TURN = 24, MAX_GROWTH = 6 };
-    return ((uint8_t)(a->turn - b->turn + MAX_TURN) <= 2 * MAX_TURN) &
-           ((uint32_t)(a->growth - b->growth + MAX_GROWTH) <= 2 * MAX_GROWTH);
+    enum { TURNS = 24, GROWTHS = 6 };
+    return ((uint8_t)(a->turn - b->turn + TURNS) <= 2 * TURNS) &
+           ((uint32_t)(a->growth - b->growth + GROWTHS) <= 2 * GROWTHS);
 }
 
 /* Whether `other` also lies where the similarity of `seed` puts it. The error may be `slack` in the

@@ -7,7 +7,8 @@
 
 enum {
     SIGNATURE_BLOCK = 32, /* signatures that `nearest` takes at once, at the widest level */
-    NEAREST_SHIFT = 16
+    NEAREST_SHIFT = 16,
+    DISTANCE_BITS = 8
 };
 
 /* The signatures of a query, half by half, so that a vector holds several. */
@@ -17,9 +18,10 @@ typedef struct {
 } signature_list;
 
 struct hamming_kernels {
-    /* Lists the places of the 64-bit signatures within `limit` of `wanted`. Returns how many.
-     * It reads whole vectors, so a cache line after the signatures must be readable. */
-    uint32_t (*list_near)(uint16_t *out, const uint8_t *signatures, uint32_t count, uint64_t wanted,
+    /* Lists the 64-bit signatures within `limit` of `wanted`, each as its place above DISTANCE_BITS
+     * of its distance, and returns how many. It works in whole vectors, so it needs a cache line
+     * more of both `out` and `signatures`. */
+    uint32_t (*list_near)(uint32_t *out, const uint8_t *signatures, uint32_t count, uint64_t wanted,
                           uint32_t limit);
     /* For each of the query's signatures, the distance of the nearest keypoint, shifted left by
      * NEAREST_SHIFT, and its number. `out` has room for whole blocks. */

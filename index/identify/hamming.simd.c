@@ -3,7 +3,9 @@
 
 #include "base/simd/vector.h"
 
-static uint32_t list_near(uint16_t *out, const uint8_t *signatures, uint32_t count, uint64_t wanted,
+/* Few are near, and which is hard to predict, so they are listed without a branch where the level
+ * can, and their distances are taken again. */
+static uint32_t list_near(uint32_t *out, const uint8_t *signatures, uint32_t count, uint64_t wanted,
                           uint32_t limit)
 {
     /* Distances are in the even 32-bit lanes. */
@@ -11,12 +13,15 @@ static uint32_t list_near(uint16_t *out, const uint8_t *signatures, uint32_t cou
     uint32_t listed = 0;
     for (uint32_t first = 0; first < count; first += LANES_64) {
         const vu64 stored = (vu64)vector_load(signatures + first * sizeof(uint64_t));
-        uint32_t near = even & vector_at_most_u32((vu32)vector_count_bits(stored ^ wanted), limit);
-        for (; near; near &= near - 1) {
-            const uint32_t place = first + (uint32_t)__builtin_ctz(near) / 2;
-            if (place < count)
-                out[listed++] = (uint16_t)place;
-        }
+        const uint32_t near = vector_at_most_u32((vu32)vector_count_bits(stored ^ wanted), limit);
+        listed += vector_list_bits(out + listed, near & even, 2 * first);
+    }
+    while (listed > 0 && out[listed - 1] / 2 >= count)
+        listed--;
+    for (uint32_t index = 0; index < listed; index++) {
+        const uint32_t place = out[index] / 2;
+        const uint64_t apart = load_u64(signatures + place * sizeof(uint64_t)) ^ wanted;
+        out[index] = place << DISTANCE_BITS | (uint32_t)__builtin_popcountll(apart);
     }
     return listed;
 }

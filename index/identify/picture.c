@@ -37,6 +37,7 @@ static status unpack(query_picture *self)
     sort_by_byte(spare, self->probes, self->probe_count, 0);
     sort_by_byte(self->probes, spare, self->probe_count, 8);
     free(spare);
+    palette_of(&self->middle, &from->box);
     return colour_pyramid_create(&self->colours, from);
 }
 

@@ -4,6 +4,7 @@
 
 #include "index/identify/agreement.h"
 #include "index/identify/hamming.h"
+#include "index/identify/palette.h"
 #include "index/identify/postings.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     word_probe probes[KEYPOINTS_OF_QUERY * KEYPOINT_WORDS]; /* by word */
     size_t probe_count;
     colour_pyramid colours;
+    palette middle;
 } query_picture;
 
 /* From a string of keypoints_extract, which must outlive the picture. One that was made for storing

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { WORDS = 1 << 16, POSTING_SIZE = 12, MAX_SHIFT = 8, PROBES_AT_ONCE = 32 };
+enum { WORDS = 1 << 16, POSTING_SIZE = 12, MAX_SHIFT = 8, PROBES_AT_ONCE = 16 };
 
 typedef struct __attribute__((packed)) {
     uint64_t signature;
@@ -133,7 +133,6 @@ static status read_chunk(chunk_parts *out, span chunk)
     return STATUS_OK;
 }
 
-/* Also starts to load the run, which is seldom in a cache. */
 static posting_run find_run(const chunk_parts *chunk, uint32_t word)
 {
     const chunk_header *const header = &chunk->header;
@@ -141,8 +140,6 @@ static posting_run find_run(const chunk_parts *chunk, uint32_t word)
         chunk->starts + ((word - header->first_word) >> header->shift) * sizeof(uint16_t);
     const uint32_t end = MIN(load_u16(start + sizeof(uint16_t)), header->count);
     const uint32_t first = MIN(load_u16(start), end);
-    for (size_t at = first; at < MIN(end, first + 64); at += CACHE_LINE / sizeof(uint64_t))
-        __builtin_prefetch(chunk->signatures + at * sizeof(uint64_t));
     return (posting_run){first, end - first};
 }
 
@@ -166,44 +163,80 @@ status postings_digest(uint64_t *sum, span chunk, const uint8_t *wanted)
     return STATUS_OK;
 }
 
-static void search_run(segment_search *self, const chunk_parts *chunk, const word_probe *probe,
-                       posting_run run)
+/* A run is seldom in a cache. Past its start, the processor sees for itself what comes next. */
+static void prefetch_run(const chunk_parts *chunk, posting_run run)
 {
-    uint16_t near[CHUNK_SIZE / POSTING_SIZE];
+    enum { LINES = 12 };
+    const uint8_t *const start = chunk->signatures + run.first * sizeof(uint64_t);
+    const size_t size = MIN(run.count * sizeof(uint64_t), (size_t)LINES * CACHE_LINE);
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(start + at);
+}
+
+static status search_run(segment_search *self, const chunk_parts *chunk, const word_probe *probe,
+                         posting_run run)
+{
+    uint32_t near[CHUNK_SIZE / POSTING_SIZE + CACHE_LINE];
     const uint32_t shift = chunk->header.shift;
-    const uint8_t *const signatures = chunk->signatures + run.first * sizeof(uint64_t);
-    const uint32_t count = hamming_kernels()->list_near(near, signatures, run.count,
-                                                        probe->signature, self->max_distance);
+    const uint32_t count =
+        hamming_kernels()->list_near(near, chunk->signatures + run.first * sizeof(uint64_t),
+                                     run.count, probe->signature, self->max_distance);
     self->postings += run.count;
+    if (count == 0)
+        return STATUS_OK;
+    posting_hit *hit = (posting_hit *)buffer_extend(self->hits, count * sizeof *hit);
+    if (!hit)
+        return FAIL_MEMORY();
     for (uint32_t index = 0; index < count; index++) {
-        const uint32_t tag = load_u32(chunk->tags + (run.first + near[index]) * sizeof(uint32_t));
+        const size_t place = run.first + (near[index] >> DISTANCE_BITS);
+        const uint32_t tag = load_u32(chunk->tags + place * sizeof(uint32_t));
         const uint32_t view = tag % (1U << TAG_PLACE_SHIFT) >> shift;
-        if ((tag ^ probe->word) % (1U << shift) != 0 || view >= self->view_count ||
-            !bit_is_set(self->wanted, view))
-            continue;
-        const uint64_t apart =
-            load_u64(signatures + near[index] * sizeof(uint64_t)) ^ probe->signature;
-        const posting_hit hit = {self->first_view + view, tag, probe->point,
-                                 (uint16_t)__builtin_popcountll(apart)};
-        buffer_put(self->hits, &hit, sizeof hit);
+        *hit = (posting_hit){self->first_view + view, tag, probe->point,
+                             (uint16_t)(near[index] % (1U << DISTANCE_BITS))};
+        hit += ((tag ^ probe->word) & ((1U << shift) - 1)) == 0 && view < self->view_count &&
+               bit_is_set(self->wanted, view);
     }
+    self->hits->size = (size_t)((uint8_t *)hit - self->hits->data);
+    return STATUS_OK;
+}
+
+/* Finds the probes whose words are a chunk's, and returns their end. */
+static const word_probe *probes_for(const word_probe **first, segment_search *self,
+                                    const chunk_header *chunk)
+{
+    const word_probe *const last = self->probes + self->probe_count;
+    while (self->passed < self->probe_count && self->probes[self->passed].word < chunk->first_word)
+        self->passed++;
+    const word_probe *end = *first = self->probes + self->passed;
+    while (end < last && end->word <= chunk->last_word)
+        end++;
+    return end;
 }
 
 status postings_search(segment_search *self, span chunk)
 {
     chunk_parts parts;
     TRY(read_chunk(&parts, chunk));
-    for (; self->probe_count > 0 && self->probes->word < parts.header.first_word; self->probes++)
-        self->probe_count--;
-    const word_probe *probe = self->probes, *const end = probe + self->probe_count;
-    for (size_t count = PROBES_AT_ONCE; count == PROBES_AT_ONCE; probe += count) {
+    const word_probe *probe, *const end = probes_for(&probe, self, &parts.header);
+    while (probe < end) {
         posting_run runs[PROBES_AT_ONCE];
-        for (count = 0; count < PROBES_AT_ONCE && probe + count < end &&
-                        probe[count].word <= parts.header.last_word;
-             count++)
-            runs[count] = find_run(&parts, probe[count].word);
+        const size_t count = MIN((size_t)(end - probe), PROBES_AT_ONCE);
+        for (size_t index = 0; index < count; index++) {
+            runs[index] = find_run(&parts, probe[index].word);
+            prefetch_run(&parts, runs[index]);
+        }
         for (size_t index = 0; index < count; index++)
-            search_run(self, &parts, &probe[index], runs[index]);
+            TRY(search_run(self, &parts, probe++, runs[index]));
     }
-    return buffer_status(self->hits);
+    return STATUS_OK;
+}
+
+status postings_count(uint32_t *lengths, segment_search *self, span chunk)
+{
+    chunk_parts parts;
+    TRY(read_chunk(&parts, chunk));
+    const word_probe *probe, *const end = probes_for(&probe, self, &parts.header);
+    for (; probe < end; probe++)
+        lengths[probe - self->probes] += find_run(&parts, probe->word).count;
+    return STATUS_OK;
 }

@@ -64,7 +64,7 @@ typedef struct {
 
 /* The search of one segment, chunk after chunk. */
 typedef struct {
-    const word_probe *probes; /* by word; those that no later chunk can answer are dropped */
+    const word_probe *probes; /* by word */
     size_t probe_count;
     uint32_t max_distance;
     const uint8_t *wanted; /* a bit for each of the segment's views */
@@ -72,9 +72,14 @@ typedef struct {
     uint32_t first_view; /* is added to the places of views in hits */
     buffer *hits;
     uint64_t postings; /* read so far */
+    size_t passed;     /* probes that no later chunk can answer */
 } segment_search;
 
 /* The chunk need not be trusted. */
 status postings_search(segment_search *self, span chunk);
+
+/* Adds to each probe's length the postings that a search would read for it. Of `self`, only the
+ * probes need be set. */
+status postings_count(uint32_t *lengths, segment_search *self, span chunk);
 
 #endif

@@ -5,36 +5,21 @@
 
 #include <math.h>
 
-#ifndef P_MATCH
-#define P_MATCH 38
-#endif
-#ifndef P_MW
-#define P_MW 28.0F
-#endif
-#ifndef P_TOL
-#define P_TOL 8.0F
-#endif
-#ifndef P_REFINED
-#define P_REFINED 3
-#endif
-#ifndef P_MAXM
-#define P_MAXM 384
-#endif
 enum {
-    MAX_MATCH_DISTANCE = P_MATCH, /* of 128 bits */
-    MAX_MATCHES = P_MAXM,
+    MAX_MATCH_DISTANCE = 42, /* of 128 bits */
+    MAX_MATCHES = 384,
     SEEDS = 48,
-    REFINED_SEEDS = P_REFINED,
-    REFINEMENTS = 3
+    REFINED_SEEDS = 3,
+    REFINEMENTS = 3,
+    LEAST_INLIERS = 2 /* for laying the pictures over each other */
 };
 
-#define MATCH_WIDTH P_MW /* the distance at which a match's weight has fallen to 1 / e */
+#define MATCH_WIDTH 32.0F /* the distance at which a match's weight has fallen to 1 / e */
 #define SEED_SLACK 10.0F
-#define TOLERANCE P_TOL /* of an inlier's position */
+#define TOLERANCE 8.0F /* of an inlier's position */
 
 typedef struct {
     keypoint_match all[MAX_MATCHES]; /* nearest first */
-    float tint[MAX_MATCHES];
     uint32_t count;
 } match_list;
 
@@ -72,8 +57,11 @@ static void find_matches(match_list *out, const query_picture *picture, const ke
     for (uint32_t index = 0; index < count; index++)
         if (nearest[index] >> NEAREST_SHIFT <= MAX_MATCH_DISTANCE)
             starts[(nearest[index] >> NEAREST_SHIFT) + 1]++;
-    for (size_t distance = 0; distance <= MAX_MATCH_DISTANCE; distance++)
+    float weights[MAX_MATCH_DISTANCE + 1];
+    for (size_t distance = 0; distance <= MAX_MATCH_DISTANCE; distance++) {
         starts[distance + 1] += starts[distance];
+        weights[distance] = expf(-(float)(distance * distance) / (MATCH_WIDTH * MATCH_WIDTH));
+    }
     out->count = MIN(starts[MAX_MATCH_DISTANCE + 1], MAX_MATCHES);
     for (uint16_t index = 0; index < count; index++) {
         const uint32_t distance = nearest[index] >> NEAREST_SHIFT;
@@ -82,10 +70,8 @@ static void find_matches(match_list *out, const query_picture *picture, const ke
         const uint16_t stored = (uint16_t)nearest[index];
         keypoint_match *const own = &out->all[starts[distance]++];
         *own = keypoint_match_of(keypoint_place_of(&view->points[stored]), picture->places[index]);
-        own->weight = expf(-(float)(distance * distance) / (MATCH_WIDTH * MATCH_WIDTH));
+        own->weight = weights[distance];
         own->stored = stored;
-        own->asked = index;
-        out->tint[own - out->all] = colours_alike(&picture->colours, view, own->from, own->to);
     }
 }
 
@@ -153,35 +139,27 @@ static void find_transform(verification *out, const match_list *matches)
             out->inliers = group.count;
             out->support = group.support;
             out->placement = placement;
-            out->tinted_support = 0;
-            uint8_t cells[16][16] = {{0}};
-            out->spread = 0;
-            for (uint32_t index = 0; index < group.count; index++) {
-                const keypoint_match *m = &matches->all[group.listed[index]];
-                out->tinted_support += m->weight * matches->tint[group.listed[index]];
-                out->spread += m->weight / (float)++cells[(int)m->from.y / 32][(int)m->from.x / 32];
-            }
         }
     }
 }
 
 void verify(verification *out, const query_picture *picture, const keypoints *view)
 {
-    match_list matches;
-    consensus all;
     *out = (verification){0};
     if (picture->colours.count == 0 || !view->box.planes)
         return;
+    palette own;
+    palette_of(&own, &view->box);
+    out->palette = palette_overlap(&own, &picture->middle);
+    match_list matches;
     find_matches(&matches, picture, view);
-    consensus_clear(&all);
-    for (uint32_t index = 0; index < matches.count; index++)
-        consensus_add(&all, &matches, index);
-    out->likeness = all.support;
-    for (uint32_t index = 0; index < all.count; index++)
-        out->tinted_likeness +=
-            matches.all[all.listed[index]].weight * matches.tint[all.listed[index]];
     find_transform(out, &matches);
-    if (out->inliers > 0)
-        out->pictures = agreement_measure(&picture->colours, view, &out->placement);
-    out->palette = palettes_alike(&picture->colours, view);
+    if (out->inliers < LEAST_INLIERS)
+        return;
+    out->pictures = agreement_measure(&picture->colours, view, &out->placement);
+    const keypoints_header *const frame = &picture->source.header;
+    const point found = transform_apply(&out->placement, box_centre(&view->header));
+    const point centre = box_centre(frame);
+    out->off_centre = 2 * hypotf((found.x - centre.x) / frame->box_width,
+                                 (found.y - centre.y) / frame->box_height);
 }

@@ -6,14 +6,14 @@
 #include "index/identify/picture.h"
 
 typedef struct {
-    float likeness; /* of all matches, wherever they lie */
-    float tinted_likeness, tinted_support;
     uint32_t inliers;
     float support; /* the inliers, each weighed by the nearness of its signatures */
-    float spread;
-    transform placement; /* from the view to the query, if there are inliers */
+    float palette; /* the overlap of the two pictures' palettes */
+
+    /* These are zeroed without a transform. */
+    transform placement; /* from the view to the query */
     agreement pictures;
-    float palette;
+    float off_centre; /* how far the view lies from the query's centre, in halves of its sides */
 } verification;
 
 void verify(verification *out, const query_picture *picture, const keypoints *view);
@@ -21,7 +21,7 @@ void verify(verification *out, const query_picture *picture, const keypoints *vi
 /* Whether the transform is more than chance would give. */
 static inline bool verification_locates(const verification *self)
 {
-    return self->inliers >= 6 && self->pictures.local > 0.2F;
+    return self->inliers >= 6 && self->pictures.detail > 0.2F;
 }
 
 #endif

@@ -9,30 +9,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-#ifndef P_LEAD
-#define P_LEAD 512
-#endif
-#ifndef P_WIDTH
-#define P_WIDTH 10.0F
-#endif
-#ifndef P_DAMP
-#define P_DAMP 0.5F
-#endif
-#ifndef P_MIX
-#define P_MIX 0.1F
-#endif
 enum {
-    LEADERS = P_LEAD, /* views in the second round */
-    HITS_KEPT = 64,   /* of each of them */
+    LEADERS = 512,  /* views in the second round */
+    HITS_KEPT = 64, /* of each of them */
     SEEDS = 12,
     VOTE_ONE = 1024 /* votes are whole numbers, so that their sums do not depend on their order */
 };
 
-#define VOTE_WIDTH P_WIDTH /* the distance at which a vote has fallen to 1 / e */
+#define VOTE_WIDTH 16.0F /* the distance at which a vote has fallen to 1 / e */
 #define POSITION_SLACK 36.0F
 
 typedef struct {
-    uint32_t view, votes, count;
+    uint32_t view, count;
     struct {
         uint32_t vote, tag, point;
     } best[HITS_KEPT]; /* by falling vote */
@@ -57,7 +45,7 @@ static void weigh_hits(election *self)
     for (const posting_hit *hit = self->hits; hit < self->hits + self->hit_count; hit++)
         totals[hit->point] += (uint32_t)self->nearness[hit->distance];
     for (size_t index = 0; index < KEYPOINTS_OF_QUERY; index++)
-        self->rarity[index] = 16 * powf(1 + (float)totals[index] / VOTE_ONE, -P_DAMP);
+        self->rarity[index] = 16 / sqrtf(1 + (float)totals[index] / VOTE_ONE);
 }
 
 static uint32_t vote_of(const election *self, const posting_hit *hit)
@@ -116,7 +104,7 @@ static uint32_t agreeing_votes(const leader *self, const query_picture *picture)
         }
         most = MAX(most, sum);
     }
-    return most + (uint32_t)(P_MIX * (float)self->votes);
+    return most;
 }
 
 static status elect(election *self, uint32_t view_count, uint32_t room)
@@ -138,7 +126,6 @@ static status elect(election *self, uint32_t view_count, uint32_t room)
         const uint64_t key = heap_pop(&self->heap);
         leader *const own = &self->leaders[place];
         own->view = UINT32_MAX - (uint32_t)key;
-        own->votes = (uint32_t)(key >> 32);
         own->count = 0;
         self->votes[own->view] = place + 1;
     }

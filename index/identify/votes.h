@@ -4,10 +4,8 @@
 
 #include "index/identify/picture.h"
 
-#ifndef P_HIT
-#define P_HIT 16
-#endif
-enum { MAX_HIT_DISTANCE = P_HIT }; /* of 64 bits */
+/* Of 64 bits. A small collection can afford more hits by chance, for the sake of the true ones. */
+enum { HIT_DISTANCE = 18, MAX_HIT_DISTANCE = 22 };
 
 /* Writes the numbers of the views with the best votes, best first. `count` comes in as the room in
  * `out`. Hits name views below `view_count`. */

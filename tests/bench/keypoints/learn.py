@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFilter
 
-SIGNATURE_BITS, SIGNATURE_COMPONENTS, WORD_COMPONENTS, CENTROIDS = 128, 64, 32, 256
+SIGNATURE_BITS, WORD_COMPONENTS, CENTROIDS = 128, 32, 256
+SETTLED_COMPONENTS = 14  # the leading ones, in which the keypoints of one word hardly differ
 COMPONENT_SHIFT = 9
 random = np.random.default_rng(1)
 
@@ -67,8 +68,8 @@ def collect(program, folder):
         places, own = describe(program, picture)
         seen, matrix, shift = photograph(picture)
         other_places, other = describe(program, seen)
-        a, b = pair_up(places[:500], other_places, matrix, shift)
-        values.append(own[:400])
+        a, b = pair_up(places[:400], other_places, matrix, shift)
+        values.append(own[:300])
         differences.append(own[a] - other[b])
     return np.concatenate(values).astype(np.float32), np.concatenate(differences).astype(np.float32)
 
@@ -99,8 +100,10 @@ def cluster(points):
 
 def learn(values, differences):
     rows = discriminants(values, differences)
-    signature = np.concatenate([random_rotation(SIGNATURE_COMPONENTS) for _ in range(2)])
-    signature = signature @ rows[:SIGNATURE_COMPONENTS]
+    # Postings hold the first half of a signature, which must tell apart keypoints of one word.
+    half = SIGNATURE_BITS // 2
+    signature = np.concatenate([random_rotation(half) @ rows[first:first + half]
+                                for first in (SETTLED_COMPONENTS, 0)])
     signature *= 99 / abs(signature).max(1, keepdims=True)
     words = np.concatenate([rows[0:WORD_COMPONENTS:2], rows[1:WORD_COMPONENTS:2]])
     words *= 20 * 2**COMPONENT_SHIFT / (values @ words.T.astype(np.float32)).std(0).mean()
