@@ -16,7 +16,6 @@ typedef struct {
     uint32_t *triangles; /* three vertex numbers each, in any winding */
     uint32_t vertex_count, triangle_count;
     mesh_up up;
-    bool used_references; /* it was read from more files than its own */
 } mesh;
 
 /* The same arrays in the caller's memory, not yet checked. */

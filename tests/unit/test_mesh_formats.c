@@ -93,6 +93,7 @@ static void dialects_give_the_right_surface(void **state)
         {"OFF\n3\n1\n3\n" POINTS "3 0 1 2\n", 1, 0.5},
         {OBJ_POINTS "f 1/1/ 2/1/ 3/1/", 1, 0.5},
         {PLY_START("ascii", "3") PLY_FACE "end_header\n" POINTS "3 0 1 2 6 0 0 1 0 0 1\n", 1, 0.5},
+        {PLY_START("ascii", "3") PLY_FACE "end_header\ncomment a\n" POINTS "3 0 1 2\n", 1, 0.5},
         {"3 1 3\n" POINTS "3 0 1 2\n", 1, 0.5},
         {"4OFF 3 1 0\n0 0 0 1\n4 0 0 2\n0 1 0 1\n3 0 1 2\n", 1, 1},
         {"OFF 4 2 0\n" POINTS "nan 0 0\n2 0 3\n3 0 1 2\n", 1, 0.5},
@@ -332,13 +333,9 @@ static void packing_is_lossless_and_checks_its_input(void **state)
         }
         for (size_t i = 0; i < COUNT_OF(corners); i++)
             corners[i] = random_below(&random, count);
-        const mesh shape = {positions,
-                            count == 700 ? NULL : colours,
-                            corners,
-                            count,
-                            MIN(count, 5000),
-                            MESH_UP_UNKNOWN,
-                            false};
+        const mesh shape = {positions,        count == 700 ? NULL : colours,
+                            corners,          count,
+                            MIN(count, 5000), MESH_UP_UNKNOWN};
         buffer encoded = {0}, packed = {0}, back = {0};
         assert_ok(mesh_encode(&encoded, &shape));
         assert_ok(mesh_pack(&packed, buffer_span(&encoded)));

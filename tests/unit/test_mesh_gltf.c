@@ -71,7 +71,7 @@ static void the_scene_is_as_a_viewer_shows_it(void **state)
         mesh shape;
         assert_ok(read_glb(&shape, CASES[i].members, DATA, sizeof DATA));
         assert_extent(&shape, CASES[i].extent[0], CASES[i].extent[1], CASES[i].extent[2]);
-        assert_true(shape.up == MESH_UP_Y && !shape.used_references);
+        assert_true(shape.up == MESH_UP_Y);
         mesh_free(&shape);
     }
 }

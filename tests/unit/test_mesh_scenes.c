@@ -69,6 +69,13 @@ static void what_is_not_read_is_named(void **state)
     }
 }
 
+static void only_some_formats_refer_to_other_files(void **state)
+{
+    assert_true(mesh_stands_alone("a/b.STEP") && mesh_stands_alone("b.3mf"));
+    assert_false(mesh_stands_alone("b.obj") || mesh_stands_alone("b.gltf") ||
+                 mesh_stands_alone(""));
+}
+
 static void materials_give_colours_as_exporters_mean_them(void **state)
 {
     static const char *const CASES[][2] = {{"Kd 0.2", "333"},
@@ -84,7 +91,6 @@ static void materials_give_colours_as_exporters_mean_them(void **state)
         mesh shape;
         assert_ok(read_mesh_path(&shape, scratch_path("two.obj"), NULL));
         assert_memory_equal(shape.colours, CASES[i][1], 3);
-        assert_true(shape.used_references);
         mesh_free(&shape);
     }
 }
@@ -151,7 +157,6 @@ static void references_stay_below_the_root(void **state)
 
     mesh shape;
     assert_ok(follow(&shape, true, "own%20file", NULL));
-    assert_true(shape.used_references);
     mesh_free(&shape);
     assert_reference("own file", NULL, NULL);
     assert_reference("../shared/near", "in", NULL);
@@ -250,6 +255,7 @@ int main(void)
         cmocka_unit_test(nodes_place_each_instance),
         cmocka_unit_test(collada_keeps_its_axes_and_is_in_millimetres),
         cmocka_unit_test(what_is_not_read_is_named),
+        cmocka_unit_test(only_some_formats_refer_to_other_files),
         cmocka_unit_test(materials_give_colours_as_exporters_mean_them),
         cmocka_unit_test(references_stay_below_the_root),
         cmocka_unit_test(a_namesake_stands_in_for_a_missing_library),

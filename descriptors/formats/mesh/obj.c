@@ -139,7 +139,6 @@ status obj_read(soup *out, const mesh_file *file)
         result = FAIL(STATUS_UNSUPPORTED, "it holds NURBS surfaces; export them as polygons");
     if (result == STATUS_OK && !obj.vertex_colours)
         paint_faces(&obj);
-    out->used_references = obj.library.bytes_read > 0;
     materials_free(&obj.library);
     buffer_free(&obj.uses);
     return result;

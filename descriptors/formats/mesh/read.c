@@ -24,8 +24,7 @@ status mesh_set_worker(const char *path)
     return worker_set_path(path);
 }
 
-/* The folders are sent resolved, as a worker does not follow the host's changes of directory. The
- * reply is a byte for `used_references`, and the encoded mesh. */
+/* The folders are sent resolved, as a worker does not follow the host's changes of directory. */
 static status read_in_worker(mesh *out, const worker_program *program, const mesh_file *file,
                              const char *extension)
 {
@@ -38,12 +37,8 @@ static status read_in_worker(mesh *out, const worker_program *program, const mes
     status result = buffer_status(&options);
     if (result == STATUS_OK)
         result = worker_call(&reply, program, buffer_span(&options), file->bytes);
-    if (result == STATUS_OK) {
-        reader in = {.rest = buffer_span(&reply)};
-        const bool used_references = reader_u8(&in);
-        result = mesh_decode(out, in.rest);
-        out->used_references = used_references;
-    }
+    if (result == STATUS_OK)
+        result = mesh_decode(out, buffer_span(&reply));
     buffer_free(&options);
     buffer_free(&reply);
     return result == STATUS_DAMAGED ? FAIL(STATUS_BAD_INPUT, "reading it gave an invalid mesh")
@@ -107,6 +102,13 @@ static status read_decoded(mesh *out, const mesh_file *file)
         result = soup_to_mesh(out, &polygons);
     soup_free(&polygons);
     return result;
+}
+
+bool mesh_stands_alone(const char *name)
+{
+    char extension[EXTENSION_SIZE];
+    extension_of(extension, name);
+    return extension_listed(extension, " 3mf amf dae drc fbx iges igs off ply step stl stp ");
 }
 
 mesh_up mesh_file_up(const mesh_file *file)

@@ -30,6 +30,10 @@ const unread_kind *mesh_unread_kind(const char *name, span head);
 
 status mesh_read(mesh *out, const mesh_file *file);
 
+/* Whether a file of this name refers to no other. Equal bytes are then the same mesh, even if
+ * another version of a library makes other triangles of them. */
+bool mesh_stands_alone(const char *name);
+
 /* The `up` that mesh_read gives the file's mesh, without reading that. It is no part of the encoded
  * triangles, which identify a stored mesh: after mesh_decode, take it from the stored file. */
 mesh_up mesh_file_up(const mesh_file *file);

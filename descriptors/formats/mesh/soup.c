@@ -245,7 +245,6 @@ status soup_to_mesh(mesh *out, const soup *in)
     if (result == STATUS_OK)
         result = make_vertices(out, &job);
     free(job.keys);
-    out->used_references = in->used_references;
     if (result != STATUS_OK)
         mesh_free(out);
     return result;

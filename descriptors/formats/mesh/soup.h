@@ -24,7 +24,6 @@ typedef struct {
     buffer vertices; /* soup_vertex */
     buffer faces;    /* soup_face */
     buffer corners;  /* uint32_t vertex numbers, face after face, not yet checked */
-    bool used_references;
 } soup;
 
 /* From channels in which `full` is the brightest. */

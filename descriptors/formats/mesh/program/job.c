@@ -16,7 +16,6 @@ status job_run(buffer *reply, span options, span file, scene_reader *read)
     mesh shape;
     TRY(read(&root, &job));
     TRY(scene_flatten(&shape, &root));
-    buffer_put_u8(reply, job.opened.size > 0);
     return mesh_encode(reply, &shape);
 }
 
