@@ -54,8 +54,12 @@ static status visit_pieces(const manifest *listed, const descriptor *instance, c
     if (listed->source_count > listed->view_count + 1) {
         const manifest_entry entry = manifest_at(listed, listed->view_count + 1);
         mesh_file file = {.name = entry.name};
-        TRY(sources_get(&file.bytes, from, &entry));
-        one.tag.up = mesh_file_up(&file);
+        buffer space = {0};
+        const status result = sources_load(&file.bytes, &space, from, &entry);
+        if (result == STATUS_OK)
+            one.tag.up = mesh_file_up(&file);
+        buffer_free(&space);
+        TRY(result);
     }
     return visit(context, &one, 0);
 }
@@ -71,12 +75,8 @@ static const uint8_t *find_staged(const piece *one, const descriptor *instance,
     return found ? value.data + sizeof one->tag : NULL;
 }
 
-static status compute(embed_target out, const piece *one, const pvdb_txn *from)
+static status embed_source(embed_target out, const piece *one, span source)
 {
-    span source;
-    const status found = sources_get(&source, from, &one->source);
-    if (found != STATUS_OK)
-        return FAIL_WITHIN(found, "source '%s'", one->source.name);
     if (one->views == 1)
         return embed_picture_file(out, source, 1);
     mesh shape;
@@ -89,6 +89,19 @@ static status compute(embed_target out, const piece *one, const pvdb_txn *from)
         surface_free(&skin);
     }
     mesh_free(&shape);
+    return result;
+}
+
+static status compute(embed_target out, const piece *one, const pvdb_txn *from)
+{
+    span source;
+    buffer space = {0};
+    status result = sources_load(&source, &space, from, &one->source);
+    if (result == STATUS_OK)
+        result = embed_source(out, one, source);
+    else
+        error_within("source '%s'", one->source.name);
+    buffer_free(&space);
     return result;
 }
 

@@ -12,7 +12,7 @@ import numpy as np
 
 WIDTH, HIDDEN, HEADS, LAYERS, SIDE, PATCH, TEXT_TOKENS = 48, 72, 2, 2, 52, 7, 32
 GRID = SIDE // PATCH
-# The tokens are <pad>, <eos>, <bos>, <unk>, the 256 bytes, and the space.
+# The tokens are <pad>, </s>, <s>, <unk>, the 256 bytes, and the space.
 FIRST_BYTE, SPACE = 4, 260
 
 
@@ -74,7 +74,7 @@ def tokenizer():
         return bytes([field << 3 | 2, len(content)]) + content
 
     normal, unknown, control, byte = 1, 2, 3, 6
-    pieces = [("<pad>", control), ("<eos>", control), ("<bos>", control), ("<unk>", unknown),
+    pieces = [("<pad>", control), ("</s>", control), ("<s>", control), ("<unk>", unknown),
               *((f"<0x{value:02X}>", byte) for value in range(256)), ("\u2581", normal)]
     bpe_with_bytes, no_leading_space = b"\x18\x02\x98\x02\x01", b"\x18\x00"
     return b"".join([*(message(1, message(1, text.encode()) + bytes([0x18, kind]))
