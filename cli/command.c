@@ -1,7 +1,7 @@
 /* From words to a finished command: parsing, the database, and releasing what the command used. */
 #include "cli/command.h"
 
-#include "cli/help.h"
+#include "cli/output/help.h"
 #include "cli/output/progress.h"
 #include "cli/output/spool.h"
 

@@ -5,11 +5,14 @@
 #define COMMANDS(ROW) \
     ROW(create) \
     ROW(add) \
+    ROW(sync) \
+    ROW(identify) \
     ROW(query) \
     ROW(eval) \
     ROW(duplicates) \
     ROW(list) \
     ROW(show) \
+    ROW(rename) \
     ROW(remove) \
     ROW(calibrate) \
     ROW(reindex) \

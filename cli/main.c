@@ -1,6 +1,6 @@
 /* The pivotdb command. */
 #include "cli/command.h"
-#include "cli/help.h"
+#include "cli/output/help.h"
 #include "cli/output/spool.h"
 
 #include <locale.h>

@@ -1,22 +1,26 @@
 /* Scratch memory: a stack of things to free. */
 #include "cli/memory.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_CAPACITY = 8 };
 
-static struct {
+static _Thread_local struct {
     void *thing;
     void (*release)(void *thing);
 } * blocks;
-static size_t block_count, block_capacity;
+static _Thread_local size_t block_count, block_capacity;
+static _Thread_local jmp_buf *attempt;
 
 void *allocated(void *memory)
 {
     if (memory)
         return memory;
+    if (attempt)
+        longjmp(*attempt, 1);
     fflush(stdout);
     fputs("pivotdb: out of memory\n", stderr);
     _Exit(EXIT_FAILURE);
@@ -31,11 +35,16 @@ char *format_text(const char *format, va_list arguments)
 void *scratch_own(void *thing, void (*release)(void *thing))
 {
     if (block_count == block_capacity) {
-        block_capacity = 2 * block_capacity + FIRST_CAPACITY;
-        blocks = allocated(reallocarray(blocks, block_capacity, sizeof *blocks));
+        const size_t capacity = 2 * block_capacity + FIRST_CAPACITY;
+        void *const grown = reallocarray(blocks, capacity, sizeof *blocks);
+        if (!grown && thing)
+            release(thing);
+        blocks = allocated(grown);
+        block_capacity = capacity;
     }
     blocks[block_count].release = release;
-    return blocks[block_count++].thing = allocated(thing);
+    blocks[block_count].thing = allocated(thing);
+    return blocks[block_count++].thing;
 }
 
 void *scratch_adopt(void *memory)
@@ -76,6 +85,26 @@ void scratch_release(size_t mark)
 {
     for (; block_count > mark; block_count--)
         blocks[block_count - 1].release(blocks[block_count - 1].thing);
+}
+
+bool scratch_attempt(void (*step)(void *context), void *context)
+{
+    const size_t mark = block_count;
+    jmp_buf here, *const outer = attempt;
+    volatile bool done = false;
+    attempt = &here;
+    if (setjmp(here) == 0) {
+        step(context);
+        done = true;
+    }
+    attempt = outer;
+    scratch_release(mark);
+    if (mark == 0) { /* the thread may be about to end */
+        free(blocks);
+        blocks = NULL;
+        block_capacity = 0;
+    }
+    return done;
 }
 
 const char *temporary_folder(void)

@@ -1,11 +1,14 @@
 /* Memory for the command. Running out ends the program with a message and status 1, which is safe
- * at any moment because the database changes only by commits.
+ * at any moment because the database changes only by commits. Inside scratch_attempt it ends only
+ * that attempt.
  *
- * Scratch memory needs no freeing: it lasts until the running command ends. Main thread only. */
+ * Scratch memory needs no freeing: it lasts until the running command or attempt ends. Each thread
+ * has its own. */
 #ifndef PIVOTDB_CLI_MEMORY_H
 #define PIVOTDB_CLI_MEMORY_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -50,6 +53,11 @@ typedef struct {
 /* Releasing frees the scratch memory that was allocated after the mark. */
 size_t scratch_mark(void);
 void scratch_release(size_t mark);
+
+/* Runs `step` and releases its scratch memory. If `allocated` is given NULL meanwhile, the step is
+ * abandoned by a long jump and this returns false, so a callback from the library that allocates
+ * needs an attempt of its own. */
+bool scratch_attempt(void (*step)(void *context), void *context);
 
 /* Where temporary files go. */
 const char *temporary_folder(void);

@@ -73,7 +73,7 @@ const char *duplicates_summary(const pvdb_duplicates *found)
                           text_count(found->count, "group"), members, all, within, twins);
 }
 
-static json_t *group_json(const pvdb_duplicate_group *group)
+json_t *duplicate_group_json(const pvdb_duplicate_group *group)
 {
     json_t *const names = json_array(), *const members = json_array();
     bool identical = true;
@@ -132,7 +132,7 @@ static void write_csv(FILE *stream, const pvdb_duplicates *found)
 static void print_found(const pvdb_duplicates *found, bool json)
 {
     for (size_t index = 0; json && index < found->count; index++)
-        print_json(group_json(&found->groups[index]));
+        print_json(duplicate_group_json(&found->groups[index]));
     if (json)
         return;
     if (found->count)

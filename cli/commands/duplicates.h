@@ -9,4 +9,6 @@ text_list duplicate_relations(const pvdb_duplicate_group *group, size_t place);
 
 const char *duplicates_summary(const pvdb_duplicates *found);
 
+json_t *duplicate_group_json(const pvdb_duplicate_group *group);
+
 #endif

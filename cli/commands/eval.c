@@ -11,7 +11,7 @@
 typedef struct {
     text_list compared;
     const char *pattern, *html, *csv, *matrix, *order;
-    bool classes, curve;
+    bool identify, classes, curve;
 } eval_values;
 
 #define AT(member) offsetof(eval_values, member)
@@ -19,6 +19,8 @@ typedef struct {
 static const option protocol_rows[] = {
     {"compare", VALUE_LIST, AT(compared), "OPTIONS",
      .help = "also score with these Distance options added, as '--measure mean'; may be repeated"},
+    {"identify", VALUE_NONE, AT(identify),
+     .help = "score `identify` on the images: top 1, top 5, and with their objects left out"},
     {"group", VALUE_TEXT, AT(pattern), "REGEX",
      .help = "the first capture in an image's file name is the object that it shows"},
 };
@@ -87,6 +89,20 @@ static exit_status add_compared(eval_job *job, query_values setting, const char 
     APPEND(&job->outcome.titles, text);
     APPEND(&job->settings, setting.options);
     return check(pvdb_options_check(&setting.options));
+}
+
+static exit_status check_identify_usage(const parsed_words *parsed)
+{
+    if (parsed->operands.count == 0)
+        return MISUSE("--identify needs images to ask with");
+    for (size_t index = 0; index < parsed->given.count; index++) {
+        const char *const name = parsed->given.items[index];
+        const pvdb_option *row;
+        if (pvdb_option_find(&row, PVDB_FOR_IDENTIFY, name) != PVDB_OK &&
+            !strstr(" identify group classes csv json threads ", scratch_format(" %s ", name)))
+            return MISUSE("%s cannot be used with --identify", option_spelling(name));
+    }
+    return EXIT_DONE;
 }
 
 static exit_status make_plan(eval_job *job, const invocation *call, const eval_values *values)
@@ -184,9 +200,13 @@ static exit_status run(invocation *call, void *context)
     const eval_values *const values = context;
     eval_job job = {.order = values->order};
     pvdb_evaluate_options options;
+    if (values->identify)
+        REQUIRE(check_identify_usage(&call->parsed));
     REQUIRE(make_plan(&job, call, values));
     REQUIRE(prepare(&options, &job, call, values));
-    const exit_status status = score_search(&job, call, values, &options);
+    const exit_status status = values->identify
+                                   ? eval_identify(call, &options, values->csv, values->classes)
+                                   : score_search(&job, call, values, &options);
     if (job.strangers.count)
         print_note("Left out %s of no stored object, such as %s.",
                    text_count(job.strangers.count, "file"), job.strangers.items[0]);
@@ -195,7 +215,7 @@ static exit_status run(invocation *call, void *context)
 
 const command eval_command = {
     .name = "eval",
-    .summary = "Score the search against the stored labels, or on images of stored objects",
+    .summary = "Score `query` or `identify` against labels, or on images of stored objects",
     .details =
         "Each labelled object is the query in turn and is left out of its own results; "
         "the others with its label are relevant. Objects without a label, or outside the "

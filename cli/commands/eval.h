@@ -33,4 +33,8 @@ json_t *eval_json(const evaluation *self, size_t setting);
 #define EVAL_CSV_OPENING CSV_MARK "setting,class,queries,"
 void eval_write_csv(FILE *stream, const evaluation *self);
 
+/* Scores `identify` in the call's snapshot, which it ends, and reports. `csv_path` may be NULL. */
+exit_status eval_identify(invocation *call, const pvdb_evaluate_options *options,
+                          const char *csv_path, bool classes);
+
 #endif

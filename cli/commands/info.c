@@ -1,4 +1,6 @@
 /* pivotdb info: a database's settings, counts and size. */
+#include "cli/commands/info.h"
+
 #include "cli/commands/settings.h"
 #include "cli/output/object.h"
 #include "cli/output/table.h"
@@ -27,7 +29,7 @@ static json_t *descriptor_json(const pvdb_descriptor_info *descriptor)
     return object;
 }
 
-static json_t *info_json(const pvdb_info *info)
+json_t *info_json(const pvdb_info *info)
 {
     json_t *const descriptors = json_array();
     for (size_t index = 0; index < info->descriptor_count; index++)

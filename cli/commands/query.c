@@ -35,7 +35,7 @@ typedef struct {
     page sheet;
     report_file csv;
     bool several; /* there is more than one answer, or could be */
-    bool answered, explained;
+    bool answered, explained, failed;
 } query_job;
 
 static exit_status check_usage(const invocation *call, const query_command_values *values)
@@ -111,23 +111,18 @@ static void give_answer(query_job *job, const query_answer *answer)
     job->answered = true;
 }
 
-static bool keep_searching(void *unused, uint64_t done, uint64_t total)
-{
-    (void)unused, (void)done, (void)total;
-    return !interrupted();
-}
-
 static pvdb_query_options search_options(const query_job *job)
 {
     pvdb_query_options options = job->call->query.options;
     options.brief &= !options.by_view;
-    options.work = job->several ? (pvdb_work){job->call->threads, keep_searching, NULL}
+    options.work = job->several ? (pvdb_work){job->call->threads, progress_go_on, NULL}
                                 : call_work(job->call, "Searching", NULL);
     return options;
 }
 
-static void give_error(const query_job *job, const pvdb_addition *question, const char *error)
+static void give_error(query_job *job, const pvdb_addition *question, const char *error)
 {
+    job->failed = true;
     if (job->several) {
         question_print_error(job->call, question, error);
     } else {
@@ -142,14 +137,16 @@ static exit_status answer_batch(void *context, const question_batch *batch)
 {
     query_job *const job = context;
     const pvdb_query_options options = search_options(job);
-    const pvdb_description *const *const descriptions =
-        (const pvdb_description *const *)batch->descriptions;
+    const pvdb_description *descriptions[QUESTION_BATCH];
+    size_t count = 0;
+    for (size_t index = 0; index < batch->count; index++)
+        if (batch->descriptions[index])
+            descriptions[count++] = batch->descriptions[index];
     pvdb_results *results[QUESTION_BATCH];
-    if (batch->described)
-        REQUIRE(check(batch->described == 1
-                          ? pvdb_search(results, job->call->txn, *descriptions, &options)
-                          : pvdb_search_batch(results, job->call->txn, descriptions,
-                                              batch->described, &options)));
+    if (count)
+        REQUIRE(check(count == 1 ? pvdb_search(results, job->call->txn, *descriptions, &options)
+                                 : pvdb_search_batch(results, job->call->txn, descriptions, count,
+                                                     &options)));
     for (size_t index = 0, next = 0; index < batch->count; index++) {
         if (batch->errors[index]) {
             give_error(job, &batch->questions[index], batch->errors[index]);
@@ -215,15 +212,13 @@ static exit_status run(invocation *call, void *values)
     exit_status status = page_open(&job.sheet, job.values->html);
     if (status == EXIT_DONE)
         status = report_file_open(&job.csv, job.values->csv, QUERY_CSV_OPENING);
-    bool all_asked = true;
     if (status == EXIT_DONE)
-        status = job.files ? questions_ask(&all_asked, job.files, call, PVDB_PURPOSE_SEARCH,
-                                           answer_batch, &job)
+        status = job.files ? questions_ask(job.files, call, PVDB_PURPOSE_SEARCH, answer_batch, &job)
                            : ask_once(&job);
     if (status == EXIT_DONE && !job.answered)
         status = EXIT_FAILED;
     REQUIRE(page_close(&job.sheet, report_file_close(&job.csv, status)));
-    return all_asked ? EXIT_DONE : EXIT_FAILED;
+    return job.failed || (job.files && job.files->errors) ? EXIT_FAILED : EXIT_DONE;
 }
 
 const command query_command = {

@@ -42,39 +42,26 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
                : progress_update(NULL, job->first + MIN(done, job->batch.count), job->total);
 }
 
-static exit_status describe_batch(batch_job *job, const invocation *call, pvdb_purpose purpose)
-{
-    question_batch *const batch = &job->batch;
-    REQUIRE(check(pvdb_describe_many(batch->descriptions, purpose, call->database->db,
-                                     batch->questions, batch->count, note_error,
-                                     &(pvdb_work){call->threads, show_progress, job})));
-    for (size_t index = 0; index < batch->count; index++)
-        if (batch->descriptions[index])
-            batch->descriptions[batch->described++] = batch->descriptions[index];
-    return EXIT_DONE;
-}
-
-exit_status questions_ask(bool *all_asked, const pvdb_collection *all, invocation *call,
-                          pvdb_purpose purpose,
+exit_status questions_ask(const pvdb_collection *all, invocation *call, pvdb_purpose purpose,
                           exit_status (*answer)(void *context, const question_batch *batch),
                           void *context)
 {
-    *all_asked = all->errors == 0;
     progress_begin("Asking", "files");
     for (size_t first = 0; first < all->count; first += QUESTION_BATCH) {
         const size_t mark = scratch_mark();
         batch_job job = {{all->additions + first, .count = MIN(all->count - first, QUESTION_BATCH)},
                          first,
                          all->count};
-        exit_status status = describe_batch(&job, call, purpose);
+        exit_status status = check(pvdb_describe_many(
+            job.batch.descriptions, purpose, call->database->db, job.batch.questions,
+            job.batch.count, note_error, &(pvdb_work){call->threads, show_progress, &job}));
         if (status == EXIT_DONE)
             status = call_read(call);
         if (status == EXIT_DONE)
             status = answer(context, &job.batch);
         call_end(call);
-        *all_asked &= job.batch.described == job.batch.count;
-        while (job.batch.described)
-            pvdb_description_free(job.batch.descriptions[--job.batch.described]);
+        for (size_t index = 0; index < job.batch.count; index++)
+            pvdb_description_free(job.batch.descriptions[index]);
         scratch_release(mark);
         REQUIRE(status);
     }

@@ -15,14 +15,12 @@ typedef struct {
     const pvdb_addition *questions;
     size_t count;
     const char *errors[QUESTION_BATCH]; /* for each question, why it cannot be asked, or NULL */
-    pvdb_description *descriptions[QUESTION_BATCH]; /* of those without an error, in order */
-    size_t described;
+    pvdb_description *descriptions[QUESTION_BATCH]; /* NULL where there is an error */
 } question_batch;
 
 /* Has `answer` answer each batch in turn, with `call->txn` set. Scratch memory is released between
- * batches. Clears `all_asked` if a question had an error. */
-exit_status questions_ask(bool *all_asked, const pvdb_collection *all, invocation *call,
-                          pvdb_purpose purpose,
+ * batches. */
+exit_status questions_ask(const pvdb_collection *all, invocation *call, pvdb_purpose purpose,
                           exit_status (*answer)(void *context, const question_batch *batch),
                           void *context);
 

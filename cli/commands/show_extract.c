@@ -1,4 +1,6 @@
-/* Stored names come from anyone, so each is cut down to one plain file name, and files are created
+/* Writes an object's files and vectors into a folder.
+ *
+ * Stored names come from anyone, so each is cut down to one plain file name, and files are created
  * exclusively, which follows no link. */
 #include "cli/commands/show_extract.h"
 
@@ -13,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_EXTENSION = 16, MAX_NUMBER = 8 };
+enum { MAX_EXTENSION = 16, MAX_NUMBER = 8, NPY_ALIGNMENT = 64 };
 
 static bool is_listed(const text_list *names, const char *name)
 {
@@ -23,13 +25,30 @@ static bool is_listed(const text_list *names, const char *name)
     return false;
 }
 
+/* By a picture's first bytes. */
+static const char *picture_extension(pvdb_bytes content)
+{
+    static const struct {
+        size_t at;
+        const char *signature, *extension;
+    } formats[] = {{0, "\xff\xd8", ".jpg"}, {0, "RIFF", ".webp"}, {0, "BM", ".bmp"},
+                   {0, "II", ".tif"},       {0, "MM", ".tif"},    {4, "ftypavi", ".avif"},
+                   {4, "ftyp", ".heic"},    {0, "", ".png"}};
+    size_t row = 0;
+    while (content.size < formats[row].at + strlen(formats[row].signature) ||
+           memcmp(content.data + formats[row].at, formats[row].signature,
+                  strlen(formats[row].signature)) != 0)
+        row++;
+    return formats[row].extension;
+}
+
 /* Views from different folders may share a name. The later ones get numbers. */
 static const char *file_name(const char *stored, pvdb_bytes content, const text_list *taken)
 {
     const char *name = text_last_part(stored);
     name += strspn(name, ".");
     if (!*name)
-        name = content.size && content.data[0] == 0xff ? "view.jpg" : "view.png";
+        name = scratch_format("view%s", picture_extension(content));
     const char *const extension =
         strlen(text_extension(name)) <= MAX_EXTENSION ? text_extension(name) : "";
     const size_t stem = strlen(name) - strlen(extension);
@@ -118,17 +137,47 @@ static exit_status write_mesh(text_list *written, int folder, const char *folder
     return EXIT_DONE;
 }
 
-static exit_status write_sources(text_list *written, int folder, const char *folder_path,
-                                 pvdb_txn *txn, const pvdb_object *object)
+/* Version 1 of NumPy's format: the header is padded with blanks so that the values are aligned. */
+static pvdb_bytes as_npy(const pvdb_vectors *array)
 {
-    if (object->mesh)
-        return write_mesh(written, folder, folder_path, txn, object);
+    static const char opening[] = "\x93NUMPY\x01";
+    const char *const header = scratch_format(
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (%" PRIu32 ", %" PRIu32 "), }",
+        array->rows, array->dimensions);
+    const size_t start = sizeof opening + sizeof(uint16_t),
+                 size = (size_t)array->rows * array->dimensions * sizeof(float);
+    const size_t end = (start + strlen(header)) / NPY_ALIGNMENT * NPY_ALIGNMENT + NPY_ALIGNMENT;
+    char *const file = scratch_array(end + size + 1, 1);
+    memcpy(file, opening, sizeof opening);
+    memcpy(file + sizeof opening, &(uint16_t){(uint16_t)(end - start)}, sizeof(uint16_t));
+    sprintf(file + start, "%-*s\n", (int)(end - start - 1), header);
+    memcpy(file + end, array->values, size);
+    return (pvdb_bytes){(const uint8_t *)file, end + size};
+}
+
+static exit_status write_pictures(text_list *written, int folder, const char *folder_path,
+                                  pvdb_txn *txn, const pvdb_object *object)
+{
     pvdb_bytes content;
     for (uint32_t view = 0; view < object->view_count; view++) {
         REQUIRE(check(pvdb_object_source(&content, txn, object->name, view)));
         REQUIRE(write_source(written, folder, folder_path, object->views[view].name, content));
     }
     return EXIT_DONE;
+}
+
+/* Vectors are kept even where sources are not. */
+static exit_status write_sources(text_list *written, int folder, const char *folder_path,
+                                 pvdb_txn *txn, const pvdb_object *object, vector_list vectors)
+{
+    for (const named_vectors *one = vectors.items; one < vectors.items + vectors.count; one++)
+        REQUIRE(write_source(written, folder, folder_path, scratch_format("%s.npy", one->name),
+                             as_npy(one->array)));
+    pvdb_bytes first;
+    if (vectors.count && pvdb_object_source(&first, txn, object->name, 0) == PVDB_NOT_FOUND)
+        return EXIT_DONE;
+    return object->mesh ? write_mesh(written, folder, folder_path, txn, object)
+                        : write_pictures(written, folder, folder_path, txn, object);
 }
 
 static void make_folders(const char *path)
@@ -142,13 +191,13 @@ static void make_folders(const char *path)
 }
 
 exit_status show_extract(text_list *written, pvdb_txn *txn, const pvdb_object *object,
-                         const char *folder)
+                         vector_list vectors, const char *folder)
 {
     make_folders(folder);
     const int opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened < 0)
         return FAILURE("cannot create or open the folder %s: %s", folder, strerror(errno));
-    const exit_status status = write_sources(written, opened, folder, txn, object);
+    const exit_status status = write_sources(written, opened, folder, txn, object, vectors);
     while (status != EXIT_DONE && written->count)
         unlinkat(opened, written->items[--written->count], 0);
     close(opened);

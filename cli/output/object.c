@@ -82,6 +82,47 @@ json_t *object_details_json(const pvdb_object *object, double pruning_power)
                                mesh_json(object->mesh)));
 }
 
+static void free_vectors(void *vectors)
+{
+    pvdb_vectors_free(vectors);
+}
+
+exit_status object_vectors(vector_list *out, pvdb_txn *txn, const char *name)
+{
+    *out = (vector_list){0};
+    pvdb_info *info;
+    REQUIRE(check(pvdb_info_get(&info, txn)));
+    char *rest = info->settings.vectors ? scratch_format("%s", info->settings.vectors) : NULL;
+    pvdb_info_free(info);
+    pvdb_description *description = NULL;
+    pvdb_status status = rest ? pvdb_description_load(&description, txn, name) : PVDB_OK;
+    for (char *entry; status == PVDB_OK && (entry = strsep(&rest, ","));) {
+        const char *const vector = strsep(&entry, ":");
+        pvdb_vectors *array;
+        if ((status = pvdb_description_vectors(&array, description, vector)) == PVDB_OK)
+            APPEND(out, (named_vectors){vector, scratch_own(array, free_vectors)});
+    }
+    pvdb_description_free(description);
+    return check(status);
+}
+
+json_t *vectors_json(vector_list vectors)
+{
+    json_t *const object = json_object();
+    for (const named_vectors *one = vectors.items; one < vectors.items + vectors.count; one++) {
+        json_t *const rows = json_array();
+        const float *value = one->array->values;
+        for (uint32_t row = 0; row < one->array->rows; row++) {
+            json_t *const numbers = json_array();
+            for (uint32_t column = 0; column < one->array->dimensions; column++)
+                json_array_append_new(numbers, json_number(*value++));
+            json_array_append_new(rows, numbers);
+        }
+        json_object_set_new(object, one->name, rows);
+    }
+    return object;
+}
+
 const char *object_tags(const pvdb_object *object)
 {
     text_list tags = {0};

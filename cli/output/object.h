@@ -21,7 +21,23 @@ const char *metadata_text(const char *metadata);
 /* The line of `list`. */
 json_t *object_json(const pvdb_object *object);
 
-/* The line of `show`. */
+typedef struct {
+    const char *name;
+    const pvdb_vectors *array;
+} named_vectors;
+
+typedef struct {
+    named_vectors *items;
+    size_t count;
+} vector_list;
+
+/* The caller's own vectors of an object, as they were given. Scratch memory. */
+exit_status object_vectors(vector_list *out, pvdb_txn *txn, const char *name);
+
+/* Each name with its rows. */
+json_t *vectors_json(vector_list vectors);
+
+/* The line of `show`, but for the vectors. */
 json_t *object_details_json(const pvdb_object *object, double pruning_power);
 
 /* The tags, joined by commas. Scratch memory. */

@@ -118,7 +118,7 @@ json_t *json_texts(const char *const *texts, size_t count)
 json_t *json_named(const char *key, const char *text)
 {
     json_t *const object = json_pack("{so}", key, json_text(text));
-    if (text_is_utf8(text))
+    if (!text || text_is_utf8(text))
         return object;
     char *const hex = scratch_array(strlen(text) + 1, 2);
     for (size_t index = 0; text[index]; index++)

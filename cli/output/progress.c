@@ -122,6 +122,12 @@ bool progress_update(void *unused, uint64_t done, uint64_t total)
     return !stop_asked;
 }
 
+bool progress_go_on(void *unused, uint64_t done, uint64_t total)
+{
+    (void)unused, (void)done, (void)total;
+    return !stop_asked;
+}
+
 void progress_erase(void)
 {
     if (bar.visible)

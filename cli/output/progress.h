@@ -14,6 +14,9 @@ void progress_begin(const char *activity, const char *unit);
 /* The callback of a pvdb_work. `total` is 0 while unknown. Returns false after Ctrl-C. */
 bool progress_update(void *unused, uint64_t done, uint64_t total);
 
+/* The same for a call that is only a part of the step, so that its counts are not shown. */
+bool progress_go_on(void *unused, uint64_t done, uint64_t total);
+
 /* Takes the bar off the screen until the next update. The output functions do so themselves. */
 void progress_erase(void);
 

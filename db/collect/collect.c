@@ -166,9 +166,3 @@ void pvdb_collection_free(pvdb_collection *found)
     arena_free(&self->memory);
     free(self);
 }
-
-pvdb_status pvdb_collection_add(pvdb *db, const pvdb_collection *found,
-                                const pvdb_bulk_options *options)
-{
-    return pvdb_add_many(db, found->additions, found->count, options);
-}

@@ -119,13 +119,21 @@ void refuse_name_clashes(collection *self);
 status refuse_partial_objects(collection *self, pvdb *db);
 
 /* The files that were passed over, by their paths without extensions. */
-typedef LIST_OF(struct passed_file) passed_files;
+typedef struct {
+    LIST_OF(struct passed_file) files;
+    LIST_OF(const char *) unreadable; /* paths, maybe of folders */
+} passed_files;
 void passed_files_list(passed_files *out, collection *self);
 
 /* The path of a passed-over file in `folder` that may be the stored view in another format,
  * as 1.xcf may be 1.png. NULL if there is none. */
 const char *passed_files_find(const passed_files *list, arena *memory, const char *folder,
                               const char *view_name);
+
+/* Why the object must not replace the one that is stored under `name`, or NULL if it may. */
+status replacement_refusal(const char **out, collection *self, pvdb_txn *txn,
+                           const passed_files *passed, const found_object *object,
+                           const char *name);
 
 /* Reads the files of labels and metadata. It comes first, so that a bad one costs no walk. */
 status attributes_read(collection *self);

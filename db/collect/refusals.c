@@ -70,22 +70,24 @@ void passed_files_list(passed_files *out, collection *self)
         if (kind == PVDB_NOTE_TEXTURE || kind == PVDB_NOTE_UNSUPPORTED ||
             kind == PVDB_NOTE_UNREADABLE ||
             (kind == PVDB_NOTE_OTHER && !word_is_among(path_extension(path), SIDECARS, ' ')))
-            ARENA_APPEND(&self->memory, out,
+            ARENA_APPEND(&self->memory, &out->files,
                          (struct passed_file){path_stem(&self->memory, path), path});
+        if (kind == PVDB_NOTE_UNREADABLE)
+            ARENA_APPEND(&self->memory, &out->unreadable, path);
     }
-    if (out->count)
-        qsort(out->items, out->count, sizeof *out->items, compare_stems);
+    if (out->files.count)
+        qsort(out->files.items, out->files.count, sizeof *out->files.items, compare_stems);
 }
 
 const char *passed_files_find(const passed_files *list, arena *memory, const char *folder,
                               const char *view_name)
 {
-    if (list->count == 0)
+    if (list->files.count == 0)
         return NULL;
     const struct passed_file key = {.stem =
                                         path_stem(memory, path_join(memory, folder, view_name))};
     const struct passed_file *const found =
-        bsearch(&key, list->items, list->count, sizeof key, compare_stems);
+        bsearch(&key, list->files.items, list->files.count, sizeof key, compare_stems);
     return found ? found->path : NULL;
 }
 
@@ -120,11 +122,14 @@ static const char *find_lost_view(arena *memory, const passed_files *passed,
     return lost;
 }
 
-static status refuse_if_partial(collection *self, pvdb_txn *txn, const passed_files *passed,
-                                found_object *object)
+status replacement_refusal(const char **out, collection *self, pvdb_txn *txn,
+                           const passed_files *passed, const found_object *object, const char *name)
 {
+    *out = NULL;
+    if (!object->missing && (passed->files.count == 0 || object_file(object)))
+        return STATUS_OK;
     pvdb_object *stored;
-    const status found = pvdb_object_get(&stored, txn, object->name);
+    const status found = pvdb_object_get(&stored, txn, name);
     if (found == STATUS_NOT_FOUND || found == STATUS_LIMIT)
         return STATUS_OK;
     TRY(found);
@@ -136,11 +141,10 @@ static status refuse_if_partial(collection *self, pvdb_txn *txn, const passed_fi
     arena_free(&scratch);
     pvdb_object_free(stored);
     if (missing)
-        refuse(self, object,
-               arena_format(&self->memory,
-                            "'%s' is not replaced, because %s is not read and may be a view of it; "
+        *out = arena_format(&self->memory,
+                            "it is not replaced, because %s is not read and may be a view of it; "
                             "convert that file or move it away",
-                            object->name, missing));
+                            missing);
     return result;
 }
 
@@ -148,14 +152,17 @@ status refuse_partial_objects(collection *self, pvdb *db)
 {
     passed_files passed;
     passed_files_list(&passed, self);
-    if (!db || passed.count == 0)
+    if (!db || passed.files.count == 0)
         return STATUS_OK;
     pvdb_txn *txn;
     status result = pvdb_read_begin(&txn, db);
     for (size_t index = 0; index < self->objects.count && result == STATUS_OK; index++) {
         found_object *const object = &self->objects.items[index];
-        if (!object->refused && (object->missing || !object_file(object)))
-            result = refuse_if_partial(self, txn, &passed, object);
+        const char *refusal = NULL;
+        if (!object->refused)
+            result = replacement_refusal(&refusal, self, txn, &passed, object, object->name);
+        if (refusal)
+            refuse(self, object, arena_format(&self->memory, "'%s': %s", object->name, refusal));
     }
     pvdb_txn_end(txn);
     return result;

@@ -7,6 +7,7 @@
 
 /* File times move in ticks: the kernel's, or up to two seconds where they have no fraction. */
 enum { FINE_TICK_MS = 20, COARSE_TICK_MS = 2020 };
+enum { JUMPS = 3 };
 
 stamp stamp_with_bytes(stamp so_far, const void *data, size_t size)
 {
@@ -43,12 +44,30 @@ static int compare_stamps(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-uint32_t stamp_recall(const stamp_table *table, stamp key)
+/* Stamps are spread evenly, so the difference between two tells how far apart they lie. A few such
+ * jumps land within a step or two of the place. */
+uint32_t stamp_recall(stamp_table *table, stamp key)
 {
     const size_t count = table->earlier.size / sizeof key;
-    const uint8_t *const found =
-        key && count ? bsearch(&key, table->earlier.data, count, sizeof key, compare_stamps) : NULL;
-    return found ? load_u64(found) & STAMP_MAX_FACT : 0;
+    const uint8_t *const words = table->earlier.data;
+    table->missed |= !key || !count;
+    if (!key || !count)
+        return 0;
+    const uint64_t least = key & ~(uint64_t)STAMP_MAX_FACT;
+    const double spacing = (double)UINT64_MAX / (double)count;
+    size_t place = 0;
+    for (uint32_t jump = 0; jump < JUMPS; jump++) {
+        const double there = (double)load_u64(words + place * sizeof key);
+        place = (size_t)MAX(
+            0, MIN((double)place + ((double)least - there) / spacing, (double)count - 1));
+    }
+    while (place > 0 && load_u64(words + (place - 1) * sizeof key) >= least)
+        place--;
+    while (place + 1 < count && load_u64(words + place * sizeof key) < least)
+        place++;
+    const uint64_t difference = load_u64(words + place * sizeof key) ^ least;
+    table->missed |= difference > STAMP_MAX_FACT;
+    return difference > STAMP_MAX_FACT ? 0 : (uint32_t)difference;
 }
 
 void stamp_remember(stamp_table *table, stamp key, uint32_t fact)
@@ -60,6 +79,9 @@ void stamp_remember(stamp_table *table, stamp key, uint32_t fact)
 status stamp_table_finish(span *out, stamp_table *table)
 {
     TRY(buffer_status(&table->current));
+    *out = table->earlier;
+    if (!table->missed && table->current.size == table->earlier.size)
+        return STATUS_OK;
     if (table->current.size)
         qsort(table->current.data, table->current.size / sizeof(stamp), sizeof(stamp),
               compare_stamps);

@@ -31,10 +31,11 @@ enum { STAMP_MAX_FACT = 7 };
 typedef struct {
     span earlier;   /* what stamp_table_finish gave on an earlier run, or nothing */
     buffer current; /* what this run has learned or found to hold still */
+    bool missed;    /* a stamp was asked for that is not in `earlier` */
 } stamp_table;
 
 /* The fact that an earlier run remembered, or 0. */
-uint32_t stamp_recall(const stamp_table *table, stamp key);
+uint32_t stamp_recall(stamp_table *table, stamp key);
 
 /* `fact` is from 1 to STAMP_MAX_FACT. */
 void stamp_remember(stamp_table *table, stamp key, uint32_t fact);

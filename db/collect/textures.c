@@ -41,7 +41,7 @@ static bool can_name_textures(const found_file *file)
 mesh_folder *mesh_folder_make(arena *memory, mesh_folder *outer, const found_file *files,
                               size_t count)
 {
-    mesh_folder made = {.outer = outer, .state = outer ? outer->state : 1};
+    mesh_folder made = {.outer = outer, .state = outer ? outer->state : 1, .companions = 1};
     for (const found_file *file = files; file < files + count; file++)
         if (file->type == FILE_MESH)
             ARENA_APPEND(memory, &made.stems, path_stem(memory, path_last_part(file->path)));
@@ -51,6 +51,8 @@ mesh_folder *mesh_folder_make(arena *memory, mesh_folder *outer, const found_fil
     qsort(made.stems.items, made.stems.count, sizeof *made.stems.items, compare_names);
     made.path_length = (size_t)(path_last_part(files->path) - files->path);
     for (const found_file *file = files; file < files + count; file++) {
+        if (word_is_among(path_extension(file->path), ".mtl .bin", ' '))
+            made.companions = stamp_join(made.companions, file->state);
         if (can_name_textures(file)) {
             ARENA_APPEND(memory, &made.referrers, file->path);
             made.state = stamp_join(made.state, file->state);
@@ -63,6 +65,13 @@ mesh_folder *mesh_folder_make(arena *memory, mesh_folder *outer, const found_fil
 bool mesh_folder_holds(const mesh_folder *meshes, const char *path)
 {
     return meshes && path_last_part(path) == path + meshes->path_length;
+}
+
+stamp mesh_stamp(const mesh_folder *meshes, const found_file *mesh)
+{
+    return meshes && word_is_among(path_extension(mesh->path), ".obj .gltf", ' ')
+               ? stamp_join(mesh->state, meshes->companions)
+               : mesh->state;
 }
 
 bool is_texture_folder(const char *name)

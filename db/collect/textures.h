@@ -14,7 +14,8 @@ typedef struct mesh_folder {
     LIST_OF(const char *) referrers;  /* the paths of the files that can name textures */
     LIST_OF(const char *) references; /* what they name, read when first needed */
     bool references_read;
-    stamp state; /* of the referrers, here and above */
+    stamp state;      /* of the referrers, here and above */
+    stamp companions; /* of the folder's .mtl and .bin files, which meshes draw on */
 } mesh_folder;
 
 /* Those of a folder with these files, or `outer` if it has no mesh. */
@@ -23,6 +24,9 @@ mesh_folder *mesh_folder_make(arena *memory, mesh_folder *outer, const found_fil
 
 /* Whether `path`, a folder or a file, lies directly in the meshes' folder. */
 bool mesh_folder_holds(const mesh_folder *meshes, const char *path);
+
+/* The stamp of a mesh in the folder, which also changes with the files that it may draw on. */
+stamp mesh_stamp(const mesh_folder *meshes, const found_file *mesh);
 
 bool is_texture_folder(const char *name);
 

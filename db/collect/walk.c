@@ -208,12 +208,14 @@ static void take_file(collection *out, const found_file *file, const char *what)
 static mesh_folder *take_files(collection *out, const listing *inside, mesh_folder *above,
                                bool holds_textures)
 {
-    const found_file *const files = (const void *)inside->files.data;
+    found_file *const files = (void *)inside->files.data;
     const char *const *const whats = (const void *)inside->whats.data;
     const size_t count = inside->files.size / sizeof *files;
     mesh_folder *const meshes = count ? mesh_folder_make(&out->memory, above, files, count) : above;
     for (size_t index = 0; index < count; index++) {
-        const found_file *const file = &files[index];
+        found_file *const file = &files[index];
+        if (file->type == FILE_MESH)
+            file->state = mesh_stamp(meshes, file);
         const char *const reason = file->type != FILE_PICTURE ? NULL
                                    : holds_textures ? "in a folder of textures beside a mesh"
                                                     : texture_reason(&out->memory, meshes, file);

@@ -64,6 +64,25 @@ def pictures(*paths):
     return [picture(path) for path in paths]
 
 
+def poster(seed, side=240):
+    """A picture with enough detail for keypoints."""
+    chance = random.Random(seed)
+    image = Image.new("RGB", (side, side), tuple(chance.randrange(256) for _ in range(3)))
+    for _ in range(120):
+        x, y = chance.randrange(side), chance.randrange(side)
+        corners = [(x + chance.randrange(-25, 25), y + chance.randrange(-25, 25)) for _ in range(3)]
+        ImageDraw.Draw(image).polygon(corners, tuple(chance.randrange(256) for _ in range(3)))
+    return image
+
+
+def scene(path, seed):
+    """That poster, turned and amid clutter, in the square from 40% to 90% of each side."""
+    image = poster(f"behind {seed}", 400)
+    image.paste(poster(seed).resize((200, 200), Image.LANCZOS).rotate(90), (160, 160))
+    image.save(new_file(path))
+    return path
+
+
 def box_mesh(path, x=1, y=2, z=3):
     """An OFF file of a box with these sides."""
     corners = [f"{x * (n & 1)} {y * (n >> 1 & 1)} {z * (n >> 2)}" for n in range(8)]

@@ -1,4 +1,4 @@
-"""Labels from CSV files, Princeton classifications and folders."""
+"""Labels and metadata from CSV files, Princeton classifications and folders."""
 import os
 
 import pytest
@@ -104,3 +104,54 @@ def test_labels_from_the_parent_folder():
     pivotdb("add", "db", "in", "toys/ball.png", "--label-by-folder")
     assert listed("db", "label") == {"cups/mug": "cups", "teapot": "in", "ball.png": "toys",
                                      "boxes/crate.off": "boxes"}
+
+
+SHEET = "name,price,code,colour\nmug,19.90,007,rosé\ncup,-3,12,\n"
+
+
+def metadata_from(content, **options):
+    pictures("in/mug/1.png", "in/cup/1.png")
+    return pivotdb("add", "db", "in", "--meta-csv", new_file("m.csv", content), **options)
+
+
+@pytest.mark.parametrize("content", [
+    SHEET,
+    SHEET.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "sep=;\n" + SHEET.replace(",", ";").replace(".", ","),
+    "Stock, March\n\n" + SHEET.replace("name", "sku") + ",,,\n",
+    'colour,code,File name,price\n"rosé","007",in/mug,"19.90"\n,12,cup/,-3\n',
+], ids=range(5))
+def test_a_spreadsheets_columns_become_metadata(content):
+    assert "code (row" in metadata_from(content).stdout
+    assert listed("db", "metadata") == {"mug": {"price": 19.9, "code": "007", "colour": "rosé"},
+                                        "cup": {"price": -3, "code": "12"}}
+    assert '"price": 19.90' in pivotdb("list", "db", "--json", "--where", "price > 0").stdout
+
+
+@pytest.mark.parametrize("cell, value", [
+    ("0", 0), ("0.50", 0.5), ("1.5E-05", 1.5e-5), ("4006381333931", 4006381333931),
+    *((text, text) for text in ["+49", "12E3", "1.", ".5", "1,234", "1" * 19, "NaN", "1e999"])])
+def test_a_cell_is_a_number_only_if_its_spelling_stays(cell, value):
+    metadata_from(f"name;x\nmug;{cell}\n")
+    assert repr(listed("db", "metadata")) == repr({"cup": None, "mug": {"x": value}})
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("mug,19\ncup,3\n", "add a header"),
+    ("name,a,a\nmug,1,2\n", "same title"),
+    ("name,price\nmug,19,90\n", "row 2 has 3 cells"),
+    ("name,a\nmug,1\nmug,2\n", "in row 3"),
+    (SHEET.encode("cp1252"), "not UTF-8"),
+    ("name\nmug\n", "no metadata"),
+], ids=range(6))
+def test_a_bad_file_of_metadata_stops_all_with_its_cause(content, cause):
+    assert cause in metadata_from(content, status=1).stderr and not os.path.exists("db")
+
+
+def test_no_column_or_row_is_dropped_in_silence():
+    pictures("in/mug/1.png", "in/cup/1.png")
+    sheet = new_file("l.csv", "name,label,price,empty\nmug,a,3,\njug,b,4,\n")
+    assert "--meta-csv would store: price\n" in pivotdb("add", "db", "in", "--labels", sheet).stdout
+    summary = json_line("add", "db", "in", "--labels", sheet, "--meta-csv", sheet)
+    assert [summary[key] for key in ("unused_columns", "without_metadata", "unused_metadata")] == [
+        [], ["cup"], ["jug"]]

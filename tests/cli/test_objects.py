@@ -156,3 +156,34 @@ def test_names_that_are_not_utf8_give_valid_json_and_their_bytes(name):
     line = json_line("list", "db")
     assert line["name"] == name.decode(errors="backslashreplace") in pivotdb("list", "db").stdout
     pivotdb("remove", "db", bytes.fromhex(line["name_hex"]))
+
+
+def test_rename_keeps_all_else_and_takes_no_name():
+    pivotdb("add", "db", *pictures("a.png", "b.png"), "--label", "cup")
+    before = json_line("show", "db", "a.png")
+    pivotdb("rename", "db", "a.png", "b.png", status=1)
+    pivotdb("rename", "db", "typo", "c", status=1)
+    assert json_line("rename", "db", "a.png", "mug") == {"renamed": "a.png", "name": "mug"}
+    assert json_line("show", "db", "mug") == {**before, "name": "mug"}
+
+
+def test_one_view_can_be_removed():
+    pictures("mug/1.png", "mug/2.png", "mug/3.png")
+    pivotdb("add", "db", "mug")
+    pivotdb("remove", "db", "mug", "--view", 1)
+    assert json_line("show", "db", "mug")["view_names"] == ["1.png", "3.png"]
+    assert pivotdb("shell", "db", stdin="remove mug mug2 --view 0", status=2)
+
+
+def test_list_and_remove_select_by_prefix_and_filter():
+    pictures("in/a/1/v.png", "in/a/2/v.png", "in/b/1/v.png"), box_mesh("in/a/box.off")
+    pivotdb("add", "db", "in", "--meta-csv", new_file("m.csv", "name,n\na/1,1\na/2,2\nb/1,1\n"))
+    assert json_line("list", "db", "--where", "length > 2")["dimensions"] == [3, 2, 1]
+    assert '{"n": 2}' in pivotdb("list", "db").stdout
+    assert "Hint" in pivotdb("list", "db", "--where", "weight > 2").stderr
+    for wrong in [], ["--prefix", ""], ["--where", ""], ["--where", "n ="], ["a/1", "--prefix", "a"]:
+        pivotdb("remove", "db", *wrong, status=2)
+    assert json_line("remove", "db", "--where", "n = 1", "--dry-run")["removed"] == ["a/1", "b/1"]
+    assert json_line("remove", "db", "--where", "n = 1", "--prefix", "a/") == {"removed": ["a/1"]}
+    pivotdb("remove", "db", "--prefix", "a/")
+    assert listed("db") == {"b/1": 1}

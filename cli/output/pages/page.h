@@ -30,7 +30,12 @@ exit_status page_close(page *self, exit_status so_far);
  * between tags or in a quoted attribute. It also knows %u, %zu, %.Nf, %.Ng and %%. */
 void html(page *self, const char *format, ...) FORMAT_AT(2);
 
-typedef enum { PICTURE_SMALL = 96, PICTURE_LARGE = 256 } picture_size;
+typedef enum {
+    PICTURE_SMALL = 96,
+    PICTURE_MEDIUM = 160,
+    PICTURE_LARGE = 256,
+    PICTURE_PHOTO = 480
+} picture_size;
 
 /* A thumbnail of an image file, or a placeholder if `file` is empty or cannot be decoded. */
 void page_picture(page *self, pvdb_bytes file, picture_size size, const char *description);

@@ -12,4 +12,16 @@ void show_page(page *out, const invocation *call, const pvdb_object *object, dou
 void eval_page(page *out, const invocation *call, const evaluation *outcome);
 void duplicates_page(page *out, const invocation *call, const pvdb_duplicates *found);
 
+typedef struct {
+    page out;
+    size_t answers; /* so far */
+} identify_sheet;
+
+void identify_page_begin(identify_sheet *self, const invocation *call,
+                         const pvdb_collection *photos);
+/* `answer` is NULL if there is an error. */
+void identify_page_answer(identify_sheet *self, pvdb_txn *txn, const pvdb_addition *question,
+                          const pvdb_identification *answer, const char *error);
+void identify_page_end(identify_sheet *self, const char *summary);
+
 #endif

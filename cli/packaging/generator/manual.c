@@ -1,5 +1,5 @@
 /* The text of --help for every command, in roff. */
-#include "cli/help.h"
+#include "cli/output/help.h"
 #include "cli/packaging/generator/generator.h"
 
 /* Prints `before` as it is, then `text` so that it reads as typed, with a paragraph for each of its

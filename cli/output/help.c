@@ -1,5 +1,5 @@
 /* Laying out help for a terminal of 80 columns. */
-#include "cli/help.h"
+#include "cli/output/help.h"
 
 #include <string.h>
 
