@@ -232,6 +232,49 @@ bool addition_read(pvdb_addition *out, call *self, PyObject *value)
            attributes_read(&out->options.attributes, self, attributes);
 }
 
+/* Takes the pending exception if a wrong value caused it. Any other stays set. */
+static PyObject *take_refusal(void)
+{
+    if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_ValueError) &&
+        !PyErr_ExceptionMatches(PyExc_BufferError))
+        return NULL;
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return error;
+}
+
+bool rows_read(object_rows *out, call *self, PyObject *value)
+{
+    *out = (object_rows){.list = call_keep(self, PySequence_List(value))};
+    const Py_ssize_t count = out->list ? PyList_Size(out->list) : 0;
+    out->objects = out->list ? call_allocate(self, (size_t)count, sizeof *out->objects) : NULL;
+    for (Py_ssize_t index = 0; out->objects && index < count; index++) {
+        PyObject *const row = PyList_GetItem(out->list, index);
+        if (!PyTuple_Check(row))
+            continue;
+        out->objects[out->count] = (pvdb_addition){0};
+        if (addition_read(&out->objects[out->count], self, row)) {
+            out->count++;
+            continue;
+        }
+        PyObject *const refusal = take_refusal();
+        if (!refusal || PyList_SetItem(out->list, index, refusal) != 0)
+            return false;
+    }
+    return out->objects != NULL;
+}
+
+PyObject *rows_answered(const object_rows *rows, PyObject *answers)
+{
+    for (Py_ssize_t index = 0, next = 0; index < PyList_Size(rows->list); index++)
+        if (PyTuple_Check(PyList_GetItem(rows->list, index)))
+            PyList_SetItem(rows->list, index, Py_NewRef(PyList_GetItem(answers, next++)));
+    return Py_NewRef(rows->list);
+}
+
 static bool read_attributes(void *out, call *self, PyObject *value, UNUSED const field *row)
 {
     return attributes_read(out, self, value);

@@ -27,6 +27,19 @@ bool paths_read(const char *const **out, size_t *count, call *self, PyObject *va
 /* From a tuple of a name, inputs and attributes. */
 bool addition_read(pvdb_addition *out, call *self, PyObject *value);
 
+/* A list of rows, of which those that are such tuples become `objects`. A tuple that cannot be read
+ * fails alone: its exception takes its place. */
+typedef struct {
+    PyObject *list;
+    pvdb_addition *objects;
+    size_t count;
+} object_rows;
+
+bool rows_read(object_rows *out, call *self, PyObject *value);
+
+/* A new reference to the list, with an item of `answers` in place of each of the objects' rows. */
+PyObject *rows_answered(const object_rows *rows, PyObject *answers);
+
 bool work_read(call *self, PyObject *options);
 bool settings_read(pvdb_settings *out, call *self, PyObject *options);
 bool attributes_read(pvdb_attributes *out, call *self, PyObject *options);

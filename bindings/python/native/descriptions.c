@@ -41,6 +41,35 @@ PyObject *native_describe_with(call *self, PyObject *const *given)
     return settings_read(&settings, self, given[2]) ? describe(self, given, &settings) : NULL;
 }
 
+static void report_failure(void *context, size_t index, pvdb_status status, const char *message)
+{
+    call *const self = context;
+    if (!call_suspend(self))
+        return;
+    PyObject *const error = error_new(status, message);
+    call_resume(self, error && PyList_SetItem(self->reports, (Py_ssize_t)index, error) == 0);
+}
+
+/* Returns a description or an exception for each row. */
+PyObject *native_describe_many(call *self, PyObject *const *given)
+{
+    object_rows rows;
+    pvdb_purpose purpose;
+    if (!rows_read(&rows, self, given[0]) || !purpose_read(&purpose, self, given[1]) ||
+        !work_read(self, given[2]) || !(self->reports = PyList_New((Py_ssize_t)rows.count)))
+        return NULL;
+    pvdb_description **const made = call_allocate(self, rows.count, sizeof(pvdb_description *));
+    bool done = made && CALL(self, pvdb_describe_many(made, purpose, self->db, rows.objects,
+                                                      rows.count, report_failure, &self->work));
+    for (size_t index = 0; made && index < rows.count; index++) {
+        if (!made[index])
+            continue;
+        PyObject *const capsule = description_take(done, &made[index]);
+        done = capsule && PyList_SetItem(self->reports, (Py_ssize_t)index, capsule) == 0;
+    }
+    return done ? rows_answered(&rows, self->reports) : NULL;
+}
+
 PyObject *native_describe_text(call *self, PyObject *const *given)
 {
     const char *text;

@@ -45,6 +45,7 @@ typedef enum {
     ROW(thumbnail, ON_NOTHING, 2) \
     ROW(describe, ON_DATABASE, 3) \
     ROW(describe_with, ON_NOTHING, 3) \
+    ROW(describe_many, ON_DATABASE, 3) \
     ROW(describe_text, ON_DATABASE, 2) \
     ROW(load, ON_SNAPSHOT, 2) \
     ROW(facts, ON_NOTHING, 1) \

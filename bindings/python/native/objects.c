@@ -39,52 +39,22 @@ bool bulk_return(call *self, pvdb_status status, size_t count)
            raise_status(status);
 }
 
-/* Takes the pending exception if a wrong value caused it. Any other stays set. */
-static PyObject *take_refusal(void)
-{
-    if (!PyErr_ExceptionMatches(PyExc_TypeError) && !PyErr_ExceptionMatches(PyExc_ValueError) &&
-        !PyErr_ExceptionMatches(PyExc_BufferError))
-        return NULL;
-    PyObject *type, *error, *traceback;
-    PyErr_Fetch(&type, &error, &traceback);
-    PyErr_NormalizeException(&type, &error, &traceback);
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
-    return error;
-}
-
-/* Returns an outcome or an exception for each row. A row that is an exception already, or that
- * cannot be read, fails alone. */
+/* Returns an outcome or an exception for each row. */
 PyObject *native_add_many(call *self, PyObject *const *given)
 {
     pvdb_add_mode mode = PVDB_ADD_NEW;
-    PyObject *const rows = call_keep(self, PySequence_List(given[0]));
-    if (!rows || !add_mode_read(&mode, self, given[1]) || !work_read(self, given[2]))
+    object_rows rows;
+    if (!add_mode_read(&mode, self, given[1]) || !work_read(self, given[2]) ||
+        !rows_read(&rows, self, given[0]))
         return NULL;
-    const Py_ssize_t row_count = PyList_Size(rows);
-    pvdb_addition *const additions = call_allocate(self, (size_t)row_count, sizeof *additions);
-    size_t count = 0;
-    for (Py_ssize_t index = 0; additions && index < row_count; index++) {
-        PyObject *const row = PyList_GetItem(rows, index);
-        if (!PyTuple_Check(row))
-            continue;
-        additions[count] = (pvdb_addition){.options.mode = mode};
-        if (addition_read(&additions[count], self, row)) {
-            count++;
-            continue;
-        }
-        PyObject *const refusal = take_refusal();
-        if (!refusal || PyList_SetItem(rows, index, refusal) != 0)
-            return NULL;
-    }
+    for (size_t index = 0; index < rows.count; index++)
+        rows.objects[index].options.mode = mode;
     const pvdb_bulk_options options = bulk_options(self, given[3] == Py_True);
-    if (!additions || !call_leave(self) ||
-        !bulk_return(self, pvdb_add_many(self->db, additions, count, &options), count))
-        return NULL;
-    for (Py_ssize_t index = 0, next = 0; index < row_count; index++)
-        if (PyTuple_Check(PyList_GetItem(rows, index)))
-            PyList_SetItem(rows, index, Py_NewRef(PyList_GetItem(self->reports, next++)));
-    return Py_NewRef(rows);
+    return call_leave(self) &&
+                   bulk_return(self, pvdb_add_many(self->db, rows.objects, rows.count, &options),
+                               rows.count)
+               ? rows_answered(&rows, self->reports)
+               : NULL;
 }
 
 PyObject *native_update(call *self, PyObject *const *given)

@@ -1,19 +1,25 @@
 """Reading, which a database and its transactions have in common, and changing objects."""
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal, Unpack, overload
+from itertools import islice
+from typing import Any, Literal, Union, Unpack, overload
 
 from . import _native
 from ._arrays import rows_of
-from ._batches import Query, describe_each
 from ._description import Description
-from ._errors import ExistsError, InvalidError, NotFoundError, from_note
+from ._errors import ExistsError, IncompatibleError, InvalidError, NotFoundError, from_note
 from ._inputs import Array, Content, File, Image, Input, Inputs, Mesh, Source, Target, is_folder
 from ._options import (AddMode, Attributes, DuplicateOptions, Filters, IdentifyOptions, Name, Path,
                        Purpose, RankingOptions, SearchOptions, Work, native_attributes,
                        native_search)
 from ._records import Duplicate, Evaluation, Identification, Info, Object, Outcome, Problem
 from ._results import Results
+
+# One of many queries: its inputs, as an object without a name; its description; or its failure.
+Query = Union["_native.Addition", "_native.Capsule", Exception]
+
+# So many queries are described at a time, since their pictures may all be in memory.
+_QUERIES_AT_ONCE = 16 * len(os.sched_getaffinity(0))
 
 
 class Reader:
@@ -81,13 +87,13 @@ class Reader:
             one = inputs.of(pictures)
         elif is_folder(pictures):
             objects, _ = self._target.collect(pictures, each=True, queries=True)
-            return self._identify_each((list(natives) for _, natives in objects), options)
+            return self._identify_each((("", natives, {}) for _, natives in objects), options)
         elif (item := inputs.of_item(pictures)) is not None or not isinstance(pictures, Iterable):
             one = item or inputs.of(pictures)
         else:
             return self._identify_each((_query(inputs, picture) for picture in pictures), options)
         capsule = _native.describe(self._handle, one, "identify", _threads(options))
-        return self._identified([capsule], [_path(one)], options)[0]
+        return self._identified([capsule], [_path(("", one, {}))], options)[0]
 
     def duplicates(self, **options: Unpack[DuplicateOptions]) -> list[tuple[Duplicate, ...]]:
         """Groups of objects that a chain of steps within the radius joins, in order of names."""
@@ -210,9 +216,14 @@ class Reader:
 
     def _describe_each(self, queries: Iterable[Query], purpose: Purpose,
                        work: Mapping[str, Any]) -> Iterator[list["_native.Capsule | Exception"]]:
-        """Through the database's own handle, which other threads may use."""
-        return describe_each(self._target.database or self._handle, queries, purpose,
-                             work.get("threads"))
+        """Yields their descriptions or failures in order, some at a time."""
+        remaining = iter(queries)
+        while some := list(islice(remaining, _QUERIES_AT_ONCE)):
+            described = _native.describe_many(self._handle, some, purpose, _threads(work))
+            for failure in described:
+                if isinstance(failure, (IncompatibleError, NotFoundError)):  # of the model
+                    raise failure
+            yield described
 
     def _identified(self, queries: list[Any], paths: list[str | None],
                     options: Mapping[str, Any]) -> list[Identification]:
@@ -245,15 +256,17 @@ def _threads(work: Mapping[str, Any]) -> dict[str, Any]:
     return {"threads": work.get("threads")}
 
 
-def _query(inputs: Inputs, picture: object) -> Query:
+def _query(inputs: Inputs, source: object) -> Query:
+    if isinstance(source, Description):
+        return source._capsule
     try:
-        return picture._capsule if isinstance(picture, Description) else inputs.of(picture, True)
+        return "", inputs.of(source, True), {}
     except (TypeError, ValueError, OSError) as error:
         return error
 
 
 def _path(query: Query) -> str | None:
-    path = query[0].get("path") if isinstance(query, list) and len(query) == 1 else None
+    path = query[1][0].get("path") if isinstance(query, tuple) and len(query[1]) == 1 else None
     return None if path is None else os.fsdecode(path)
 
 
