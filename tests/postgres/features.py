@@ -1,7 +1,7 @@
-"""features.py BASELINE OBJECTS...: vectors, filters and identify through C, Python, SQL and a proxy.
+"""features.py BASELINE OBJECTS...: vectors, filters and identify through C, Python and SQL.
 
-It runs on a local cluster of one shard, which it makes anew for each collection. The four take turns
-on the same queries, each with one thread.
+It runs on a local cluster of one shard, which it makes anew for each collection. The ways take
+turns on the same queries, each with one thread.
 """
 import ctypes
 import io

@@ -208,8 +208,7 @@ def test_a_full_disk_is_an_error(empty, views):
     assert empty.names() == []
 
 
-def test_a_shard_that_is_lost_after_the_proxy_has_committed_ends_the_connection(cluster, proxy,
-                                                                               views):
+def test_a_shard_lost_in_the_commit_ends_the_connection(cluster, proxy, views):
     """The commit waits for the second shard's lock while the first one's session is ended."""
     first, second = (proxy.value("SELECT name FROM unnest(%s) AS name "
                                  "WHERE pivotdb.hash(name) %% 4 = %s LIMIT 1", NAMES, shard)

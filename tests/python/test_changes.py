@@ -1,7 +1,9 @@
 """Adding, changing and removing objects, and the upkeep of whole databases."""
+import fcntl
 import os
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -180,6 +182,29 @@ def test_backup_export_and_import(db, photo):
     with pytest.raises(ZeroDivisionError):
         db.export("stopped.export", progress=lambda done, total: 1 / 0)
     assert os.path.exists("whole.export") and not os.path.exists("stopped.export")
+
+
+def test_an_export_is_as_private_as_its_database(db):
+    os.chmod(db.path, 0o600)
+    db.export("private.export")
+    assert os.stat("private.export").st_mode & 0o777 == 0o600
+
+
+def test_an_export_to_a_stalled_pipe_holds_no_snapshot(empty, views):
+    empty.add_many((str(number), views) for number in range(9))
+    empty.export("whole.export")
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+    sizes = []
+    with ThreadPoolExecutor(1) as pool, open(reader, "rb") as pipe:
+        pool.submit(empty.export, writer).add_done_callback(lambda _: os.close(writer))
+        first = pipe.read(1)
+        for _ in range(2):
+            for view in views * 4:
+                empty.add("a", view, mode="replace")
+            sizes.append(os.path.getsize(empty.path))
+        assert first + pipe.read() == Path("whole.export").read_bytes()
+    assert sizes[1] < 1.2 * sizes[0]
 
 
 def test_compact(db):

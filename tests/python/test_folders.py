@@ -48,10 +48,10 @@ def test_add_folder_takes_options_and_reports_bad_files(empty, folder, views):
 
 
 def test_evaluate(db, sample, views, command):
-    scores = db.evaluate(kind="mesh", weights={"csd": 1})
-    expected = command("eval", db.path, "--kind", "mesh", "--weights", "csd=1")[0]
+    scores = db.evaluate(kind="mesh", weights={"ehd": 1})
+    expected = command("eval", db.path, "--kind", "mesh", "--weights", "ehd=1")[0]
     assert 0 < scores.overall.first_tier < 1 and len(scores.by_class) == 8
-    for score in "queries", "nn", "first_tier", "second_tier", "e", "dcg", "ap11":
+    for score in "queries", "nn", "first_tier", "second_tier", "e_measure", "dcg", "ap11":
         assert getattr(scores.overall, score) == pytest.approx(expected[score])
     by_pictures = db.evaluate({"mug/mug-1": views[:2], "spoon": views[0]})
     assert by_pictures.overall[:2] == (2, 1) and len(by_pictures.skipped) == 1

@@ -6,7 +6,7 @@ import sys
 
 import numpy
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 import pivotdb
 
@@ -103,6 +103,19 @@ def test_deep_and_transparent_files(image):
     assert as_stored(Image.open(io.BytesIO(file)))[0, 0, 3] == 0
     assert fingerprint(deep) == fingerprint(image.convert("L"))
     assert fingerprint(Image.fromarray(numpy.array(deep, "f4") / 65535)) == fingerprint(deep)
+
+
+def test_an_image_with_a_colour_profile_equals_its_file(image):
+    """The profile is sRGB's with red and blue exchanged."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    file = as_file(image, icc_profile=profile)
+    opened = Image.open(io.BytesIO(file))
+    assert abs(as_stored(opened)[..., 2::-1].astype(int) - image).max() <= 1
+    with pivotdb.open("a.db") as db:
+        db.add_many({"file": file, "untagged": image})
+        same, other = db.search(opened)
+        assert same.name == "file" and same.distance < other.distance / 5
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

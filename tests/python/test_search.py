@@ -18,7 +18,7 @@ def as_json(results):
     return [{"name": m.name, "distance": m.distance, "label": m.label, "kind": m.kind,
              "view": m.view, "view_name": m.view_name, "query_view": m.query_view,
              "descriptors": m.descriptor_distances, "metadata": m.metadata, "source": m.source,
-             **({"dimensions": list(m.dimensions)} if m.dimensions else {})} for m in results]
+             "dimensions": m.dimensions and list(m.dimensions)} for m in results]
 
 
 @pytest.mark.parametrize("options, words", [

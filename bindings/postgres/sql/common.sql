@@ -21,8 +21,8 @@ CREATE TYPE pivotdb.shard_info AS (
     file text, file_bytes bigint, vector_objects bigint, vectors text, model text);
 
 CREATE TYPE pivotdb.evaluation AS (
-    queries bigint, nn float8, first_tier float8, second_tier float8, e float8, dcg float8,
-    ap11 float8);
+    queries bigint, nn float8, first_tier float8, second_tier float8, e_measure float8,
+    dcg float8, ap11 float8);
 
 -- Each column of these two is set, by its name, through the library's table of query options.
 CREATE TYPE pivotdb.options AS (

@@ -78,17 +78,17 @@ class Identification(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """The Princeton Shape Benchmark's scores, as means over the queries from 0 to 1. `curve` is the
-    precision at each twentieth of recall."""
+    """The Princeton Shape Benchmark's scores, as means over the queries from 0 to 1. `precision`
+    is at each twentieth of recall."""
 
     queries: int
     nn: float
     first_tier: float
     second_tier: float
-    e: float
+    e_measure: float
     dcg: float
     ap11: float
-    curve: tuple[float, ...]
+    precision: tuple[float, ...]
 
 
 class Evaluation(NamedTuple):

@@ -1,13 +1,16 @@
 """Reading, which a database and its transactions have in common, and changing objects."""
 import os
+import stat
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, Union, Unpack, overload
 
 from . import _native
 from ._arrays import rows_of
 from ._description import Description
-from ._errors import ExistsError, IncompatibleError, InvalidError, NotFoundError, from_note
+from ._errors import (ExistsError, IncompatibleError, InvalidError, NotFoundError,
+                      OperatingSystemError, from_note)
 from ._inputs import Array, Content, File, Image, Input, Inputs, Mesh, Source, Target, is_folder
 from ._options import (AddMode, Attributes, DuplicateOptions, Filters, IdentifyOptions, Name, Path,
                        Purpose, RankingOptions, SearchOptions, Work, native_attributes,
@@ -171,9 +174,10 @@ class Reader:
     def export(self, to: Path | int, **work: Unpack[Work]) -> None:
         """Writes everything, in a portable form, to a new file or to a file descriptor."""
         if isinstance(to, int):
-            return _native.export(self._handle, to, work)
+            return self._export_to_descriptor(to, work)
         try:
-            file = open(to, "xb")
+            # The export of a private database is private.
+            file = open(to, "xb", opener=partial(os.open, mode=_permissions(self.path)))
         except FileExistsError as error:
             raise ExistsError(str(error)) from None
         try:
@@ -206,6 +210,23 @@ class Reader:
 
     def __repr__(self) -> str:
         return f"<pivotdb.{type(self).__name__} {self.path!r}>"
+
+    def _export_to_descriptor(self, to: int, work: Work) -> None:
+        """A pipe's reader may stall, and must not keep a snapshot open while it does."""
+        mode = os.fstat(to).st_mode
+        if not stat.S_ISFIFO(mode) and not stat.S_ISSOCK(mode):
+            return _native.export(self._handle, to, work)
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryFile() as spool:
+            _native.export(self._handle, spool.fileno(), work)
+            spool.seek(0)
+            try:
+                with open(to, "wb", closefd=False) as output:
+                    shutil.copyfileobj(spool, output)
+            except OSError as error:
+                raise OperatingSystemError(f"cannot write the export: {error}") from None
 
     def _described(self, source: Source | Description | None, purpose: Purpose,
                    work: Mapping[str, Any]) -> "_native.Capsule":
@@ -250,6 +271,13 @@ class Reader:
         for some in self._describe_each(noting_paths(), "identify", options):
             answers += self._identified(some, paths[len(answers):], options)
         return answers
+
+
+def _permissions(path: str) -> int:
+    try:
+        return os.stat(path).st_mode & 0o666 | 0o600
+    except OSError:
+        return 0o600
 
 
 def _threads(work: Mapping[str, Any]) -> dict[str, Any]:
