@@ -58,6 +58,8 @@ status image_view_of_raster(image *out, const raster *source, framing frame);
  * its view, or frees it. */
 status image_decode_for_view(image *out, span file, framing frame);
 status image_make_view(image *picture, framing frame);
+/* Whether FRAMING_OBJECT found a plain background to cut away. */
+bool image_view_is_cut_out(const image *view);
 
 /* These append to `out`. */
 status image_encode_png(buffer *out, const image *picture);

@@ -96,6 +96,15 @@ status image_make_view(image *picture, framing frame)
     return result;
 }
 
+/* An object that was cut out has a margin, and an uncut picture has none. */
+bool image_view_is_cut_out(const image *view)
+{
+    for (size_t x = 0; x < view->width; x++)
+        if (memcmp(view->pixels + 3 * x, VIEW_BACKGROUND.rgb, 3) != 0)
+            return false;
+    return true;
+}
+
 status image_decode_for_view(image *out, span file, framing frame)
 {
     return image_decode(out, file, frame == FRAMING_NONE ? 0 : DECODED_SIDE);
