@@ -21,8 +21,8 @@ include base/simd/levels.mk
 # Debian packages that the library and the command need. Other parts add their own.
 PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg-dev libexif-dev libxxhash-dev \
 	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libutf8proc-dev libqhull-dev libassimp-dev
-LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lm -pthread
-CLI_LIBS := -ledit -lcsv -lpcre2-8 -lutf8proc
+LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lutf8proc -lm -pthread
+CLI_LIBS := -ledit
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation -Wno-psabi

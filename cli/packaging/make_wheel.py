@@ -15,7 +15,7 @@ from pathlib import Path
 
 # libcurl and OpenSSL are loaded on first use too. They stay the system's, for its certificates and
 # its security updates.
-LOADED_ON_FIRST_USE = ("liblcms2.so.2", "libwebpdemux.so.2")
+LOADED_ON_FIRST_USE = ("liblcms2.so", "libwebpdemux.so", "libzip.so")
 # These are under the GPL. Debian's libheif is linked to the first, and its libtiff to the second.
 COPYLEFT = re.compile(r"lib(x265|jbig|x264|fftw3|readline|freeimage)[.-]")
 OF_EVERY_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so")
@@ -73,9 +73,10 @@ def complete(unpacked: Path, programs: list[str]) -> list[str]:
             else:
                 left_out.append(name)
         run("patchelf", "--add-rpath", "$ORIGIN", binary)
-    for name in LOADED_ON_FIRST_USE:
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        library = Path(run(*compiler, f"-print-file-name={name}").strip())
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    for link in LOADED_ON_FIRST_USE:
+        library = Path(run(*compiler, f"-print-file-name={link}").strip())
+        name = run("patchelf", "--print-soname", library).strip()
         shutil.copy(library, package / name)
         bundled |= {name: library} | all_needed(library)
 
