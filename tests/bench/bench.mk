@@ -2,7 +2,8 @@
 #
 #   BENCH_DATA     where descriptions, databases and graphs are kept from run to run
 #   BENCH_FLAGS    options and sections for the speed benchmark, as in "--sizes 10000 queries"
-#   FAISS_PREFIX   where FAISS is installed, if not in /usr
+#   PEERS_FLAGS    the same for the peers, as in "--collections sentences --sections exact"
+#   CALTECH_101    the folder of the pictures whose RootSIFT features the peers are compared on
 BENCH_DATA ?= $(BUILD)/bench-data
 export BENCH_DATA
 BENCHES += bench-speed
@@ -16,26 +17,27 @@ bench:
 	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES) $(BENCH_PACKAGES)
 	@for target in $(BENCHES); do $(MAKE) --silent $$target || exit; done
 
-# FAISS is a module that the benchmark loads. It is built on every run, since the prefix may have
-# changed, against the most vectorised library there.
-FAISS_PREFIX ?= /usr
-ifeq ($(FAISS_PREFIX),/usr)
-BENCH_PACKAGES += g++ libfaiss-dev libblas-dev liblapack-dev
-FAISS_FLAGS := -lfaiss -llapack -lblas
-else
-FAISS_LIBRARY := $(firstword $(foreach build,_avx512 _avx2,\
-	$(wildcard $(FAISS_PREFIX)/lib/libfaiss$(build).so)) $(FAISS_PREFIX)/lib/libfaiss.so)
-FAISS_FLAGS := -isystem $(FAISS_PREFIX)/include $(FAISS_LIBRARY) -Wl,-rpath,$(FAISS_PREFIX)/lib
-endif
-FAISS_MODULE := $(if $(wildcard $(FAISS_PREFIX)/include/faiss/IndexHNSW.h),$(SPEED)-faiss.so)
+bench-speed: all $(SPEED)
+	$(SPEED) --command $(BUILD)/pivotdb $(BENCH_FLAGS)
 
-.PHONY: $(SPEED)-faiss.so
-$(SPEED)-faiss.so: tests/bench/speed/faiss.cpp
+# The peers' current releases come from PyPI, into an environment of their own.
+BENCHES += bench-peers
+BENCH_PACKAGES += python3-venv
+PEERS := $(BUILD)/tests/bench/peers.so
+PEERS_PYTHON ?= $(BUILD)/peers-venv/bin/python
+
+.PHONY: bench-peers
+bench-peers: $(PEERS) $(PEERS_PYTHON)
+	PEERS_NATIVE=$(abspath $(PEERS)) $(PEERS_PYTHON) -B tests/bench/peers/compare.py $(PEERS_FLAGS)
+
+$(BUILD)/peers-venv/bin/python:
+	$(PYTHON) -m venv $(BUILD)/peers-venv
+	$@ -m pip install -q faiss-cpu usearch opencv-python-headless onnxruntime 'tokenizers<1' huggingface_hub
+
+$(BUILD)/obj/tests/bench/peers/vectors.o: FILE_FLAGS = -O3 -march=native -ffast-math -ffp-contract=fast
+$(PEERS): $(call objects,$(wildcard tests/bench/peers/*.c)) $(CATALOGUE_OBJECTS) $(BUILD)/obj/internal.a
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -I. -Wall -Wextra -O2 -fopenmp -fPIC -shared -o $@ $< $(FAISS_FLAGS)
-
-bench-speed: all $(SPEED) $(FAISS_MODULE)
-	$(SPEED) --command $(BUILD)/pivotdb $(FAISS_MODULE:%=--faiss %) $(BENCH_FLAGS)
+	$(LINK) -shared $^ $(LIB_LIBS)
 
 $(SPEED): $(call objects,$(wildcard tests/bench/speed/*.c)) $(CATALOGUE_OBJECTS) $(BUILD)/obj/internal.a
 	@mkdir -p $(@D)
@@ -55,7 +57,7 @@ $(LEARN_SKETCHES): $(call objects,$(wildcard tests/bench/sketches/*.c)) $(CATALO
 	$(LINK) $^ $(LIB_LIBS)
 
 # The tests time nothing, but they keep these programs building.
-check: $(SPEED) $(LEARN_SKETCHES)
+check: $(SPEED) $(PEERS) $(LEARN_SKETCHES)
 
 # ---- Kernels ----
 

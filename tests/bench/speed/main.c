@@ -19,7 +19,6 @@ static const struct section {
     {"prepare", "extract the descriptions, and measure nothing", section_prepare},
     {"queries", "query time at each size, against the scan", section_queries},
     {"filters", "queries with `where` against those without, at the middle size", section_filters},
-    {"peers", "FAISS's flat scan and HNSW, up to the middle size", section_peers},
     {"threads", "two readers, a reader beside a writer, batches, threads on one query",
      section_threads},
     {"footprint", "opening, bytes a view and a query's memory, at each size", section_footprint},
@@ -51,8 +50,7 @@ static _Noreturn void usage(void)
           "  --turntable      with --sizes: also query 2,000 objects of 72 views\n"
           "  --tuning         use the seed that is for tuning, not the one for reporting\n"
           "  --cpu-time       count one thread's time on the processor, for a busy machine\n"
-          "  --command PATH   the pivotdb command (build/pivotdb)\n"
-          "  --faiss PATH     the module that calls FAISS; without it the peers are skipped\n\n"
+          "  --command PATH   the pivotdb command (build/pivotdb)\n\n"
           "Sections (by default, all):\n",
           stderr);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
@@ -81,7 +79,6 @@ static void parse_options(int argc, char **argv)
                                           {"tuning", no_argument, NULL, 't'},
                                           {"cpu-time", no_argument, NULL, 'c'},
                                           {"command", required_argument, NULL, 'p'},
-                                          {"faiss", required_argument, NULL, 'f'},
                                           {0}};
     bool turntable = false, sized = false;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -101,9 +98,6 @@ static void parse_options(int argc, char **argv)
             break;
         case 'p':
             options.command = optarg;
-            break;
-        case 'f':
-            options.faiss = optarg;
             break;
         default:
             usage();

@@ -16,7 +16,6 @@ typedef struct {
     bool turntable;                      /* also query the collection with many views */
     bool cpu_time;
     const char *command; /* the path of pivotdb */
-    const char *faiss;   /* the path of the module built from faiss.cpp, or NULL */
 } run_options;
 
 extern run_options options;
@@ -26,7 +25,6 @@ extern run_options options;
 void section_prepare(void);
 void section_queries(void);
 void section_filters(void);
-void section_peers(void);
 void section_threads(void);
 void section_insert(void);
 void section_churn(void);

@@ -1,0 +1,168 @@
+"""The collections that are compared on, each with its queries, as pivotdb and the peers need it."""
+import ctypes as c
+import functools
+import sys
+from dataclasses import dataclass
+
+import datasets
+import numpy as np
+from native import (HAUSDORFF, MEAN, NEAREST, VIEW_FLOATS, Candidates, Questions, lib,
+                    vector_sets)
+
+QUERIES, BATCH, SPARE = 1000, 1000, 10_000
+CACHE = datasets.CACHE.parent / "peers"
+
+
+@dataclass
+class Workload:
+    name: str
+    measure: int
+    described: int  # the address of the descriptions
+    rows: np.ndarray
+    starts: np.ndarray
+    count: int = QUERIES
+
+
+def means_of(rows, starts):
+    return np.add.reduceat(rows[:starts[-1]], starts[:-1]) / np.diff(starts)[:, None].astype("f")
+
+
+class Collection:
+    """Objects 0 to `size` are stored, and SPARE more are there to be inserted."""
+
+    def __init__(self, name, size, dimensions):
+        self.name, self.size, self.dimensions = name, size, dimensions
+        CACHE.mkdir(parents=True, exist_ok=True)
+
+    def path(self, suffix):
+        return CACHE / f"{self.name}{suffix}"
+
+    def batches(self, first, end):
+        for start in range(first, end, BATCH):
+            count = min(BATCH, end - start)
+            described = self.describe(start, count)
+            yield described, start, count
+            lib.descriptions_release(described, count)
+
+    def add(self, db, first, end):
+        return sum(lib.database_add(db, *batch) for batch in self.batches(first, end))
+
+    def open(self, path):
+        return lib.database_open(bytes(path), self.dimensions)
+
+    @functools.cached_property
+    def db(self):
+        if not self.path(".db").exists():
+            print(f"building {self.path('.db')}", file=sys.stderr)
+            self.path(".draft").unlink(missing_ok=True)
+            draft = self.open(self.path(".draft"))
+            self.add(draft, 0, self.size)
+            lib.pvdb_close(draft)
+            self.path(".draft").rename(self.path(".db"))
+            self.path(".draft-lock").unlink()
+        return self.open(self.path(".db"))
+
+    def rescore(self, work, candidates):
+        """The nearest of each query's candidates, and the seconds for each query."""
+        candidates = np.ascontiguousarray(candidates, np.int64)
+        answers = np.empty((len(candidates), NEAREST), np.int64)
+        found = c.pointer(Candidates(candidates.ctypes.data, candidates.shape[1], work.measure))
+        return answers, self.rescore_into(answers, work, found) / len(answers)
+
+
+class Catalogue(Collection):
+    """MPEG-7 descriptors of 8 views an object; see tests/bench/catalogue."""
+    single, views = False, 8
+
+    def __init__(self, name, size, seed):
+        super().__init__(name, size, 0)
+        self.seed, self.starts = seed, np.arange(size + SPARE + 1) * self.views
+
+    def describe(self, first, count):
+        return lib.describe_catalogue(self.seed, self.views, first, count)
+
+    @staticmethod
+    def floats(described, count, views):
+        rows = np.empty((count * views, VIEW_FLOATS), "f")
+        lib.catalogue_vectors(rows.ctypes.data, described, count)
+        return rows
+
+    def points(self, by_view, first, end):
+        parts = (self.floats(described, count, self.views)
+                 for described, _, count in self.batches(first, end))
+        return np.concatenate([part if by_view else part.reshape(-1, self.views, VIEW_FLOATS).mean(1)
+                               for part in parts])
+
+    @functools.cached_property
+    def workloads(self):
+        def make(name, measure, views):
+            described = lib.describe_catalogue(self.seed + 100, views, 0, QUERIES)
+            return Workload(name, measure, described, self.floats(described, QUERIES, views),
+                            np.arange(QUERIES + 1) * views)
+        return [make("Hausdorff", HAUSDORFF, 8), make("mean", MEAN, 8), make("one photo", MEAN, 1)]
+
+    @functools.cached_property
+    def records(self):
+        size = lib.catalogue_records(None, self.workloads[0].described, 0)
+        if not self.path(".records.npy").exists():
+            records = np.empty((self.size, size), np.uint8)
+            for described, start, count in self.batches(0, self.size):
+                lib.catalogue_records(records[start:].ctypes.data, described, count)
+            np.save(self.path(".records.npy"), records)
+        return np.load(self.path(".records.npy"))
+
+    def rescore_into(self, answers, work, found):
+        return lib.rescore_catalogue(answers.ctypes.data, self.records.ctypes.data,
+                                     self.records.shape[1],
+                                     c.byref(Questions(work.described, len(answers))), found)
+
+
+class Vectors(Collection):
+    """Real vectors, singly or in their own sets. The queries come from the last sets."""
+
+    def __init__(self, name, dataset, single, most=1_000_000):
+        self.rows, starts = datasets.load(dataset)
+        asked = np.searchsorted(starts, len(self.rows) - 20_000) if single else len(starts) - 1 - QUERIES
+        self.held_back = starts[asked:]
+        self.single = single
+        self.starts = np.arange(starts[asked] + 1) if single else starts[:asked + 1]
+        super().__init__(name, min(most, len(self.starts) - 1 - SPARE // (1 if single else 5)),
+                         self.rows.shape[1])
+        self.sets = vector_sets(self.rows, self.starts)
+
+    def describe(self, first, count):
+        return lib.describe_sets(self.sets, first, count)
+
+    def points(self, by_view, first, end):
+        rows = self.rows[self.starts[first]:self.starts[end]]
+        return rows if by_view else means_of(rows, self.starts[first:end + 1] - self.starts[first])
+
+    @functools.cached_property
+    def workloads(self):
+        def make(name, measure, rows, starts):
+            return Workload(name, measure, lib.describe_sets(vector_sets(rows, starts), 0, QUERIES),
+                            rows, starts)
+        rows, starts = self.rows[self.held_back[0]:], self.held_back - self.held_back[0]
+        some = rows[np.random.default_rng(0).choice(len(rows), QUERIES, replace=False)]
+        one = make("one vector", MEAN, some, np.arange(QUERIES + 1))
+        if self.single:
+            return [one]
+        return [make("Hausdorff", HAUSDORFF, rows, starts), make("mean", MEAN, rows, starts), one]
+
+    def rescore_into(self, answers, work, found):
+        queries = vector_sets(work.rows, work.starts[:len(answers) + 1])
+        return lib.rescore_sets(answers.ctypes.data, self.sets, queries, found)
+
+
+COLLECTIONS = {
+    "catalogue-100k": lambda name: Catalogue(name, 100_000, 2),
+    "catalogue-1m": lambda name: Catalogue(name, 1_000_000, 2),
+    "sentences": lambda name: Vectors(name, "sentences", True),
+    "sift-100k": lambda name: Vectors(name, "sift", True, 100_000),
+    "sift-1m": lambda name: Vectors(name, "sift", True),
+    "packages": lambda name: Vectors(name, "sentences", False),
+    "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
+    "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),
+    "sift-tuning": lambda name: Vectors(name, "sift-tuning", True),
+    "packages-tuning": lambda name: Vectors(name, "sentences-tuning", False),
+}

@@ -1,0 +1,163 @@
+"""pivotdb beside FAISS and USearch, on one thread. Prints Markdown; see docs/performance.md."""
+import argparse
+import shutil
+import statistics
+
+import numpy as np
+import peers
+from collection import BATCH, COLLECTIONS, SPARE
+from native import NEAREST, ask, lib, recall_of
+
+TURNS = 3
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def in_turns(sides):
+    """The median seconds of each side. Every turn of a side follows a run that warms it."""
+    times = {name: [] for name in sides}
+    for _ in range(TURNS):
+        for name, run in sides.items():
+            times[name].append(run())
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+def warm(db, work, **how):
+    ask(db, work, **how)
+    return ask(db, work, **how)[1]
+
+
+def truth_of(collection, work):
+    path = collection.path(f".{work.name}.truth.npy")
+    if not path.exists():
+        np.save(path, ask(collection.db, work, batch=True)[0])
+    return np.load(path)
+
+
+def contests(collection, recalls):
+    rivals = [peers.Peer(collection, design) for design in peers.designs_for(collection)]
+    for work in collection.workloads:
+        truth = truth_of(collection, work)
+        for recall in recalls:
+            yield work, truth, recall, [(peer, setting) for peer in rivals
+                                        for setting in peer.settings(work, truth, recall)]
+
+
+def prepare(collection, recalls):
+    """builds and tunes all that the other sections time"""
+    list(contests(collection, recalls))
+
+
+def approximate(collection, recalls):
+    """collection, query, recall asked and given, ms; fastest peer, its recall, ms; ratio"""
+    for work, truth, recall, entries in contests(collection, recalls):
+        first = {entry: entry[0].seconds(work, entry[1]) for entry in entries}
+        sides = {entry: lambda entry=entry: entry[0].seconds(work, entry[1])
+                 for entry in sorted(first, key=first.get)[:2]}
+        times = in_turns({None: lambda: warm(collection.db, work, recall=recall), **sides})
+        ours = times.pop(None)
+        given = recall_of(ask(collection.db, work, recall=recall)[0], truth)
+        against = ["none reaches it"]
+        if times:
+            peer, setting = best = min(times, key=times.get)
+            against = [f"{peer.name} {setting}", f"{recall_of(peer.answer(work, setting)[0], truth):.3f}",
+                       f"{times[best] * 1e3:.3f}", f"{times[best] / ours:.2f}×"]
+        row(collection.name, work.name, recall, f"{given:.3f}", f"{ours * 1e3:.3f}", *against)
+
+
+def exact(collection, _):
+    """collection, query, ms; for single vectors each exact peer's ms and ratio"""
+    for work in collection.workloads:
+        queries = list(work.rows[:20, None])
+        indexes = peers.exact_indexes(collection) if collection.single else {}
+        times = in_turns({None: lambda: warm(collection.db, work, count=60),
+                          **{name: lambda index=index: peers.one_by_one(index, queries, NEAREST)
+                             for name, index in indexes.items()}})
+        ours = times.pop(None)
+        for name, index in indexes.items():
+            assert recall_of(index.search(work.rows[:20], NEAREST), truth_of(collection, work)[:20]) > 0.98
+        row(collection.name, work.name, f"{ours * 1e3:.3f}",
+            *(f"{name} {seconds * 1e3:.2f} ({seconds / ours:.1f}×)" for name, seconds in times.items()))
+
+
+def batch(collection, _):
+    """collection, query, exact ms one by one and in a batch of 1,000, ratio"""
+    for work in collection.workloads:
+        alone, together = warm(collection.db, work, count=100), ask(collection.db, work, batch=True)[1]
+        row(collection.name, work.name, f"{alone * 1e3:.2f}", f"{together * 1e3:.2f}",
+            f"{alone / together:.2f}×")
+
+
+def report_recalls(collection, db, state, **how):
+    for work in collection.workloads:
+        truth = ask(db, work, batch=True, **how)[0]
+        row(collection.name, work.name, state,
+            *(f"{recall_of(ask(db, work, recall=asked, batch=True, **how)[0], truth):.3f}"
+              for asked in (0.9, 0.95, 0.99)))
+
+
+def scratch_copy(collection):
+    assert collection.db
+    return collection.open(shutil.copyfile(collection.path(".db"), collection.path(".copy")))
+
+
+def discard(collection, copy):
+    lib.pvdb_close(copy)
+    collection.path(".copy").unlink()
+    collection.path(".copy-lock").unlink()
+
+
+def recall(collection, _):
+    """collection, query, state, the recall given for 0.9, 0.95 and 0.99"""
+    report_recalls(collection, collection.db, "fresh")
+    report_recalls(collection, collection.db, "k = 1", k=1)
+    report_recalls(collection, collection.db, "k = 50", k=50, count=200)
+    report_recalls(collection, collection.db, "10% pass", where=b"name like '%7'")
+
+
+def churn(collection, _):
+    """the same after the older half has been removed, in scattered order, and added again"""
+    copy, half = scratch_copy(collection), collection.size // 2 // BATCH * BATCH
+    for numbers in np.random.default_rng(0).permutation(half).reshape(-1, BATCH):
+        lib.database_remove(copy, numbers.ctypes.data, BATCH)
+    collection.add(copy, 0, half)
+    report_recalls(collection, copy, "churned")
+    for work in collection.workloads:
+        times = in_turns({db: lambda db=db: warm(db, work, recall=0.95) for db in (copy, collection.db)})
+        row(collection.name, work.name, f"time against fresh {times[copy] / times[collection.db]:.2f}×")
+    discard(collection, copy)
+
+
+def inserts(collection, _):
+    """collection, durable objects a second; the fastest graph's in memory; ratio"""
+    copy, first = scratch_copy(collection), collection.size // BATCH * BATCH + BATCH
+    end = min(collection.size + SPARE, len(collection.starts) - 1) // BATCH * BATCH
+    collection.add(copy, first - BATCH, first)
+    ours = (end - first) / collection.add(copy, first, end)
+    discard(collection, copy)
+    rates = {design.name: peers.Peer(collection, design).build_rate()
+             for design in peers.designs_for(collection) if "IVF" not in design.factory}
+    best = max(rates, key=rates.get)
+    row(collection.name, f"{ours:.0f}", best, f"{rates[best]:.0f}", f"{ours / rates[best]:.1f}×")
+
+
+def main():
+    sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, churn, inserts)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--collections", nargs="+", choices=COLLECTIONS,
+                        default=[name for name in COLLECTIONS if "tuning" not in name])
+    parser.add_argument("--recalls", nargs="+", type=float, default=[0.95, 0.99])
+    options = parser.parse_args()
+    for name in options.collections:
+        collection = COLLECTIONS[name](name)
+        for section in options.sections:
+            print(f"\n{section}: {sections[section].__doc__}\n")
+            sections[section](collection, options.recalls)
+        lib.pvdb_close(collection.db)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""Real vectors for the benchmark against peers, made once and kept in the cache.
+
+Each is a float32 array, with the first row of each set beside it. Whatever is tuned is tuned on the
+data sets whose names end in "-tuning", which share nothing with the others.
+"""
+import os
+import re
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+CACHE = Path(os.environ.get("BENCH_DATA", "build/bench-data")) / "vectors"
+SHARED = Path(os.environ.get("PIVOTDB_SHARED", "../shared"))
+MAX_TOKENS = 32
+
+
+def root_sift(folder, wanted):
+    """The features of each picture below the folder, in a fixed random order of the pictures."""
+    import cv2
+    cv2.setNumThreads(1)
+    sift, paths = cv2.SIFT_create(), sorted(Path(folder).rglob("*.jpg"))
+    for index in np.random.default_rng(0).permutation(len(paths)):
+        found = sift.detectAndCompute(cv2.imread(str(paths[index]), cv2.IMREAD_GRAYSCALE), None)[1]
+        if found is not None:
+            yield np.sqrt(found / found.sum(axis=1, keepdims=True))
+            wanted -= len(found)
+        if wanted <= 0:
+            return
+
+
+def package_descriptions():
+    """The distinct long descriptions of Debian's packages, each as a list of sentences."""
+    lists = (CACHE / "apt").resolve()
+    (lists / "partial").mkdir(parents=True, exist_ok=True)
+    subprocess.run(["apt-get", "-qq", "update", "-o", "Acquire::Languages=en",
+                    "-o", f"Dir::State::Lists={lists}"], check=True)
+    largest = max(lists.glob("*Translation-en*"), key=lambda path: path.stat().st_size)
+    text = subprocess.run(["/usr/lib/apt/apt-helper", "cat-file", largest], check=True,
+                          capture_output=True, text=True).stdout
+    seen = set()
+    for title, body in re.findall(r"^Description-en: (.*)\n((?: .*\n)*)", text, re.MULTILINE):
+        body = " ".join(line.strip() for line in body.splitlines() if line != " .")
+        fresh = [one for one in dict.fromkeys([title, *re.split(r"(?<=[.!?])\s+", body)])
+                 if len(one) > 15 and one not in seen]
+        seen.update(fresh)
+        if fresh:
+            yield fresh
+
+
+def sentences(tuning):
+    """all-MiniLM-L6-v2 of each package's sentences. One package in five is for tuning."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+    sets = [one for one in package_descriptions() if (zlib.crc32(one[0].encode()) % 5 == 0) == tuning]
+    name, options = "Xenova/all-MiniLM-L6-v2", onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model_quantized.onnx"), options)
+    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
+    tokens = [tokenizer.encode(text).ids for one in sets for text in one]
+    lengths, vectors = np.array([len(ids) for ids in tokens]), np.empty((len(tokens), 384), "f")
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for batch in np.array_split(alike, len(alike) // 16 + 1):
+            ids = np.array([tokens[index] for index in batch])
+            vectors[batch] = model.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1,
+                                              "token_type_ids": ids * 0})[0].mean(axis=1)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    split = np.split(vectors, np.cumsum([len(one) for one in sets])[:-1])
+    return [split[index] for index in np.random.default_rng(0).permutation(len(sets))]
+
+
+MAKERS = {
+    "sift-tuning": lambda: root_sift(SHARED / "data/photos", 210_000),
+    "sift": lambda: root_sift(os.environ["CALTECH_101"], 1_040_000),
+    "sentences-tuning": lambda: sentences(True),
+    "sentences": lambda: sentences(False),
+}
+
+
+def load(name):
+    """The rows, and where each set starts, with the end of the last."""
+    path = CACHE / f"{name}.npz"
+    if not path.exists():
+        print(f"making {path}", file=sys.stderr)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        sets = list(MAKERS[name]())
+        np.savez(CACHE / "draft.npz", rows=np.concatenate(sets).astype("f"),
+                 starts=np.cumsum([0] + [len(one) for one in sets]))
+        (CACHE / "draft.npz").rename(path)
+    with np.load(path) as stored:
+        return stored["rows"], stored["starts"]
