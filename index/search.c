@@ -1,5 +1,8 @@
-/* Cutting searches into tasks, each a stripe of blocks for a group of queries, and running them on
- * threads. The stripes of one query share its ranking, and so its radius. */
+/* Cutting searches into tasks, each a range of blocks for a group of queries, and running them on
+ * threads. The ranges of one query share its ranking, and so its radius.
+ *
+ * A query's time goes into waiting for memory. Queries that know their radius beforehand need no
+ * order among the blocks, so all of them go through one short range while it is in the cache. */
 #include "index/search.h"
 
 #include "base/parallel.h"
@@ -15,12 +18,14 @@ enum {
     THREAD_BLOCKS = 128,
     THREAD_BLOCKS_UNPRUNED = 2,
     /* Blocks in one task of a scan: few enough for its progress to show. */
-    SCAN_BLOCKS = 64
+    SCAN_BLOCKS = 64,
+    /* Blocks that stay in the cache from one group of a batch to the next. */
+    SHARED_BLOCKS = 16
 };
 
 typedef struct {
     search *const *searches;
-    size_t search_count, group_size, range_count, task_count;
+    size_t search_count, group_size, group_count, range_count;
     const collection *objects;
     search_work *work;
     stages_memory *memories; /* one for each thread */
@@ -39,6 +44,14 @@ static bool has_summaries(const query *asked)
     return all;
 }
 
+static bool knows_radii(const schedule *plan)
+{
+    size_t known = 0;
+    for (size_t index = 0; index < plan->search_count; index++)
+        known += plan->searches[index]->knows_radius;
+    return known > MAX_GROUP && 2 * known > plan->search_count;
+}
+
 /* Returns the number of threads to use. */
 static uint32_t divide(schedule *plan)
 {
@@ -48,20 +61,20 @@ static uint32_t divide(schedule *plan)
     const size_t useful = MAX(plan->search_count * blocks / worth, plan->search_count / MAX_GROUP);
     const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
     plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
-    const size_t groups = divide_up(plan->search_count, plan->group_size);
-    const size_t needed = divide_up(blocks, asked->scan ? SCAN_BLOCKS : TASK_BLOCKS);
+    const size_t groups = plan->group_count = divide_up(plan->search_count, plan->group_size);
+    const size_t most = asked->scan ? SCAN_BLOCKS : knows_radii(plan) ? SHARED_BLOCKS : TASK_BLOCKS;
+    const size_t needed = divide_up(blocks, most);
     plan->range_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
-    plan->task_count = groups * plan->range_count;
     return (uint32_t)threads;
 }
 
 static status run_task(void *context, size_t task, uint32_t worker)
 {
     const schedule *const plan = context;
-    cancellation cancel = {plan->work, worker, task, plan->task_count, 0};
+    cancellation cancel = {plan->work, worker, task, plan->group_count * plan->range_count, 0};
     TRY(cancellation_check(&cancel));
-    const size_t first_search = task / plan->range_count * plan->group_size;
-    const size_t index = task % plan->range_count;
+    const size_t first_search = task % plan->group_count * plan->group_size;
+    const size_t index = task / plan->group_count;
     const size_t first_block = plan->objects->block_count * index / plan->range_count;
     collection range = *plan->objects;
     range.blocks += first_block;
@@ -81,7 +94,7 @@ status search_run(search *const *searches, size_t count, const collection *objec
     plan.memories = calloc(threads, sizeof *plan.memories);
     if (!plan.memories)
         return FAIL_MEMORY();
-    const status result = parallel_for(plan.task_count, threads, run_task, &plan);
+    const status result = parallel_for(plan.group_count * plan.range_count, threads, run_task, &plan);
     for (uint32_t worker = 0; worker < threads; worker++)
         stages_memory_free(&plan.memories[worker]);
     free(plan.memories);

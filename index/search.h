@@ -55,6 +55,7 @@ typedef struct {
     query asked;
     ranking found;
     double recall;     /* the share of the nearest that is enough, or 0 for all of them */
+    bool knows_radius; /* the ranking starts with one that is near its last */
     uint64_t excluded; /* an id to leave out, or 0 */
     /* Tells of objects whose distance is not needed, which may then be left out. May be NULL. */
     bool (*skips)(const void *context, uint64_t id);

@@ -193,7 +193,7 @@ static status search_in_bands(pass *self)
 {
     const uint64_t k = self->run->found.k;
     uint32_t low = 0;
-    if (k < self->positions / BAND_GROWTH) {
+    if (k < self->positions / BAND_GROWTH && !self->run->knows_radius) {
         histogram sampled;
         sample_bounds(&sampled, self);
         uint64_t seen = 0, wanted = MAX(MIN(FIRST_BAND, self->positions / 16), 4 * k);

@@ -11,6 +11,9 @@
  * objects with many views. */
 enum { OBJECTS_PER_COMPARISON = 50, USUAL_VIEWS = 8 };
 
+/* From these sizes on, exact searches gain by learning their radii from the cells. */
+enum { SEEDED_BATCH = 16, SEEDED_OBJECTS = 10000 };
+
 typedef struct {
     search **searches;
     size_t count;
@@ -101,7 +104,8 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
                     .objects = *objects,
                     .work = {work->threads, work->progress, work->context, false}};
     /* How many objects lie within a radius is unknown, so no share of them can be promised. */
-    if (searches[0]->recall == 0 || options->has_radius || options->pruning ||
+    const bool seeding = *count >= SEEDED_BATCH && totals_objects(&txn->totals) >= SEEDED_OBJECTS && !searches[0]->asked.scan;
+    if ((searches[0]->recall == 0 && !seeding) || options->has_radius || options->pruning ||
         !choose_space(&job.cells, txn, kind, &searches[0]->asked.distance))
         return STATUS_OK;
     if (!(job.answered = calloc(job.count, sizeof *job.answered)))

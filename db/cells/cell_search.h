@@ -1,4 +1,4 @@
-/* Answering searches from cells, when they ask for a recall below 1. */
+/* Answering searches from cells, when they ask for a recall below 1, and giving the exact searches of a batch their radii. */
 #ifndef PIVOTDB_CELL_SEARCH_H
 #define PIVOTDB_CELL_SEARCH_H
 

@@ -15,6 +15,9 @@ enum {
     POINTS_PER_COMPARISON = 64 /* that take as long to read as one object takes to compare */
 };
 
+/* What an exact search asks of the cells, which only tell it its radius. */
+static const double recall_for_radius = 0.9;
+
 /* A cell that has been read. */
 typedef struct {
     const uint8_t *tags;
@@ -42,7 +45,7 @@ typedef struct {
  * multiple above 2, which a uniform spread gives. */
 static void choose_multiples(visit *self)
 {
-    const double missed = 1 - self->run->recall;
+    const double missed = 1 - (self->run->recall > 0 ? self->run->recall : recall_for_radius);
     self->position_multiple = 2.4 * pow(missed, -0.54);
     self->rank_multiple = 2.6 * pow(missed, -0.37);
 }
@@ -329,6 +332,8 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
     run->found.k = MAX(k, FEWEST_NEAREST);
     status result = search_cells(answered, &self);
     run->found.k = k;
+    run->knows_radius = *answered && run->recall == 0;
+    *answered &= run->recall > 0;
     if (result == STATUS_OK && *answered)
         result = name_hits(&run->found, objects);
     if (!*answered)
