@@ -711,6 +711,12 @@ pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_que
                                bool (*visit)(void *context, const pvdb_object *object),
                                void *context);
 
+/* The same from the first object that comes after the name `after`, as pvdb_object_list_after. */
+pvdb_status pvdb_object_select_after(pvdb_txn *txn, const char *prefix, const char *after,
+                                     const pvdb_query_options *options,
+                                     bool (*visit)(void *context, const pvdb_object *object),
+                                     void *context);
+
 /* PVDB_NOT_FOUND, with a message that lists the fields there are, if the expression names a field
  * that no object has. A search takes such a field for null, so this explains an empty answer. */
 pvdb_status pvdb_where_check(pvdb_txn *txn, const char *where);

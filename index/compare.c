@@ -133,3 +133,25 @@ status compare_objects(comparer *self, hit *wave, size_t count)
     }
     return STATUS_OK;
 }
+
+status compare_hits(search *run, const collection *objects, const hit *hits, size_t count,
+                    search_work *work)
+{
+    hausdorff_table table = {0};
+    cancellation cancel = {.work = work, .task_count = 1};
+    comparer self = {.run = run, .objects = objects, .table = &table, .cancel = &cancel};
+    status result = STATUS_OK;
+    for (size_t first = 0; result == STATUS_OK && first < count; first += LOCATE_MAX) {
+        hit wave[LOCATE_MAX];
+        const size_t size = MIN(count - first, LOCATE_MAX);
+        for (size_t index = 0; index < size; index++) {
+            const hit *const known = &hits[first + index];
+            wave[index] = (hit){.name = known->name, .id = known->id, .layout = known->layout};
+        }
+        result = compare_objects(&self, wave, size);
+    }
+    run->counts.compared += self.compared;
+    run->counts.distances += self.shapes + table.distances;
+    hausdorff_free(&table);
+    return result;
+}

@@ -29,4 +29,8 @@ status compare_wave(comparer *self, const candidate *wave, size_t count);
  * nothing bounds them. */
 status compare_objects(comparer *self, hit *wave, size_t count);
 
+/* Fills a search's ranking from the hits of another search, which have their names already. */
+status compare_hits(search *run, const collection *objects, const hit *hits, size_t count,
+                    search_work *work);
+
 #endif

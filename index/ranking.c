@@ -23,7 +23,7 @@ void ranking_restart(ranking *self)
     self->hits.size = self->nearest.size = 0;
 }
 
-static int compare_hits(const void *left, const void *right)
+static int order_hits(const void *left, const void *right)
 {
     const hit *const a = left, *const b = right;
     if (a->distance != b->distance)
@@ -37,7 +37,7 @@ size_t ranking_finish(hit **out, ranking *self)
     size_t count = self->hits.size / sizeof(hit);
     *out = (hit *)self->hits.data;
     if (count > 1)
-        qsort(*out, count, sizeof(hit), compare_hits);
+        qsort(*out, count, sizeof(hit), order_hits);
     count = (size_t)MIN(count, self->k);
     self->hits.size = count * sizeof(hit);
     return count;

@@ -10,6 +10,7 @@
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
 #include "descriptors/vector/vector.h"
+#include "index/compare.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -236,6 +237,20 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
         &(search_work){txn->writing ? 1 : work->threads, work->progress, work->context, false});
     id_set_free(&passing);
     return result;
+}
+
+status request_run_among(request *requests, size_t count, answer among, pvdb_txn *txn,
+                         const pvdb_query_options *options)
+{
+    const pvdb_work *const work = &options->work;
+    tables from = {txn, options};
+    const collection objects = {.context = &from, .locate = locate, .blame = blame};
+    for (request *one = requests; one < requests + count; one++) {
+        TRY(request_prepare(one, txn, options));
+        TRY(compare_hits(&one->run, &objects, among.hits, among.count,
+                         &(search_work){1, work->progress, work->context, false}));
+    }
+    return STATUS_OK;
 }
 
 static bool report_outer(void *context, uint64_t done, uint64_t total)

@@ -27,6 +27,15 @@ status request_prepare(request *self, const pvdb_txn *txn, const pvdb_query_opti
 status request_run(request *requests, size_t count, pvdb_txn *txn,
                    const pvdb_query_options *options);
 
+typedef struct {
+    const hit *hits;
+    size_t count;
+} answer;
+
+/* The same among the hits of another search alone. */
+status request_run_among(request *requests, size_t count, answer among, pvdb_txn *txn,
+                         const pvdb_query_options *options);
+
 void request_free(request *self);
 
 /* A call that makes many searches reports its own progress, whatever steps they go through. */
@@ -53,11 +62,6 @@ typedef struct {
 /* As request_run, with the hits' distances then changed by re-ranking. */
 status request_run_reranked(request *requests, size_t count, neighbourhoods *known, pvdb_txn *txn,
                             const pvdb_query_options *options);
-
-typedef struct {
-    const hit *hits;
-    size_t count;
-} answer;
 
 status results_create(pvdb_results **out, request *asked, const pvdb_txn *txn, answer found,
                       bool brief);

@@ -1,12 +1,16 @@
 /* The neighbour lists that re-ranking needs, from exact searches in the same snapshot and under the
- * same filter. Nothing is stored, so nothing goes stale as objects come and go. */
+ * same filter. Nothing is stored, so nothing goes stale as objects come and go.
+ *
+ * In a small collection a list is drawn from all objects, and the queries of a batch share it. In a
+ * large one that would take a hundred searches, so it is drawn from the query's own neighbourhood.
+ */
 #include "index/rerank.h"
 #include "db/objects/catalogue.h"
 #include "db/query/request.h"
 
 #include <stdlib.h>
 
-enum { LISTS_AT_ONCE = 128 };
+enum { LISTS_AT_ONCE = 128, SMALL_COLLECTION = 2000, NEIGHBOURHOOD = 200 };
 
 /* Lists and plain ids both start with the id. */
 static int compare_ids(const void *a, const void *b)
@@ -64,6 +68,7 @@ typedef struct {
     neighbourhoods *known;
     pvdb_txn *txn;
     pvdb_query_options options;
+    answer among;          /* the objects that lists are drawn from; none for all */
     search_counts *counts; /* that the searches' work is added to */
     pvdb_description *members[LISTS_AT_ONCE];
     request searches[LISTS_AT_ONCE];
@@ -80,7 +85,9 @@ static status search_lists(list_maker *self, const uint64_t *ids, size_t count)
                                           .weights = self->known->weights,
                                           .run.excluded = ids[index]};
     }
-    TRY(request_run(self->searches, count, self->txn, &self->options));
+    TRY(self->among.count
+            ? request_run_among(self->searches, count, self->among, self->txn, &self->options)
+            : request_run(self->searches, count, self->txn, &self->options));
     for (size_t index = 0; index < count; index++) {
         search *const done = &self->searches[index].run;
         hit *hits;
@@ -117,6 +124,11 @@ static status make_lists(list_maker *self, const uint64_t *ids, size_t count)
     return STATUS_OK;
 }
 
+static bool is_large(const pvdb_txn *txn)
+{
+    return totals_objects(&txn->totals) > SMALL_COLLECTION;
+}
+
 /* For requests that the same lists serve. The first is charged with the searches. */
 static status complete_lists(neighbourhoods *known, request *requests, size_t count, pvdb_txn *txn,
                              const pvdb_query_options *options)
@@ -127,6 +139,12 @@ static status complete_lists(neighbourhoods *known, request *requests, size_t co
     if (result == STATUS_OK) {
         maker->known = known;
         maker->txn = txn;
+        maker->among = (answer){0};
+        if (is_large(txn)) {
+            hit *hits;
+            const size_t found = ranking_finish(&hits, &requests->run.found);
+            maker->among = (answer){hits, MIN(found, NEIGHBOURHOOD)};
+        }
         maker->counts = &requests->run.counts;
         maker->options = *options;
         maker->options.k = RERANK_NEIGHBOURS;
@@ -154,17 +172,18 @@ status request_run_reranked(request *requests, size_t count, neighbourhoods *kno
 {
     const uint64_t k = options->k ? options->k : DEFAULT_K;
     pvdb_query_options wide = *options;
-    wide.k = MAX(k, RERANK_POOL);
+    wide.k = MAX(k, is_large(txn) ? NEIGHBOURHOOD : RERANK_POOL);
     TRY(request_run(requests, count, txn, &wide));
 
     for (size_t first = 0, end = 0; first < count; first = end) {
         const request *const asked = &requests[first];
-        if (!lists_serve(known, asked)) {
+        if (!lists_serve(known, asked) || is_large(txn)) {
             known->lists.size = 0;
             *known = (neighbourhoods){asked->kind, asked->run.asked.measure, asked->weights,
                                       known->lists};
         }
-        while (end < count && lists_serve(known, &requests[end]))
+        end++;
+        while (end < count && lists_serve(known, &requests[end]) && !is_large(txn))
             end++;
         TRY(complete_lists(known, requests + first, end - first, txn, options));
         for (size_t index = first; index < end; index++)

@@ -1,6 +1,6 @@
 /* Re-ranking: its effect on a pool, and what the search calls promise about it. */
 #include "index/rerank.h"
-#include "tests/support/things.h"
+#include "tests/support/points.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -182,6 +182,27 @@ static void only_the_objects_that_take_part_matter(void **state)
     pvdb_txn_end(txn);
 }
 
+static void a_large_collection_costs_one_search(void **state)
+{
+    pvdb *const db = thing_database("large.db", &point_settings);
+    pvdb_txn *const txn = begin_writing(db);
+    for (uint64_t seed = 0; seed < 2400; seed++)
+        points_add(txn, seed, 1);
+    pvdb_description *const query = points_describe(9999, 1);
+    pvdb_results *const all = reranked(txn, query,
+                                       (pvdb_query_options){.k = 500, .pruning = PVDB_SCAN}),
+                        *plain;
+    assert_in_range(all->stats.compared, 2400, 2400 + 100 * 200);
+    assert_begins(all, reranked(txn, query, (pvdb_query_options){0}), 10);
+    assert_ok(pvdb_search(&plain, txn, query, NULL));
+    assert_true(all->matches[0].distance < plain->matches[0].distance);
+    pvdb_results_free(plain);
+    pvdb_results_free(all);
+    pvdb_description_free(query);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +210,7 @@ int main(void)
         cmocka_unit_test(the_order_is_the_scans_for_any_k),
         cmocka_unit_test(a_batch_equals_single_searches_for_less_work),
         cmocka_unit_test(only_the_objects_that_take_part_matter),
+        cmocka_unit_test(a_large_collection_costs_one_search),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
