@@ -286,6 +286,10 @@ void pvdb_description_free(pvdb_description *description);
 pvdb_kind pvdb_description_kind(const pvdb_description *description);
 uint32_t pvdb_description_views(const pvdb_description *description);
 
+/* Whether framing found no plain background in one of the pictures, so that pvdb_identify will
+ * serve better than pvdb_search. False for a description that was loaded or decoded. */
+bool pvdb_description_is_cluttered(const pvdb_description *description);
+
 /* One view's values of the descriptor with this name, in the order of its specification. */
 enum { PVDB_MAX_VALUES = 1024 };
 pvdb_status pvdb_description_values(int32_t out[PVDB_MAX_VALUES], size_t *count,

@@ -1,11 +1,11 @@
 /* The public search calls. A batch goes through the index a round of queries at a time. */
 #include "db/query/request.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "db/query/options.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* These bound the memory that a round's probes take. */
 enum { ROUND_QUERIES = 256, ROUND_VIEWS = 16384 };
@@ -18,13 +18,6 @@ typedef struct {
     pvdb_results **out;
     size_t count;
 } query_round;
-
-static double milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static status publish(void *context, size_t index, uint32_t worker)
 {
