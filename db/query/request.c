@@ -64,10 +64,13 @@ static descriptor_set usual_members(const request *self, const stored_settings *
     if (self->kind == PVDB_KIND_VECTORS)
         return vectors & list->given ? vectors & list->given : list->given;
     if (own == PVDB_KIND_VECTORS)
-        return vectors ? vectors : list->given;
+        return model_member(&self->description->layout.list) && model_member(list)
+                   ? model_member(list)
+               : vectors ? vectors
+                         : list->given;
     const bool by_shape = own == PVDB_KIND_MESH && self->kind == PVDB_KIND_MESH &&
                           !options->by_view && !options->pivots_only;
-    return vectors | (by_shape ? list->shapes : list->views & ~list->vectors);
+    return vectors | model_member(list) | (by_shape ? list->shapes : list->views & ~list->vectors);
 }
 
 status request_init(request *out, const pvdb_txn *txn, const pvdb_description *description,
