@@ -94,7 +94,8 @@ status search_run(search *const *searches, size_t count, const collection *objec
     plan.memories = calloc(threads, sizeof *plan.memories);
     if (!plan.memories)
         return FAIL_MEMORY();
-    const status result = parallel_for(plan.group_count * plan.range_count, threads, run_task, &plan);
+    const status result =
+        parallel_for(plan.group_count * plan.range_count, threads, run_task, &plan);
     for (uint32_t worker = 0; worker < threads; worker++)
         stages_memory_free(&plan.memories[worker]);
     free(plan.memories);

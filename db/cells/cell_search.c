@@ -104,7 +104,8 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
                     .objects = *objects,
                     .work = {work->threads, work->progress, work->context, false}};
     /* How many objects lie within a radius is unknown, so no share of them can be promised. */
-    const bool seeding = *count >= SEEDED_BATCH && totals_objects(&txn->totals) >= SEEDED_OBJECTS && !searches[0]->asked.scan;
+    const bool seeding = *count >= SEEDED_BATCH && totals_objects(&txn->totals) >= SEEDED_OBJECTS &&
+                         !searches[0]->asked.scan;
     if ((searches[0]->recall == 0 && !seeding) || options->has_radius || options->pruning ||
         !choose_space(&job.cells, txn, kind, &searches[0]->asked.distance))
         return STATUS_OK;

@@ -28,7 +28,8 @@ typedef struct {
     uint64_t exact_cost; /* about that of comparing this many objects */
 } cell_index;
 
-/* Fills the search's ranking, or clears `*answered` and leaves it ready for an exact search. A search without a recall is never answered, but learns its radius. */
+/* Fills the search's ranking, or clears `*answered` and leaves it ready for an exact search. A
+ * search without a recall is never answered, but learns its radius. */
 status cells_visit(bool *answered, search *run, const cell_index *cells, const collection *objects,
                    cancellation *cancel);
 

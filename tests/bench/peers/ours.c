@@ -98,7 +98,8 @@ double database_ask(int64_t *out, pvdb *db, const questions *asked)
         if (!asked->batch)
             MUST(pvdb_search(&results[i], txn, asked->queries[i], &options));
         for (size_t rank = 0; rank < asked->k; rank++)
-            *out++ = rank < results[i]->count ? strtol(results[i]->matches[rank].name, NULL, 10) : -1;
+            *out++ =
+                rank < results[i]->count ? strtol(results[i]->matches[rank].name, NULL, 10) : -1;
         pvdb_results_free(results[i]);
     }
     const double seconds = seconds_now() - start;

@@ -31,7 +31,8 @@ static double directed(span from, span to, size_t dimensions, bool mean, double 
     const size_t rows = from.size / sizeof(float) / dimensions;
     double so_far = 0;
     for (size_t row = 0; row < rows && so_far <= limit; row++) {
-        const double least = nearest_row((const float *)from.data + row * dimensions, to, dimensions);
+        const double least =
+            nearest_row((const float *)from.data + row * dimensions, to, dimensions);
         so_far = mean ? so_far + least / (double)rows : MAX(so_far, least);
     }
     return so_far;

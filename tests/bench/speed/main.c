@@ -74,12 +74,10 @@ static void parse_sizes(char *list)
 
 static void parse_options(int argc, char **argv)
 {
-    static const struct option known[] = {{"sizes", required_argument, NULL, 's'},
-                                          {"turntable", no_argument, NULL, 'v'},
-                                          {"tuning", no_argument, NULL, 't'},
-                                          {"cpu-time", no_argument, NULL, 'c'},
-                                          {"command", required_argument, NULL, 'p'},
-                                          {0}};
+    static const struct option known[] = {
+        {"sizes", required_argument, NULL, 's'},   {"turntable", no_argument, NULL, 'v'},
+        {"tuning", no_argument, NULL, 't'},        {"cpu-time", no_argument, NULL, 'c'},
+        {"command", required_argument, NULL, 'p'}, {0}};
     bool turntable = false, sized = false;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         switch (option) {
