@@ -11,9 +11,9 @@ enum { WIDTH = 240, HEIGHT = 180, DISCS = 90 };
 typedef struct {
     uint32_t width, height;
     double zoom, degrees, shift;
-    bool mirrored;
     double parallax;   /* how far the nearest discs move against the farthest */
     uint32_t replaced; /* discs that are others */
+    bool mirrored;
 } camera;
 
 static void paint_scene(uint8_t *rgb, const double discs[DISCS][6], double x, double y)
@@ -46,8 +46,8 @@ static image photograph(camera how)
     assert_ok(
         image_create(&picture, how.width ? how.width : WIDTH, how.height ? how.height : HEIGHT, 3));
     const double zoom = how.zoom ? how.zoom : 1, angle = how.degrees * M_PI / 180;
-    for (size_t row = 0; row < picture.height; row++)
-        for (size_t column = 0; column < picture.width; column++) {
+    for (uint32_t row = 0; row < picture.height; row++)
+        for (uint32_t column = 0; column < picture.width; column++) {
             const double x = (column + 0.5 - picture.width / 2.0) / zoom * (how.mirrored ? -1 : 1);
             const double y = (row + 0.5 - picture.height / 2.0) / zoom;
             paint_scene(image_row(&picture, row) + 3 * column, (const double(*)[6])discs,
@@ -149,8 +149,8 @@ static image dark_ellipse(double across, double down, size_t channel)
     image picture;
     assert_ok(image_create(&picture, 128, 128, 3));
     memset(picture.pixels, 8, pixels_of(&picture).size);
-    for (size_t y = 0; y < 128; y++)
-        for (size_t x = 0; x < 128; x++)
+    for (uint32_t y = 0; y < 128; y++)
+        for (uint32_t x = 0; x < 128; x++)
             if (hypot((x - 63.5) / across, (y - 63.5) / down) < 1)
                 image_row(&picture, y)[3 * x + channel] = 32;
     return picture;

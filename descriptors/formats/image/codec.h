@@ -67,7 +67,7 @@ status image_check_size(uint32_t width, uint32_t height);
 
 /* Reads the orientation from an EXIF block, with or without its "Exif" prefix. A block that is
  * empty or unreadable, or has no orientation, leaves `out` as it is. */
-status exif_read_orientation(uint8_t *out, span exif);
+status exif_read_orientation(uint8_t *out, span contents);
 status image_turn_upright(image *picture, uint8_t orientation);
 
 /* Leaves RGB, with its alpha if it had one. A profile that is malformed or does not fit the samples
