@@ -47,6 +47,22 @@ def test_add_folder_takes_options_and_reports_bad_files(empty, folder, views):
     assert empty.names() == ["mug-2"]
 
 
+def test_sync(empty, folder):
+    assert [step[:2] for step in empty.sync(folder).steps] == [("added", "mug-1"),
+                                                               ("added", "mug-2")]
+    empty.update("mug-2", label="kept")
+    os.rename(folder / "mug-2", folder / "cup")
+    plan = empty.sync(folder, dry_run=True)
+    assert (plan.steps, plan.unchanged) == ((("moved", "cup", "mug-2"),), 1) and "cup" not in empty
+    assert empty.sync(folder) == plan and empty["cup"].label == "kept"
+    for name in "cup", "mug-1":
+        shutil.rmtree(folder / name)
+    with pytest.raises(pivotdb.LimitError):
+        empty.sync(folder)
+    empty.sync(folder, force=True)
+    assert len(empty) == 0
+
+
 def test_evaluate(db, sample, views, command):
     scores = db.evaluate(kind="mesh", weights={"ehd": 1})
     expected = command("eval", db.path, "--kind", "mesh", "--weights", "ehd=1")[0]

@@ -49,3 +49,11 @@ def test_many_pictures_are_answered_each_by_itself_or_together(shelf):
     assert (together.match.name, together.match.query_view) == ("cover 2", 1)
     with pytest.raises(pivotdb.BadInputError):
         shelf.identify(paths[3])
+
+
+def test_evaluate_identify(shelf):
+    scores = shelf.evaluate_identify({f"cover {number}": f"asked/{number}.png"
+                                      for number in range(3)})
+    assert scores.overall == pivotdb.IdentifyScores(stored=2, top_1=2, top_5=2, named=2, misnamed=0,
+                                                    absent=3, absent_named=0)
+    assert scores.by_class["cover 0"][::5] == (0, 1)

@@ -64,3 +64,18 @@ PyObject *native_add_folder(call *self, PyObject *const *given)
     pvdb_collection_free(found);
     return answer;
 }
+
+PyObject *native_sync(call *self, PyObject *const *given)
+{
+    const char *folder;
+    pvdb_sync_options options = {.by_folder = given[2] == Py_True,
+                                 .dry_run = given[3] == Py_True,
+                                 .force = given[4] == Py_True};
+    pvdb_sync_report *report = NULL;
+    const bool done = path_read(&folder, self, given[0]) &&
+                      collect_options_read(&options.collect, self, given[1]) &&
+                      CALL(self, pvdb_sync(&report, self->db, folder, &options));
+    PyObject *const answer = done ? sync_report_new(report) : NULL;
+    pvdb_sync_report_free(report);
+    return answer;
+}

@@ -37,6 +37,7 @@ typedef enum {
     ROW(collect, ON_DATABASE, 2) \
     ROW(collect_without, ON_NOTHING, 2) \
     ROW(add_folder, ON_DATABASE, 3) \
+    ROW(sync, ON_DATABASE, 5) \
     ROW(get, ON_SNAPSHOT, 1) \
     ROW(objects, ON_SNAPSHOT, 2) \
     ROW(names, ON_SNAPSHOT, 2) \
@@ -58,6 +59,7 @@ typedef enum {
     ROW(search_batch, ON_SNAPSHOT, 2) \
     ROW(identify, ON_SNAPSHOT, 2) \
     ROW(evaluate, ON_SNAPSHOT, 2) \
+    ROW(evaluate_identify, ON_SNAPSHOT, 2) \
     ROW(duplicates, ON_SNAPSHOT, 1)
 // clang-format on
 

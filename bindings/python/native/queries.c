@@ -94,25 +94,43 @@ static void report_skipped(void *context, const char *what, UNUSED pvdb_status s
     report_problem(context, what, message);
 }
 
-/* The scores, those of each class, and what was skipped. */
-PyObject *native_evaluate(call *self, PyObject *const *given)
+/* `given` are the pictures' rows and the query options. */
+static bool evaluate_options_read(pvdb_evaluate_options *out, call *self, uint32_t use,
+                                  PyObject *const *given)
 {
-    pvdb_query_options setting = {0};
     PyObject *rows;
     size_t count;
-    if (!items_read(&rows, &count, self, given[0]) ||
-        !query_options_read(&setting, self, PVDB_FOR_EVALUATE, given[1]))
-        return NULL;
+    pvdb_query_options *const setting = call_allocate(self, 1, sizeof *setting);
+    if (!setting || !items_read(&rows, &count, self, given[0]) ||
+        !query_options_read(setting, self, use, given[1]))
+        return false;
     pvdb_addition *const pictures = call_allocate(self, count, sizeof *pictures);
     for (size_t index = 0; pictures && index < count; index++)
         if (!addition_read(&pictures[index], self, PyTuple_GetItem(rows, (Py_ssize_t)index)))
-            return NULL;
-    const pvdb_evaluate_options options = {
-        &setting, 1, count ? pictures : NULL, count, report_skipped, .work = self->work};
+            return false;
+    *out = (pvdb_evaluate_options){
+        setting, 1, count ? pictures : NULL, count, report_skipped, .work = self->work};
+    return pictures != NULL;
+}
+
+PyObject *native_evaluate(call *self, PyObject *const *given)
+{
+    pvdb_evaluate_options options;
     pvdb_evaluation *scores = NULL;
-    PyObject *const answer = pictures && CALL(self, pvdb_evaluate(&scores, self->txn, &options))
-                                 ? evaluation_new(scores, call_reports(self))
-                                 : NULL;
+    const bool done = evaluate_options_read(&options, self, PVDB_FOR_EVALUATE, given) &&
+                      CALL(self, pvdb_evaluate(&scores, self->txn, &options));
+    PyObject *const answer = done ? evaluation_new(scores, call_reports(self)) : NULL;
     pvdb_evaluation_free(scores);
+    return answer;
+}
+
+PyObject *native_evaluate_identify(call *self, PyObject *const *given)
+{
+    pvdb_evaluate_options options;
+    pvdb_identify_evaluation *scores = NULL;
+    const bool done = evaluate_options_read(&options, self, PVDB_FOR_IDENTIFY, given) &&
+                      CALL(self, pvdb_evaluate_identify(&scores, self->txn, &options));
+    PyObject *const answer = done ? identify_evaluation_new(scores, call_reports(self)) : NULL;
+    pvdb_identify_evaluation_free(scores);
     return answer;
 }

@@ -11,9 +11,9 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 
 // clang-format off
 #define CLASSES(ROW) \
-    ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Evaluation) ROW(Info) \
-    ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) ROW(Outcome) ROW(Problem) ROW(Scores) \
-    ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
+    ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Evaluation) \
+    ROW(IdentifyScores) ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) ROW(Outcome) \
+    ROW(Problem) ROW(Scores) ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
 // clang-format on
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
@@ -324,18 +324,40 @@ static PyObject *scores_new(const void *item)
                   TUPLE(scores->curve, PVDB_CURVE_STEPS + 1, number_new));
 }
 
+/* A dict from each item of one tuple to that of the other. Takes over both. */
+static PyObject *zipped(PyObject *keys, PyObject *values)
+{
+    PyObject *dict = keys && values ? PyDict_New() : NULL;
+    for (Py_ssize_t index = 0; dict && index < PyTuple_Size(keys); index++)
+        if (PyDict_SetItem(dict, PyTuple_GetItem(keys, index), PyTuple_GetItem(values, index)) != 0)
+            Py_CLEAR(dict);
+    Py_XDECREF(keys);
+    Py_XDECREF(values);
+    return dict;
+}
+
 PyObject *evaluation_new(const pvdb_evaluation *evaluation, PyObject *skipped)
 {
-    PyObject *by_class = PyDict_New();
-    for (size_t index = 0; by_class && index < evaluation->class_count; index++) {
-        PyObject *const name = text_new(evaluation->classes[index]);
-        PyObject *const scores = name ? scores_new(&evaluation->by_class[index]) : NULL;
-        if (!scores || PyDict_SetItem(by_class, name, scores) != 0)
-            Py_CLEAR(by_class);
-        Py_XDECREF(name);
-        Py_XDECREF(scores);
-    }
-    return RECORD(Evaluation, "NNN", scores_new(evaluation->overall), by_class, skipped);
+    return RECORD(Evaluation, "NNN", scores_new(evaluation->overall),
+                  zipped(TUPLE(evaluation->classes, evaluation->class_count, listed_text_new),
+                         TUPLE(evaluation->by_class, evaluation->class_count, scores_new)),
+                  skipped);
+}
+
+static PyObject *identify_scores_new(const void *item)
+{
+    const pvdb_identify_scores *const counts = item;
+    return RECORD(IdentifyScores, "KKKKKKK", wide(counts->stored), wide(counts->top_1),
+                  wide(counts->top_5), wide(counts->named), wide(counts->misnamed),
+                  wide(counts->absent), wide(counts->absent_named));
+}
+
+PyObject *identify_evaluation_new(const pvdb_identify_evaluation *evaluation, PyObject *skipped)
+{
+    return RECORD(Evaluation, "NNN", identify_scores_new(&evaluation->overall),
+                  zipped(TUPLE(evaluation->classes, evaluation->class_count, listed_text_new),
+                         TUPLE(evaluation->by_class, evaluation->class_count, identify_scores_new)),
+                  skipped);
 }
 
 static PyObject *note_new(const void *item)

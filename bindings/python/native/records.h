@@ -57,8 +57,9 @@ PyObject *results_new(const pvdb_results *results);
 /* The candidates, and whether the first is a match. */
 PyObject *identification_new(const pvdb_identification *identification);
 
-/* Takes over `skipped`. */
+/* These take over `skipped`. */
 PyObject *evaluation_new(const pvdb_evaluation *evaluation, PyObject *skipped);
+PyObject *identify_evaluation_new(const pvdb_identify_evaluation *evaluation, PyObject *skipped);
 
 PyObject *notes_new(const pvdb_collection *collection);
 PyObject *sync_report_new(const pvdb_sync_report *report);

@@ -15,8 +15,8 @@ from ._inputs import Input, Mesh, Source
 from ._options import (Attributes, DuplicateOptions, Filters, FolderOptions, IdentifyOptions,
                        RankingOptions, SearchOptions, Settings, Work)
 from ._records import (Candidate, CheckSummary, DescriptorInfo, Duplicate, Evaluation,
-                       Identification, Info, Match, MeshFacts, Note, Object, Outcome, Problem,
-                       Scores, Stats, SyncReport, SyncStep, View)
+                       Identification, IdentifyScores, Info, Match, MeshFacts, Note, Object,
+                       Outcome, Problem, Scores, Stats, SyncReport, SyncStep, View)
 from ._results import Results
 from ._transactions import Reader, Transaction
 
@@ -28,8 +28,8 @@ __all__ = [
     "Source", "Attributes", "DuplicateOptions", "Filters", "FolderOptions", "IdentifyOptions",
     "RankingOptions", "SearchOptions", "Settings", "Work",
     "Candidate", "CheckSummary", "DescriptorInfo", "Duplicate", "Evaluation", "Identification",
-    "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Problem", "Scores", "Stats",
-    "SyncReport", "SyncStep", "View",
+    "IdentifyScores", "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Problem",
+    "Scores", "Stats", "SyncReport", "SyncStep", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",
     "IncompatibleError", "InvalidError", "LimitError", "NotFoundError", "OperatingSystemError",
     "OutOfMemoryError", "ThreadError", "UnsupportedError",

@@ -156,8 +156,11 @@ def trimesh_arrays(given: Any) -> tuple[Any, ...]:
     visual = getattr(mesh, "visual", None)
     if visual is None or visual.kind is None:
         return mesh_arrays(mesh.vertices, mesh.faces, None)
-    colours = (visual.to_color() if visual.kind == "texture" else visual).vertex_colors
+    if visual.kind == "texture":
+        visual = visual.to_color()
+        visual.mesh = mesh
+    colours = visual.vertex_colors
     if colours.ndim == 1:  # a material of one colour
         colours = colours[None].repeat(len(mesh.vertices), axis=0)
-    return mesh_arrays(mesh.vertices, mesh.faces,
-                       colours[:, :3] if len(colours) == len(mesh.vertices) else None)
+    fits = len(colours) == len(mesh.vertices)
+    return mesh_arrays(mesh.vertices, mesh.faces, colours[:, :3] if fits else None)

@@ -107,6 +107,20 @@ class Database(Reader):
         added.notes = notes
         return added
 
+    def sync(self, folder: Path, *, by_folder: bool = False, dry_run: bool = False,
+             force: bool = False, on_error: OnError | None = None,
+             **options: Unpack[FolderOptions]) -> SyncReport:
+        """Makes the objects that came from a folder match it, as `pivotdb sync` does. Raises
+        LimitError if most of them would be removed, unless `force` is set. Failures are treated as
+        in `add_many`."""
+        report = _native.sync(self._handle, folder, native_folder_options(options), bool(by_folder),
+                              bool(dry_run), bool(force))
+        failures = {note.subject: error for note in report.notes if (error := from_note(note))}
+        failures |= {step.name: BadInputError(step.detail) for step in report.steps
+                     if step.action == "failed"}
+        _reported(list(failures), list(failures.values()), on_error)
+        return report
+
     def update(self, name: Name, **attributes: Unpack[Attributes]) -> None:
         """As `Transaction.update`."""
         with self.write() as transaction:

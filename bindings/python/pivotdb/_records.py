@@ -1,7 +1,7 @@
 """What the library returns. native/records.c fills in the members by their order."""
 import json
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 Kind = Literal["photo", "mesh", "vectors"]
 Dimensions = tuple[float, float, float]
@@ -91,9 +91,26 @@ class Scores(NamedTuple):
     precision: tuple[float, ...]
 
 
-class Evaluation(NamedTuple):
-    overall: Scores
-    by_class: dict[str, Scores]
+class IdentifyScores(NamedTuple):
+    """Counts of pictures. Of those of a `stored` object: it is the first candidate, or among the
+    first five; it is the match; another is. Of those of an `absent` one, which includes each stored
+    object once more, left out: there is a match all the same."""
+
+    stored: int
+    top_1: int
+    top_5: int
+    named: int
+    misnamed: int
+    absent: int
+    absent_named: int
+
+
+AnyScores = TypeVar("AnyScores", Scores, IdentifyScores)
+
+
+class Evaluation(NamedTuple, Generic[AnyScores]):
+    overall: AnyScores
+    by_class: dict[str, AnyScores]
     skipped: list["Problem"]
 
 

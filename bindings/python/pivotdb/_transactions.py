@@ -15,7 +15,8 @@ from ._inputs import Array, Content, File, Image, Input, Inputs, Mesh, Source, T
 from ._options import (AddMode, Attributes, DuplicateOptions, Filters, IdentifyOptions, Name, Path,
                        Purpose, RankingOptions, SearchOptions, Work, native_attributes,
                        native_search)
-from ._records import Duplicate, Evaluation, Identification, Info, Object, Outcome, Problem
+from ._records import (Duplicate, Evaluation, Identification, IdentifyScores, Info, Object, Outcome,
+                       Problem, Scores)
 from ._results import Results
 
 # One of many queries: its inputs, as an object without a name; its description; or its failure.
@@ -103,21 +104,20 @@ class Reader:
         return list(_native.duplicates(self._handle, native_search(options)))
 
     def evaluate(self, pictures: Path | Mapping[Any, Source] | None = None,
-                 **options: Unpack[RankingOptions]) -> Evaluation:
+                 **options: Unpack[RankingOptions]) -> Evaluation[Scores]:
         """Scores searches: each labelled object asks for the others with its label. Or each of the
         `pictures` asks for its own object, which its folder or its key in a dict names."""
-        unread: list[Problem] = []
-        rows: list[_native.Addition] = []
-        if isinstance(pictures, Mapping):
-            rows = [(name, Inputs(self._target).of(pictures[name]), {}) for name in pictures]
-        elif pictures is not None:
-            objects, notes = self._target.collect(pictures)
-            rows = [(name, natives, {}) for name, natives in objects]
-            unread = [Problem(note.subject, note.message or "")
-                      for note in notes if from_note(note)]
-        if pictures is not None and not rows:
-            raise NotFoundError("there are no pictures to score")
+        rows, unread = ([], []) if pictures is None else self._labelled(pictures)
         evaluation = _native.evaluate(self._handle, rows, native_search(options))
+        evaluation.skipped.extend(unread)
+        return evaluation
+
+    def evaluate_identify(self, pictures: Path | Mapping[Any, Source],
+                          **options: Unpack[IdentifyOptions]) -> Evaluation[IdentifyScores]:
+        """Scores `identify`. Each picture's folder, or its key in a dict, is the name or the label
+        of the right answer."""
+        rows, unread = self._labelled(pictures)
+        evaluation = _native.evaluate_identify(self._handle, rows, options)
         evaluation.skipped.extend(unread)
         return evaluation
 
@@ -227,6 +227,17 @@ class Reader:
                     shutil.copyfileobj(spool, output)
             except OSError as error:
                 raise OperatingSystemError(f"cannot write the export: {error}") from None
+
+    def _labelled(self, pictures: Path | Mapping[Any, Source]
+                  ) -> tuple[list["_native.Addition"], list[Problem]]:
+        """The pictures to score under their right answers, and the files that cannot be read."""
+        objects, notes = (
+            ([(name, Inputs(self._target).of(source)) for name, source in pictures.items()], ())
+            if isinstance(pictures, Mapping) else self._target.collect(pictures))
+        if not objects:
+            raise NotFoundError("there are no pictures to score")
+        return ([(name, natives, {}) for name, natives in objects],
+                [Problem(note.subject, note.message or "") for note in notes if from_note(note)])
 
     def _described(self, source: Source | Description | None, purpose: Purpose,
                    work: Mapping[str, Any]) -> "_native.Capsule":
