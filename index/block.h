@@ -46,6 +46,8 @@ span block_part(span bytes, uint32_t part);
 
 typedef struct {
     const feature_layout *layout;
+    const uint8_t *start;
+    uint32_t part_bits, verified; /* log2 of a part's size, and the parts known to be sound */
     uint32_t count, view_count;
     uint32_t alike; /* views << 8 | pivots, if all objects have the same numbers of them; or 0 */
     const uint8_t *extents;    /* a uint32_t for each object and one more: see block_extent */
@@ -57,8 +59,6 @@ typedef struct {
     const uint8_t *fine_codes;
     span tombstones; /* a bit for each slot, set if its object has been removed; or nothing */
     const stored_block *stored;
-    const uint8_t *start;
-    uint32_t part_bits, verified; /* log2 of a part's size, and the parts known to be sound */
 } block;
 
 typedef struct {

@@ -10,21 +10,24 @@
 #include "base/heap.h"
 #include "base/prefetch.h"
 #include "index/compare.h"
+#include "index/read_ahead.h"
 
 enum {
     FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
     BAND_GROWTH = 8,
-    SAMPLES = 2048, /* bounds that the bands' edges are estimated from */
-    BUCKETS = 1024, /* of their histogram: 128 for each doubling */
-    CHUNK = 4096,   /* positions that are picked from at a time */
-    LOOKAHEAD = 8,  /* objects between a prefetch and its use */
-    BURST = 128,    /* objects or blocks whose pages are asked for at once */
+    SAMPLES = 2048,   /* bounds that the bands' edges are estimated from */
+    BUCKETS = 1024,   /* of their histogram: 128 for each doubling */
+    CHUNK = 4096,     /* positions that are picked from at a time */
+    LOOKAHEAD = 8,    /* objects between a prefetch and its use */
+    BURST = 128,      /* objects or blocks whose pages are asked for at once */
+    NEVER_CUT = 1024, /* query_object_bytes gives fewer bytes than this only if they are all */
     BLOCKS_AHEAD = 2,
     HEADS_AT_ONCE = 64,
     MAX_WAITING = 1 << 16
 };
 
-/* One query's way through a stripe. Objects have *positions*: block i has those from starts[i]. */
+/* One query's way through a run of blocks. Objects have *positions*: block i has those from
+ * starts[i]. */
 typedef struct {
     search *run;
     const collection *objects;
@@ -32,6 +35,7 @@ typedef struct {
     const uint32_t *starts;
     const uint32_t *bounds; /* of each position; DISTANCE_NONE where there is nothing to find */
     uint32_t positions;
+    bool on_disk;       /* the blocks seem not to be in memory */
     buffer *candidates; /* a heap of bound << 32 | block << SLOT_BITS | slot */
     comparer exact;
     uint64_t sketched;
@@ -43,6 +47,14 @@ _Static_assert(BLOCK_MAX_OBJECTS <= 1 << SLOT_BITS, "a slot must fit in a candid
 static block_slot slot_at(const pass *self, uint32_t address)
 {
     return (block_slot){&self->blocks[address >> SLOT_BITS], address & ((1U << SLOT_BITS) - 1)};
+}
+
+static inline __attribute__((always_inline)) void ask_for_pages(const pass *self, const span *runs,
+                                                                size_t count)
+{
+    if (self->on_disk)
+        read_ahead(runs, count);
+    prefetch_pages(runs, count);
 }
 
 /* Stage 3 for about `count` of the waiting objects, best first. */
@@ -63,9 +75,12 @@ static status compare_best(pass *self, uint64_t count)
     return STATUS_OK;
 }
 
-/* What query_bound_object reads. */
-static status verify_sketches(const query *asked, block_slot at, sketch_tier tier)
+/* What query_bound_object reads. `prefetched` is all of that for most queries. */
+static inline status verify_sketches(const query *asked, block_slot at, sketch_tier tier,
+                                     span prefetched)
 {
+    if (!query_has_shape(asked) && !query_has_codes(asked) && prefetched.size < NEVER_CUT)
+        return block_verify(at.from, prefetched);
     if (query_has_shape(asked))
         TRY(block_verify(at.from, (span){block_shape_sketch(at.from, at.slot),
                                          at.from->layout->shape_sketch_size}));
@@ -89,13 +104,13 @@ static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier
         span bytes[BURST];
         for (uint32_t index = 0; index < size; index++)
             bytes[index] = query_object_bytes(asked, slot_at(self, addresses[first + index]), tier);
-        prefetch_pages(bytes, size);
+        ask_for_pages(self, bytes, size);
         for (uint32_t index = 0, fetched = 0; index < size; index++) {
             while (fetched < MIN(index + LOOKAHEAD, size))
                 prefetch(bytes[fetched++]);
             const uint32_t address = addresses[first + index];
             uint32_t bound;
-            TRY(verify_sketches(asked, slot_at(self, address), tier));
+            TRY(verify_sketches(asked, slot_at(self, address), tier, bytes[index]));
             TRY(query_bound_object(&bound, asked, slot_at(self, address), tier, radius));
             if (tier == FINE && bound <= radius)
                 TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
@@ -249,11 +264,11 @@ static status bound_block(uint32_t *out, const query *asked, const block *from, 
                           const collection *objects)
 {
     const uint64_t mask = objects->signature_mask, value = objects->signature_value;
-    const uint32_t room = block_lanes(from);
+    const uint32_t lanes = block_lanes(from);
     const bool by_id = objects->passing.data && !objects->most_pass;
     uint32_t rejected[BLOCK_MAX_OBJECTS];
     if (by_id && !mark_rejected(rejected, from, objects->passing)) {
-        memset(out, 0xff, room * sizeof *out);
+        memset(out, 0xff, lanes * sizeof *out);
         return STATUS_OK;
     }
     uint32_t first = 0;
@@ -265,7 +280,7 @@ static status bound_block(uint32_t *out, const query *asked, const block *from, 
     }
     for (uint32_t slot = 0; by_id && slot < from->count; slot++)
         out[slot] |= rejected[slot];
-    for (uint32_t slot = mask ? 0 : from->count; slot < room; slot++)
+    for (uint32_t slot = mask ? 0 : from->count; slot < lanes; slot++)
         if (slot >= from->count || (block_signature(from, slot) & mask) != value)
             out[slot] = DISTANCE_NONE;
     for (size_t at = 0; at < from->tombstones.size; at++)
@@ -282,7 +297,7 @@ static status bound_blocks(uint32_t *out, search *const *group, size_t count, co
     span bytes[BURST + BLOCKS_AHEAD] = {0};
     for (size_t index = 0; index < size; index++)
         bytes[index] = query_block_bytes(&group[0]->asked, &over->blocks[first + index]);
-    prefetch_pages(bytes, size);
+    ask_for_pages(over, bytes, size);
     for (size_t index = 0; index < size; index++)
         for (size_t member = 0; member < count; member++)
             TRY(bound_block(out + member * over->positions + over->starts[first + index],
@@ -316,6 +331,10 @@ static status read_blocks(pass *out, uint64_t *object_count, stages_memory *memo
         (uint32_t *)buffer_extend(&memory->starts, (count + 1) * sizeof *starts);
     if (!blocks || !starts)
         return FAIL_MEMORY();
+    const stored_block *const sample = &stored[count / 2];
+    out->on_disk = block_verified_parts(sample) == 0 && read_ahead_is_needed(sample->bytes.data);
+    for (size_t index = 0; out->on_disk && index < count; index++)
+        read_ahead(&(span){stored[index].bytes.data, 1}, 1);
     starts[0] = 0;
     for (size_t index = 0; index < count; index++) {
         if (index % HEADS_AT_ONCE == 0)

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 mapping *mapping_create(int file, size_t length, size_t page_size)
 {
@@ -42,16 +41,4 @@ void mapping_stream(mapping *self, bool begin)
 {
     if (begin ? self->streamers++ == 0 : --self->streamers == 0)
         madvise(unconst(self->bytes), self->size, begin ? MADV_NORMAL : MADV_RANDOM);
-}
-
-/* The kernel cuts each request down to the device's read-ahead, which is at least one PIECE. */
-void mapping_will_need(span bytes)
-{
-    enum { WORTH_A_CALL = 32 << 10, PIECE = 128 << 10 };
-    if (bytes.size < WORTH_A_CALL)
-        return;
-    const uint8_t *const end = bytes.data + bytes.size;
-    for (const uint8_t *at = bytes.data - (uintptr_t)bytes.data % (size_t)getpagesize(); at < end;
-         at += PIECE)
-        madvise(unconst(at), MIN((size_t)(end - at), PIECE), MADV_WILLNEED);
 }

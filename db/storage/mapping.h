@@ -25,7 +25,4 @@ void mapping_release(mapping *self);
 /* A page fault reads one page only, except while somebody streams through most of the file. */
 void mapping_stream(mapping *self, bool begin);
 
-/* Starts to read a long run of mapped bytes from the disk, in large pieces. */
-void mapping_will_need(span bytes);
-
 #endif

@@ -4,11 +4,16 @@
  * changed it, LMDB reads it, but only after btree.c has checked the old pages on the way. */
 #include "db/storage/table.h"
 
+#include "index/read_ahead.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* Bytes of values after which LMDB is made to write its changed pages out. */
 enum { SPILL_BYTES = 16 << 20 };
+
+/* A value that takes long enough to verify for a system call not to count. */
+enum { LONG_VALUE = 16 << 10 };
 
 static MDB_val to_lmdb(span bytes)
 {
@@ -57,8 +62,8 @@ static status verify_stored(const pvdb_txn *txn, table which, span key, span val
     const uint64_t all_parts = (uint64_t)tag << 32 | UINT32_MAX;
     if (word && atomic_load_explicit(word, memory_order_relaxed) == all_parts)
         return STATUS_OK;
-    if (word)
-        mapping_will_need(value);
+    if (word && value.size >= LONG_VALUE)
+        read_ahead(&value, 1);
     if (load_u64(value.data + value.size) != checksum(key, value))
         return table_damaged(txn, which);
     if (word)
