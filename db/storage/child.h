@@ -1,5 +1,5 @@
-/* Reading a database in a forked child, which may crash or loop in the caller's place. LMDB trusts
- * its own pages, so that is the only way to learn that they are damaged and carry on. */
+/* Reading a database in a forked child, which may crash or loop in the caller's place. A check
+ * runs every reader on every record of a file that is under suspicion, and must still report. */
 #ifndef PIVOTDB_CHILD_H
 #define PIVOTDB_CHILD_H
 
