@@ -73,10 +73,16 @@ void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layo
                            stored + layout->offset[id], tier);
 }
 
-static void sketch_views(uint8_t *out, const features *object, sketch_tier tier)
+static void sketch_views(uint8_t *out, const features *object, sketch_tier tier, span earlier)
 {
     const feature_layout *const layout = object->layout;
-    for (uint32_t place = 0; place < object->view_count; place++) {
+    const uint32_t known = earlier.size ? MIN(row_views(earlier.data), object->view_count) : 0;
+    for (size_t byte = 0; known && byte < sketch_size(layout, tier); byte += WORD_BYTES)
+        memcpy(out + byte * object->view_count,
+               earlier.data + row_offset(layout, row_views(earlier.data), tier) +
+                   byte * row_views(earlier.data),
+               (size_t)known * WORD_BYTES);
+    for (uint32_t place = known; place < object->view_count; place++) {
         uint8_t sketch[MAX_SKETCH_WORDS * WORD_BYTES];
         view_sketch(sketch, features_view(object, place), layout, layout->views, tier);
         words_copy(out + place * WORD_BYTES, object->view_count, sketch, 1,
@@ -116,7 +122,8 @@ static void code_views(uint8_t *row, const features *object)
     }
 }
 
-status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature)
+status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature,
+                       span earlier)
 {
     const feature_layout *const layout = object->layout;
     buffer_put_u64(rows, id);
@@ -130,7 +137,7 @@ status block_row_write(buffer *rows, const features *object, uint64_t id, uint64
     memset(rows->data + rows->size, 0, PADDING);
     uint8_t *const row = summary - ROW_SUMMARY;
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-        sketch_views(row + row_offset(layout, object->view_count, tier), object, tier);
+        sketch_views(row + row_offset(layout, object->view_count, tier), object, tier, earlier);
     const uint8_t *const coarse = row + row_offset(layout, object->view_count, COARSE);
     summarise_views(summary, (word_columns){coarse, object->view_count}, object);
     code_views(row, object);

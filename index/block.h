@@ -166,8 +166,10 @@ static inline status block_verify_views(const block *from, const view_sketches *
     return block_verify(from, (span){views->sketches.data, words * WORD_BYTES});
 }
 
-/* Appends an object's row. */
-status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature);
+/* Appends an object's row. `earlier` is empty, or a row of its first places, whose sketches are
+ * then not made again. */
+status block_row_write(buffer *rows, const features *object, uint64_t id, uint64_t signature,
+                       span earlier);
 
 /* Whether a stored row serves as well as `fresh`, which block_row_write made of the object. They
  * may differ in the summary of the views, which is a choice. */

@@ -48,10 +48,14 @@ static status store_features(pvdb_txn *txn, record *object, const pvdb_descripti
     if (content->manifest.kind == PVDB_KIND_MESH)
         TRY(put(txn, TABLE_SHAPES, id_key(&object->id), buffer_span(&content->shape_bytes)));
     object->manifest = content->manifest;
-    object->pivots = (span){own->numbers, own->pivot_count * sizeof(uint16_t)};
+    const span pivots = {own->numbers, own->pivot_count * sizeof(uint16_t)};
+    span earlier = {0};
+    if (growing && span_equal(pivots, object->pivots))
+        TRY(block_table_find_row(&earlier, txn, object->block, object->id));
+    object->pivots = pivots;
     buffer row = {0};
     status result =
-        block_row_write(&row, own, object->id, attributes_signature(&object->attributes));
+        block_row_write(&row, own, object->id, attributes_signature(&object->attributes), earlier);
     if (result == STATUS_OK)
         result = growing ? block_table_grow(&object->block, txn, object->id, buffer_span(&row))
                          : block_table_insert(&object->block, txn, content->manifest.kind,

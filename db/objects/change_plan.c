@@ -6,6 +6,7 @@
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
 #include "db/reserved.h"
+#include "descriptors/formats/mesh/read.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -97,15 +98,16 @@ static uint64_t names_hash(const manifest *from)
     return sum;
 }
 
-/* The readers of format 1's time made other triangles of some files, which is no conflict. */
+/* Another version of a reader may make other triangles of the same file, which is no conflict. If
+ * the file can refer to others, one of those has more likely changed. */
 static bool is_same_file_read_earlier(const manifest *stored, const manifest *given)
 {
-    if (!stored->of_format_1 || stored->source_count != stored->view_count + 2 ||
+    if (stored->source_count != stored->view_count + 2 ||
         given->source_count != given->view_count + 2)
         return false;
     const manifest_entry a = manifest_at(stored, stored->view_count + 1),
                          b = manifest_at(given, given->view_count + 1);
-    return compare_ids(&a.id, &b.id) == 0;
+    return compare_ids(&a.id, &b.id) == 0 && (stored->of_format_1 || mesh_stands_alone(b.name));
 }
 
 static bool is_stored_already(const manifest *stored, const manifest *given, pvdb_add_mode mode)

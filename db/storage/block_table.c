@@ -113,14 +113,19 @@ status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row
     return buffer_status(&txn->open.rows);
 }
 
+status block_table_find_row(span *out, pvdb_txn *txn, uint64_t key, uint64_t id)
+{
+    TRY(turn_to(txn, key, false));
+    *out = block_row_find(buffer_span(&txn->open.rows), layout_of(txn, key), id);
+    return out->data ? STATUS_OK : table_damaged(txn, TABLE_BLOCKS);
+}
+
 /* Opens the block and gives the object's row in it, to be changed. */
 static status edit_row(uint8_t **row, size_t *size, pvdb_txn *txn, uint64_t key, uint64_t id)
 {
-    TRY(turn_to(txn, key, false));
     buffer *const rows = &txn->open.rows;
-    const span found = block_row_find(buffer_span(rows), layout_of(txn, key), id);
-    if (!found.data)
-        return table_damaged(txn, TABLE_BLOCKS);
+    span found;
+    TRY(block_table_find_row(&found, txn, key, id));
     *row = rows->data + (found.data - rows->data);
     *size = found.size;
     txn->open.changed = true;

@@ -29,6 +29,9 @@ status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span byte
 status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
 status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id);
 
+/* The row is valid until the next call of these functions. */
+status block_table_find_row(span *out, pvdb_txn *txn, uint64_t key, uint64_t id);
+
 /* Replaces the row of a large object that is being appended to, in its block if it still fits. */
 status block_table_grow(uint64_t *key, pvdb_txn *txn, uint64_t id, span row);
 

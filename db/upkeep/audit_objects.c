@@ -100,8 +100,8 @@ static status check_features(scratch *own, const pvdb_txn *txn, const record *ob
     TRY(check_pivots(own, &stored, object));
     TRY(within(unpack_block(own, txn, object), "its block of the index is"));
     own->again.size = 0;
-    TRY(block_row_write(&own->again, &stored, object->id,
-                        attributes_signature(&object->attributes)));
+    TRY(block_row_write(&own->again, &stored, object->id, attributes_signature(&object->attributes),
+                        (span){0}));
     if (!block_row_is_safe(block_row_find(buffer_span(&own->rows), stored.layout, object->id),
                            buffer_span(&own->again), &stored))
         return FAIL(STATUS_DAMAGED, "its bounds in the index are wrong or missing");
