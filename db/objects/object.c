@@ -133,6 +133,14 @@ pvdb_status pvdb_object_select(pvdb_txn *txn, const char *prefix, const pvdb_que
     return list(txn, prefix, NULL, (listing){visit, context, options, {0}});
 }
 
+pvdb_status pvdb_object_select_after(pvdb_txn *txn, const char *prefix, const char *after,
+                                     const pvdb_query_options *options,
+                                     bool (*visit)(void *context, const pvdb_object *object),
+                                     void *context)
+{
+    return list(txn, prefix, after, (listing){visit, context, options, {0}});
+}
+
 pvdb_status pvdb_object_list_after(pvdb_txn *txn, const char *prefix, const char *after,
                                    bool (*visit)(void *context, const pvdb_object *object),
                                    void *context)

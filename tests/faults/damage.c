@@ -6,11 +6,13 @@
 #include <limits.h>
 #include <xxhash.h>
 
-enum { SECTOR = 512, PAGE = 4096, OBJECTS = 420, QUESTIONS = 12 };
+enum { SECTOR = 512, PAGE = 4096, OBJECTS = 420, QUESTIONS = 15 };
 
 typedef struct {
     char path[PATH_MAX];
     buffer bytes;
+    uint32_t objects;
+    bool has_keypoints;
     pvdb_description *queries[2], *newcomer;
     uint64_t answers[2][QUESTIONS]; /* before and after the write */
 } subject;
@@ -57,9 +59,22 @@ static status get_each(uint64_t *hash, pvdb_txn *txn)
     return STATUS_OK;
 }
 
+static status identify(uint64_t *hash, pvdb_txn *txn, const subject *self)
+{
+    pvdb_identification *found;
+    if (!self->has_keypoints)
+        return STATUS_OK;
+    TRY(pvdb_identify(&found, txn, self->queries[0], &(pvdb_query_options){.work.threads = 1}));
+    for (const pvdb_candidate *one = found->candidates; one < found->candidates + found->count;
+         one++)
+        *hash = XXH3_64bits_withSeed(&one->score, sizeof one->score, mix_text(*hash, one->name));
+    pvdb_identification_free(found);
+    return STATUS_OK;
+}
+
 static status ask(uint64_t *hash, pvdb_txn *txn, const subject *self, uint32_t question)
 {
-    static const pvdb_query_options ways[QUESTIONS - 3] = {
+    static const pvdb_query_options ways[QUESTIONS - 4] = {
         {0},
         {0},
         {.measure = PVDB_MEASURE_HAUSDORFF, .k = 3},
@@ -69,10 +84,14 @@ static status ask(uint64_t *hash, pvdb_txn *txn, const subject *self, uint32_t q
         {.label = "even", .pivots_only = true},
         {.pruning = PVDB_NO_SKETCHES},
         {.where = "shelf = 7 and views > 4"},
+        {.recall = 0.8},
+        {.weights = "ehd=1"},
     };
     *hash = 0;
     if (question < COUNT_OF(ways))
-        return search(hash, txn, self->queries[question % 6 == 1], ways[question]);
+        return search(hash, txn, self->queries[question == 1 || question == 7], ways[question]);
+    if (question == QUESTIONS - 2)
+        return identify(hash, txn, self);
     if (question == QUESTIONS - 1)
         return get_each(hash, txn);
     return pvdb_object_list(txn, question % 2 ? "photo-2" : NULL, mix_object, hash);
@@ -101,7 +120,8 @@ static status change(pvdb *db, const subject *self)
     pvdb_txn *txn;
     TRY(pvdb_write_begin(&txn, db));
     status result = pvdb_object_add(NULL, txn, "photo-2a", self->newcomer, NULL);
-    for (uint32_t number = 100; result == PVDB_OK && number < 200; number += 3) {
+    for (uint32_t number = self->objects / 4; result == PVDB_OK && number < self->objects / 2;
+         number += 3) {
         char name[32];
         snprintf(name, sizeof name, "photo-%u", number);
         result = number % 4 ? pvdb_object_remove(txn, name)
@@ -116,9 +136,6 @@ static status change(pvdb *db, const subject *self)
 static void learn(subject *self, pvdb *db, const char *original)
 {
     snprintf(self->path, sizeof self->path, "%s", scratch_path("damaged.db"));
-    self->queries[0] = thing_describe(db, (thing){7, 0, 3});
-    self->queries[1] = thing_describe_mesh(db, 1);
-    self->newcomer = thing_describe(db, (thing){1000, 0, 4});
     assert_ok(buffer_read_file(&self->bytes, original, SIZE_MAX));
     for (uint32_t changed = 0; changed < 2; changed++) {
         pvdb_txn *const txn = begin_reading(db);
@@ -145,31 +162,26 @@ static size_t choose_place(const buffer *bytes, uint32_t round, uint64_t *random
     }
 }
 
-static void a_search_is_right_or_says_damaged_and_a_write_builds_on_none(void **state)
+static void damage_again_and_again(subject *self, uint32_t rounds)
 {
-    static subject self;
-    const pvdb_settings settings = {"csd,scd,cld,ehd", PVDB_FRAME_NONE, .no_sources = true};
-    pvdb *db = store_make("original.db", &settings, OBJECTS, 4);
-    store_leave_gap(db);
-    learn(&self, db, scratch_path("original.db"));
-    const uint32_t rounds = quick_or_long(200, 20000);
+    pvdb *db;
     uint32_t met = 0, refused = 0;
     uint64_t random = 1;
     for (uint32_t round = 0; round < rounds; round++) {
-        const size_t place = choose_place(&self.bytes, round, &random);
-        uint8_t *const sector = self.bytes.data + place / SECTOR * SECTOR, saved[SECTOR];
+        const size_t place = choose_place(&self->bytes, round, &random);
+        uint8_t *const sector = self->bytes.data + place / SECTOR * SECTOR, saved[SECTOR];
         memcpy(saved, sector, SECTOR);
         if (round % 2)
-            self.bytes.data[place] ^= (uint8_t)(1 << random_below(&random, 8));
+            self->bytes.data[place] ^= (uint8_t)(1 << random_below(&random, 8));
         else
             memset(sector, 0, SECTOR);
-        write_file(self.path, buffer_span(&self.bytes));
+        write_file(self->path, buffer_span(&self->bytes));
         memcpy(sector, saved, SECTOR);
-        status result = pvdb_open(&db, self.path, PVDB_OPEN_WRITE, NULL);
-        met += result != PVDB_OK || ask_all(db, &self, self.answers[0], place);
+        status result = pvdb_open(&db, self->path, PVDB_OPEN_WRITE, NULL);
+        met += result != PVDB_OK || ask_all(db, self, self->answers[0], place);
         if (result == PVDB_OK) {
-            result = change(db, &self);
-            ask_all(db, &self, self.answers[result == PVDB_OK], place);
+            result = change(db, self);
+            ask_all(db, self, self->answers[result == PVDB_OK], place);
         }
         if (result != PVDB_OK && result != PVDB_DAMAGED)
             FAIL_TEST("damage at byte %zu: %s", place, error_message());
@@ -180,6 +192,40 @@ static void a_search_is_right_or_says_damaged_and_a_write_builds_on_none(void **
     print_message("zeroed sectors and flipped bits: %u, of which %u were met by a question and %u "
                   "by a write\n",
                   rounds, met, refused);
+}
+
+static void a_search_is_right_or_says_damaged_and_a_write_builds_on_none(void **state)
+{
+    static subject self = {.objects = OBJECTS};
+    const pvdb_settings settings = {"csd,scd,cld,ehd", PVDB_FRAME_NONE, .no_sources = true};
+    pvdb *const db = store_make("original.db", &settings, OBJECTS, 4);
+    store_leave_gap(db);
+    self.queries[0] = thing_describe(db, (thing){7, 0, 3});
+    self.queries[1] = thing_describe_mesh(db, 1);
+    self.newcomer = thing_describe(db, (thing){1000, 0, 4});
+    learn(&self, db, scratch_path("original.db"));
+    damage_again_and_again(&self, quick_or_long(150, 20000));
+}
+
+static void the_same_holds_with_sources_keypoints_and_vectors(void **state)
+{
+    static subject self = {.objects = 40, .has_keypoints = true};
+    pvdb *const db = thing_database("rich.db", &(pvdb_settings){.vectors = STORE_VECTORS});
+    pvdb_txn *const txn = begin_writing(db);
+    for (uint32_t number = 0; number < self.objects; number++) {
+        char name[32];
+        snprintf(name, sizeof name, "photo-%u", number);
+        pvdb_description *const one = store_describe(db, (thing){number, 0, 1 + number % 5});
+        const pvdb_attributes given = {.label = "even", .metadata = "{\"shelf\": 7}"};
+        assert_ok(pvdb_object_add(NULL, txn, name, one, &(pvdb_add_options){.attributes = given}));
+        pvdb_description_free(one);
+    }
+    assert_ok(pvdb_txn_commit(txn));
+    self.queries[0] = store_describe(db, (thing){7, 0, 1});
+    self.queries[1] = store_describe(db, (thing){8, 2, 3});
+    self.newcomer = store_describe(db, (thing){1000, 0, 4});
+    learn(&self, db, scratch_path("rich.db"));
+    damage_again_and_again(&self, quick_or_long(60, 5000));
 }
 
 static status search_once(pvdb *db, const pvdb_description *query)
@@ -248,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_search_is_right_or_says_damaged_and_a_write_builds_on_none),
+        cmocka_unit_test(the_same_holds_with_sources_keypoints_and_vectors),
         cmocka_unit_test(what_was_verified_is_verified_again_once_the_file_is_changed),
         cmocka_unit_test(any_flipped_bit_in_a_header_or_the_free_list_is_harmless_or_found),
     };

@@ -1,7 +1,7 @@
 /* A compacted file and a backup hold no byte of what was removed or replaced. */
 #include "tests/faults/support/harness.h"
 
-enum { PIECE = 24 };
+enum { PIECE = 8 };
 
 typedef struct {
     uint8_t bytes[PIECE];
@@ -15,11 +15,11 @@ static int compare_pieces(const void *a, const void *b)
 /* Lists each run of PIECE bytes that has enough different ones not to occur by chance. */
 static status list_pieces(void *context, span key, span value)
 {
-    for (size_t at = 0; at + PIECE <= value.size; at += 8) {
+    for (size_t at = 0; at + PIECE <= value.size; at += 4) {
         uint64_t seen = 0;
         for (size_t index = 0; index < PIECE; index++)
             seen |= UINT64_C(1) << value.data[at + index] % 64;
-        if (__builtin_popcountll(seen) > PIECE * 2 / 3)
+        if (__builtin_popcountll(seen) >= PIECE - 1)
             buffer_put(context, value.data + at, PIECE);
     }
     return STATUS_OK;
@@ -54,17 +54,32 @@ static buffer pieces_of(pvdb *db, table which)
     return pieces;
 }
 
+static void add(pvdb *db, const char *name, thing which, pvdb_attributes given)
+{
+    pvdb_description *const description = store_describe(db, which);
+    pvdb_txn *const txn = begin_writing(db);
+    assert_ok(pvdb_object_add(NULL, txn, name, description,
+                              &(pvdb_add_options){.mode = PVDB_ADD_REPLACE, given}));
+    assert_ok(pvdb_txn_commit(txn));
+    pvdb_description_free(description);
+}
+
+static pvdb *make(const char *path, uint32_t count)
+{
+    pvdb *const db = thing_database(path, &(pvdb_settings){.vectors = STORE_VECTORS});
+    for (uint32_t number = 0; number < count; number++)
+        add(db, (char[2]){(char)('a' + number)}, (thing){number, 0, 4}, (pvdb_attributes){0});
+    return db;
+}
+
 static void add_doomed(pvdb *db, const char *name, uint64_t seed)
 {
     static const char *const tags[] = {"doomed-tag"};
     char metadata[6000];
     snprintf(metadata, sizeof metadata, "{\"doomed-key\": \"doomed-value\", \"x\": \"%*s\"}",
              seed % 2 ? 5000 : 10, "doomed-end");
-    pvdb_txn *const txn = begin_writing(db);
-    thing_add(txn, db, name, (thing){seed, 0, 6},
-              &(pvdb_add_options){
-                  .attributes = {"doomed-label", tags, 1, metadata, "/doomed/a", "/doomed"}});
-    assert_ok(pvdb_txn_commit(txn));
+    add(db, name, (thing){seed, 0, 6},
+        (pvdb_attributes){"doomed-label", tags, 1, metadata, "/doomed/a", "/doomed"});
 }
 
 static void add_all_doomed(pvdb *db)
@@ -76,10 +91,9 @@ static void add_all_doomed(pvdb *db)
 
 static void replace(pvdb *db)
 {
-    pvdb_txn *const txn = begin_writing(db);
-    thing_add(txn, db, "replaced", (thing){2000, 0, 2},
-              &(pvdb_add_options){.mode = PVDB_ADD_REPLACE, {"", (const char *[]){0}, 0, ""}});
-    assert_ok(pvdb_txn_commit(txn));
+    add(db, "replaced", (thing){2000, 0, 2},
+        (pvdb_attributes){.label = "", (const char *[]){0}, 0, ""});
+    add(db, "later", (thing){2001, 0, 2}, (pvdb_attributes){0});
 }
 
 static bool has_text(const char *path, const char *text)
@@ -108,19 +122,18 @@ static size_t count_traces(buffer *pieces, const char *path, const char *innocen
 
 static void copies_hold_nothing_of_removed_and_replaced_objects(void **state)
 {
-    static const table traced[] = {TABLE_SOURCES, TABLE_VIEWS, TABLE_BLOCKS, TABLE_KEYPOINTS};
+    static const table traced[] = {TABLE_SOURCES,   TABLE_VIEWS,    TABLE_BLOCKS,
+                                   TABLE_KEYPOINTS, TABLE_POSTINGS, TABLE_CELLS};
     assert_int_equal(chdir(scratch_path(".")), 0);
-    pvdb *const doomed = thing_database("doomed.db", NULL);
+    pvdb *const doomed = make("doomed.db", 0);
     add_all_doomed(doomed);
-    pvdb *db = store_make("innocent.db", NULL, 20, 0);
+    pvdb *db = make("innocent.db", 20);
     replace(db);
-    assert_ok(add_one(db, "later"));
     pvdb_close(db);
 
-    db = store_make("used.db", NULL, 20, 0);
+    db = make("used.db", 20);
     add_all_doomed(db);
     replace(db);
-    assert_ok(add_one(db, "later"));
     pvdb_txn *const txn = begin_writing(db);
     assert_ok(pvdb_object_remove(txn, "doomed-name"));
     assert_ok(pvdb_object_remove(txn, "doomed-too"));
@@ -135,9 +148,12 @@ static void copies_hold_nothing_of_removed_and_replaced_objects(void **state)
     for (size_t index = 0; index < COUNT_OF(traced); index++) {
         buffer pieces = pieces_of(doomed, traced[index]);
         sort_pieces(&pieces);
-        assert_true(count_traces(&pieces, "before.db", "innocent.db") > 0);
-        assert_int_equal(count_traces(&pieces, "used.db", "innocent.db"), 0);
-        assert_int_equal(count_traces(&pieces, "backup.db", "innocent.db"), 0);
+        const size_t before = count_traces(&pieces, "before.db", "innocent.db");
+        const size_t after = count_traces(&pieces, "used.db", "innocent.db") +
+                             count_traces(&pieces, "backup.db", "innocent.db");
+        if (before == 0 || after > 0)
+            FAIL_TEST("%s: %zu traces before, and %zu after", table_name(traced[index]), before,
+                      after);
         buffer_free(&pieces);
     }
     pvdb_close(doomed);

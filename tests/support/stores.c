@@ -57,6 +57,22 @@ pvdb *store_make(const char *name, const pvdb_settings *settings, uint32_t photo
     return db;
 }
 
+pvdb_description *store_describe(pvdb *db, thing which)
+{
+    enum { DIMENSIONS = 48 };
+    static thing_pictures pictures;
+    float values[THING_MAX_VIEWS * DIMENSIONS];
+    uint64_t random = which.seed;
+    thing_paint(&pictures, which);
+    for (size_t index = 0; index < (size_t)which.count * DIMENSIONS; index++)
+        values[index] = (float)random_below(&random, 1 << 20) / 3e5F - 1;
+    pictures.inputs[which.count] =
+        (pvdb_input){.vectors = &(pvdb_vectors){values, which.count, DIMENSIONS}};
+    pvdb_description *description;
+    assert_ok(pvdb_describe(&description, db, pictures.inputs, which.count + 1, NULL));
+    return description;
+}
+
 pvdb *store_open(const char *path, pvdb_open_mode mode)
 {
     pvdb *db;

@@ -12,6 +12,10 @@ pvdb *store_make(const char *name, const pvdb_settings *settings, uint32_t photo
 /* Adds a photographed object and removes it, so that no table is empty. */
 void store_leave_gap(pvdb *db);
 
+/* The description of a thing for a database with these vectors. They are noise from its seed. */
+#define STORE_VECTORS "own:48"
+pvdb_description *store_describe(pvdb *db, thing which);
+
 pvdb *store_open(const char *path, pvdb_open_mode mode);
 
 /* The caller frees it. */
