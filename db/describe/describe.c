@@ -85,6 +85,9 @@ static status describe_picture(describe_job *job, size_t index, image *picture)
                                    request->purpose == PVDB_PURPOSE_IDENTIFY);
     if (result == STATUS_OK)
         result = image_make_view(picture, request->how->frame);
+    if (result == STATUS_OK && request->how->frame == FRAMING_OBJECT &&
+        !image_view_is_cut_out(picture))
+        job->out->cluttered = true;
     if (result == STATUS_OK)
         result = describe_view(stored, layout, picture);
     image_free(picture);

@@ -133,6 +133,11 @@ uint32_t pvdb_description_views(const pvdb_description *description)
     return description->manifest.view_count;
 }
 
+bool pvdb_description_is_cluttered(const pvdb_description *description)
+{
+    return description->cluttered;
+}
+
 static status check_view(const pvdb_description *description, uint32_t view)
 {
     if (view >= description->manifest.view_count)

@@ -9,8 +9,9 @@ struct pvdb_description {
     stored_settings settings;
     feature_layout layout;
     manifest manifest;
-    features features; /* has no views after describing with `content_only` */
-    char *origin;      /* the name of the stored object that it was loaded from, or NULL */
+    features features;     /* has no views after describing with `content_only` */
+    char *origin;          /* the name of the stored object that it was loaded from, or NULL */
+    atomic_bool cluttered; /* framing found no plain background in one of its pictures */
     buffer manifest_bytes, view_bytes, shape_bytes;
     buffer keypoint_bytes; /* each view's string after its u32 size; or nothing */
     buffer *sources;       /* one for each entry of the manifest, or NULL */

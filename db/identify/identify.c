@@ -2,9 +2,8 @@
  * of each in turn, which use threads by themselves, and then the rest side by side. */
 #include "db/identify/answer.h"
 
+#include "base/clock.h"
 #include "db/work.h"
-
-#include <time.h>
 
 enum { ROUND_QUERIES = 64 };
 
@@ -15,13 +14,6 @@ typedef struct {
     findings found[ROUND_QUERIES];
     size_t count;
 } query_round;
-
-static double milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static status answer_task(void *context, size_t index, uint32_t worker)
 {

@@ -6,6 +6,7 @@
 
 enum {
     MARGIN_TOLERANCE = 16, /* of each channel, for the noise of JPEG */
+    MARGIN_STEP = 4,       /* one in this many pixels is looked at */
     LEAST_BOX_SHARE = 8    /* a box is at least this fraction of each side */
 };
 
@@ -66,9 +67,9 @@ status thumbnail_put(buffer *out, thumbnail shape, const image *picture, rectang
 /* Whether `count` pixels, `step` bytes apart, all have the colour of the picture's first. */
 static bool is_margin(const image *picture, const uint8_t *pixel, size_t count, size_t step)
 {
-    for (; count > 0; count--, pixel += step)
+    for (size_t index = 0; index < count; index += MARGIN_STEP)
         for (size_t channel = 0; channel < 3; channel++)
-            if (abs(pixel[channel] - picture->pixels[channel]) > MARGIN_TOLERANCE)
+            if (abs(pixel[index * step + channel] - picture->pixels[channel]) > MARGIN_TOLERANCE)
                 return false;
     return true;
 }

@@ -3,18 +3,69 @@
 
 #include <math.h>
 
+/* As `make fit-identify` prints them. */
+static const double weights[TERM_COUNT] = {-15.57, 1.50,  4.41, 4.33, 6.67, 5.69,
+                                           4.34,   -9.00, 5.82, 7.14, -2.67};
+
+/* With a model, for photographed objects and for meshes. */
+static const struct {
+    double constant, others, similarity, lag;
+} model_weights[2] = {{-6.33, 0.53, 9.36, -14.35}, {-46.72, 0.00, 67.15, 0}};
+
+/* The log odds that the object is among the candidates at all. */
+static const struct {
+    double constant, best, rival;
+} presence = {0.21, 0.47, -0.46};
+
+/* A rival's score counts between these: below, it is none, and above, it is surely in the picture
+ * too, or is a copy of the best. */
+#define LEAST_RIVAL (-4.0)
+#define MOST_RIVAL 4.0
+
+/* Each doubling of equally good pictures adds this times log 2. They share their object's
+ * look-alikes, so they are far from independent. */
 #define TOGETHER_SOFTNESS 1.5
+
+static double clamp(double value, double least, double most)
+{
+    return MIN(MAX(value, least), most);
+}
+
+void evidence_terms(double out[TERM_COUNT], const evidence *self)
+{
+    memset(out, 0, TERM_COUNT * sizeof *out);
+    const double distance = isnan(self->distance) ? EVIDENCE_RADIUS : self->distance;
+    out[TERM_NEARNESS] = MAX(log((EVIDENCE_RADIUS + 0.1) / (distance + 0.1)), 0);
+    if (self->mesh) {
+        out[TERM_MESH] = 1;
+        out[TERM_MESH_DISTANCE] = distance;
+        return;
+    }
+    const verification *const match = &self->match;
+    const double trust = match->support / (match->support + 2);
+    const double overlay = trust * sqrtf(match->pictures.visible);
+    out[TERM_PHOTO] = 1;
+    out[TERM_SUPPORT] = log1pf(match->support);
+    out[TERM_PALETTE] = match->palette;
+    out[TERM_OVERLAY] = overlay;
+    out[TERM_DETAIL] = overlay * match->pictures.detail;
+    out[TERM_COLOUR_DETAIL] = overlay * match->pictures.colour_detail;
+    out[TERM_COLOUR_LAYOUT] = overlay * match->pictures.colour_layout;
+    /* Of two objects in one picture, the one in the middle is meant. */
+    out[TERM_OFF_CENTRE] = overlay * clamp(match->off_centre - 0.25, 0, 0.4);
+}
 
 double evidence_score(const evidence *self)
 {
-    const verification *const match = &self->match;
-    const double near = isnan(self->distance) ? 0 : MAX(EVIDENCE_RADIUS - self->distance, 0);
-    if (self->mesh)
-        return -4 - 2 * (double)self->distance + near * near;
-    const double trust = match->support / (match->support + 2);
-    const agreement *const pictures = &match->pictures;
-    return -12 + 2 * log1p(match->support) + 6.7 * match->palette + near * near +
-           trust * 5 * (pictures->detail + pictures->colour_layout + pictures->colour_detail);
+    double terms[TERM_COUNT], score = 0;
+    evidence_terms(terms, self);
+    for (size_t term = 0; term < TERM_COUNT; term++)
+        score += weights[term] * terms[term];
+    if (isnan(self->similarity))
+        return score;
+    return model_weights[self->mesh].constant + model_weights[self->mesh].others * score +
+           model_weights[self->mesh].similarity * self->similarity +
+           model_weights[self->mesh].lag * self->lag;
 }
 
 double evidence_together(const double *scores, size_t count)
@@ -27,15 +78,21 @@ double evidence_together(const double *scores, size_t count)
     return best + TOGETHER_SOFTNESS * log(sum);
 }
 
+/* An object that is missing leaves its look-alikes with scores that are fair and close together, so
+ * the best score is held against the next. An equal one is the same pictures under another name. */
 bool evidence_confidences(double *out, const double *scores, size_t count)
 {
     if (count == 0)
         return false;
-    const double best = scores[0], presence = 1 / (1 + exp(-best));
-    double sum = 0;
-    for (size_t index = 0; index < MIN(count, RIVALS); index++)
+    const double best = scores[0];
+    double sum = 0, rival = LEAST_RIVAL;
+    for (size_t index = 0; index < MIN(count, RIVALS); index++) {
         sum += exp(scores[index] - best);
+        if (scores[index] < best)
+            rival = MAX(rival, MIN(scores[index], MOST_RIVAL));
+    }
+    const double odds = presence.constant + presence.best * best + presence.rival * rival;
     for (size_t index = 0; index < count; index++)
-        out[index] = presence * exp(scores[index] - best) / sum;
-    return presence >= 0.5;
+        out[index] = exp(scores[index] - best) / sum / (1 + exp(-odds));
+    return odds >= 0;
 }

@@ -4,6 +4,8 @@
 
 #include "descriptors/keypoints/keypoints.h"
 
+#include <stdlib.h>
+
 typedef struct {
     float x, y;
 } point;
@@ -42,16 +44,15 @@ typedef struct {
 
 keypoint_match keypoint_match_of(keypoint_place from, keypoint_place to);
 
-/* Whether two matches turn and scale alike, as far as perspective lets them. */
-static inline bool matches_are_alike(const keypoint_match *a, const keypoint_match *b)
+/* As far as perspective lets them be. */
+static inline bool turns_are_alike(uint8_t a, uint8_t b)
 {
-    enum { TURNS = 24, GROWTHS = 6 };
-    return ((uint8_t)(a->turn - b->turn + TURNS) <= 2 * TURNS) &
-           ((uint32_t)(a->growth - b->growth + GROWTHS) <= 2 * GROWTHS);
+    enum { MOST_APART = 24 };
+    return (uint8_t)(a - b + MOST_APART) <= 2 * MOST_APART;
 }
 
-/* Whether `other` also lies where the similarity of `seed` puts it. The error may be `slack` in the
- * stored view, and grows with the distance from the seed. */
+/* Whether `other` grows about as `seed` does, and lies where the seed's similarity puts it. The
+ * error may be `slack` in the stored view, and more with the distance from the seed. */
 static inline bool match_follows(const keypoint_match *other, const keypoint_match *seed,
                                  float slack)
 {
@@ -60,7 +61,8 @@ static inline bool match_follows(const keypoint_match *other, const keypoint_mat
     const point error = {other->to.x - seed->to.x - (s.x * from.x - s.y * from.y),
                          other->to.y - seed->to.y - (s.y * from.x + s.x * from.y)};
     const float allowed = slack * slack + 0.1F * (from.x * from.x + from.y * from.y);
-    return error.x * error.x + error.y * error.y < allowed * (s.x * s.x + s.y * s.y);
+    return (abs(other->growth - seed->growth) <= 6) &
+           (error.x * error.x + error.y * error.y < allowed * (s.x * s.x + s.y * s.y));
 }
 
 /* The homography that fits the listed matches best by least squares. Their own similarities settle

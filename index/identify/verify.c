@@ -20,6 +20,7 @@ enum {
 
 typedef struct {
     keypoint_match all[MAX_MATCHES]; /* nearest first */
+    uint8_t turns[MAX_MATCHES];      /* theirs again, side by side */
     uint32_t count;
 } match_list;
 
@@ -62,6 +63,7 @@ static void find_matches(match_list *out, const query_picture *picture, const ke
         starts[distance + 1] += starts[distance];
         weights[distance] = expf(-(float)(distance * distance) / (MATCH_WIDTH * MATCH_WIDTH));
     }
+    memset(out->turns, 0, sizeof out->turns);
     out->count = MIN(starts[MAX_MATCH_DISTANCE + 1], MAX_MATCHES);
     for (uint16_t index = 0; index < count; index++) {
         const uint32_t distance = nearest[index] >> NEAREST_SHIFT;
@@ -72,16 +74,25 @@ static void find_matches(match_list *out, const query_picture *picture, const ke
         *own = keypoint_match_of(keypoint_place_of(&view->points[stored]), picture->places[index]);
         own->weight = weights[distance];
         own->stored = stored;
+        out->turns[own - out->all] = own->turn;
     }
 }
 
+/* Few matches turn as the seed does. They are marked in a loop that compilers vectorise. */
 static void follow_seed(consensus *out, const match_list *matches, uint32_t seed)
 {
+    const keypoint_match *const own = &matches->all[seed];
+    uint8_t marks[MAX_MATCHES];
+    for (size_t index = 0; index < MAX_MATCHES; index++)
+        marks[index] = turns_are_alike(matches->turns[index], own->turn);
     consensus_clear(out);
-    for (uint32_t index = 0; index < matches->count; index++)
-        if (matches_are_alike(&matches->all[index], &matches->all[seed]) &&
-            match_follows(&matches->all[index], &matches->all[seed], SEED_SLACK))
-            consensus_add(out, matches, index);
+    for (uint32_t first = 0; first < matches->count; first += sizeof(uint64_t)) {
+        for (uint64_t bits = load_u64(marks + first); bits; bits &= bits - 1) {
+            const uint32_t index = first + (uint32_t)__builtin_ctzll(bits) / 8;
+            if (index < matches->count && match_follows(&matches->all[index], own, SEED_SLACK))
+                consensus_add(out, matches, index);
+        }
+    }
 }
 
 static void follow_transform(consensus *out, const match_list *matches, const transform *placement,

@@ -90,7 +90,7 @@ static uint32_t agreeing_votes(const leader *self, const query_picture *picture)
     for (uint32_t seed = 0; seed < MIN(self->count, SEEDS); seed++) {
         uint32_t sum = 0, taken[HITS_KEPT], taken_count = 0;
         for (uint32_t index = 0; index < self->count; index++) {
-            if (!matches_are_alike(&matches[index], &matches[seed]) ||
+            if (!turns_are_alike(matches[index].turn, matches[seed].turn) ||
                 !match_follows(&matches[index], &matches[seed], POSITION_SLACK))
                 continue;
             bool fresh = true;
