@@ -6,12 +6,14 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+/* On mesh files, the default level takes longer and saves only a few percent more. */
+enum { LEVEL = 1 };
+
 /* A base is searched for long matches only, over a window that has all of it. */
 static void refer_to_base(ZSTD_CCtx *context, span bytes, span base)
 {
-    enum { FAST_LEVEL = 1, LEAST_WINDOW = 10, MOST_WINDOW = 27 };
+    enum { LEAST_WINDOW = 10, MOST_WINDOW = 27 };
     const int window = 64 - __builtin_clzll(base.size + bytes.size);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, FAST_LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, MIN(MAX(window, LEAST_WINDOW), MOST_WINDOW));
     ZSTD_CCtx_refPrefix(context, base.data, base.size);
@@ -24,6 +26,7 @@ status frame_compress(buffer *out, span bytes, span base)
     ZSTD_CCtx *const context = frame ? ZSTD_createCCtx() : NULL;
     if (!context)
         return FAIL_MEMORY();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
     if (base.size)
         refer_to_base(context, bytes, base);
     const size_t size = ZSTD_compress2(context, frame, most, bytes.data, bytes.size);

@@ -192,7 +192,8 @@ static status commit(pvdb_txn *txn)
 {
     TRY(block_table_flush(txn));
     TRY(secondary_flush(txn));
-    const span now = {(const uint8_t *)&txn->totals, sizeof txn->totals};
+    const span now = {(const uint8_t *)&txn->totals,
+                      txn->format == 1 ? offsetof(totals, vectors) : sizeof txn->totals};
     span before;
     if (table_get(&before, txn, TABLE_META, totals_key) != STATUS_OK || !span_equal(before, now))
         TRY(table_put(txn, TABLE_META, totals_key, now));

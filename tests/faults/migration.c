@@ -51,7 +51,10 @@ static void reading_and_refused_changes_leave_it_as_it_is(void **state)
 
     /* A backup can be a way back to the program that made the file. */
     txn = begin_reading(db = store_open(scratch_path("backup.db"), PVDB_OPEN_READ));
+    span totals_record;
     assert_int_equal(format_of(txn), 1);
+    assert_ok(table_require(&totals_record, txn, TABLE_META, (span){(uint8_t *)"totals", 6}));
+    assert_int_equal(totals_record.size, 5 * sizeof(uint64_t));
     pvdb_txn_end(txn);
     assert_int_equal(store_digest(db), digest);
     pvdb_close(db);
