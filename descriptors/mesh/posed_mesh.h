@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct posed_mesh posed_mesh;
 
-/* The mesh must outlive the model. */
+/* The mesh must outlive the posed mesh. */
 status posed_mesh_create(posed_mesh **out, const mesh *shape);
 void posed_mesh_free(posed_mesh *subject);
 
@@ -35,7 +35,7 @@ typedef struct {
     void (*release)(void *made);
 } posed_mesh_product;
 
-/* Makes the product at the first call. It belongs to the model. */
+/* Makes the product at the first call. It belongs to the posed mesh. */
 status posed_mesh_share(const void **out, posed_mesh *subject, const posed_mesh_product *product);
 
 /* Shaded RGB renders on black, IMAGE_FRAME_SIDE square, from viewpoints spread over the sphere. */

@@ -1,4 +1,4 @@
-/* A model's shaded views, from the 12 vertices of an icosahedron around its principal axes. The
+/* A mesh's shaded views, from the 12 vertices of an icosahedron around its principal axes. The
  * vertices lie in opposite pairs, so one pass of the rasteriser gives two views. */
 #include "descriptors/mesh/canvas.h"
 #include "descriptors/mesh/posed_mesh.h"
