@@ -220,7 +220,7 @@ static status add_body(body_list *out, prepared_solid *solids, mesh *body)
 static status collect(body_list *out, splitter *job)
 {
     const uint32_t count = job->shape->triangle_count, vertex_count = job->shape->vertex_count;
-    uint32_t *const links = malloc(((size_t)count + vertex_count) * sizeof *links);
+    uint32_t *const links = malloc(((size_t)count + vertex_count + 1) * sizeof *links);
     prepared_solid *const solids =
         calloc(MIN(job->piece_count, MESH_MAX_BODIES) + 1, sizeof *solids);
     status result = links && solids ? STATUS_OK : FAIL_MEMORY();

@@ -155,7 +155,7 @@ status mesh_decode(mesh *out, span encoded)
 {
     *out = (mesh){0};
     mesh_layout layout;
-    if (!mesh_layout_of(&layout, encoded) || layout.size != encoded.size)
+    if (!encoded.data || !mesh_layout_of(&layout, encoded) || layout.size != encoded.size)
         return FAIL(STATUS_DAMAGED, "the stored mesh is damaged: its size does not fit its header");
     const mesh shape = {.vertex_count = layout.vertex_count,
                         .triangle_count = layout.triangle_count};

@@ -43,11 +43,11 @@ static size_t list_columns(column out[MOST_COLUMNS], const mesh_layout *layout)
 static uint8_t move_to_front(uint32_t recent[RECENT], uint32_t value)
 {
     uint32_t carried = value;
-    for (uint8_t place = 0; place < RECENT; place++) {
+    for (uint32_t place = 0; place < RECENT; place++) {
         const uint32_t displaced = recent[place];
         recent[place] = carried;
         if (displaced == value)
-            return place;
+            return (uint8_t)place;
         carried = displaced;
     }
     return RECENT;

@@ -1,5 +1,6 @@
 /* The stored form of a mesh. Whatever decodes must encode to the same bytes. */
 #include "descriptors/mesh/mesh.h"
+#include "descriptors/mesh/pack.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_seeds(void)
@@ -12,12 +13,31 @@ void fuzz_seeds(void)
         const mesh shape = {positions, coloured ? colours : NULL, triangles, 4, 4};
         FUZZ_REQUIRE(mesh_encode(&encoded, &shape) == STATUS_OK);
         fuzz_add_seed(buffer_span(&encoded));
+        buffer packed = {0};
+        FUZZ_REQUIRE(mesh_pack(&packed, buffer_span(&encoded)) == STATUS_OK);
+        fuzz_add_seed(buffer_span(&packed));
+        buffer_free(&packed);
         buffer_free(&encoded);
     }
 }
 
+/* Any input may be a packed mesh, and whatever packs must unpack to itself. */
+static void check_packing(span input)
+{
+    buffer packed = {0}, unpacked = {0};
+    mesh_unpack(&unpacked, input);
+    unpacked.size = 0;
+    if (mesh_pack(&packed, input) == STATUS_OK) {
+        FUZZ_REQUIRE(mesh_unpack(&unpacked, buffer_span(&packed)) == STATUS_OK);
+        FUZZ_REQUIRE(span_equal(buffer_span(&unpacked), input));
+    }
+    buffer_free(&packed);
+    buffer_free(&unpacked);
+}
+
 void fuzz_one(span input)
 {
+    check_packing(input);
     mesh shape;
     const status result = mesh_decode(&shape, input);
     FUZZ_REQUIRE(result == STATUS_OK || result == STATUS_DAMAGED);

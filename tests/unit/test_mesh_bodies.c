@@ -7,8 +7,8 @@
 /* A round bar whose ends are cut at two different slants, which makes it left- or right-handed. */
 typedef struct {
     uint32_t sides;
-    double radius, length, scale;
     bool mirrored;
+    double radius, length, scale;
     double turn, shift; /* about two axes; along x */
     double jitter;      /* of each corner by itself */
 } bar;
@@ -29,7 +29,7 @@ static void add_corner(soup *out, const bar *how, uint32_t side, uint32_t end)
     }
     for (size_t axis = 0; axis < 3; axis++)
         p[axis] = p[axis] * how->scale + (axis ? 0 : how->shift) +
-                  how->jitter * sin(soup_vertex_count(out));
+                  how->jitter * sin((double)soup_vertex_count(out));
     soup_add_corner(out, soup_vertex_count(out));
     soup_add_vertex(out, &vertex);
 }
@@ -149,7 +149,7 @@ static void a_soup_stays_whole(void **state)
 static void too_many_bodies_are_not_split(void **state)
 {
     static bar dust[MESH_MAX_BODIES + 1];
-    for (size_t i = 0; i < COUNT_OF(dust); i++)
+    for (uint32_t i = 0; i < COUNT_OF(dust); i++)
         dust[i] = make_bar(3, 3, 20, pow(1.02, i), 5000.0 * i);
     assert_bodies(dust, COUNT_OF(dust), SPLIT_SOLIDS, "1");
 }

@@ -177,7 +177,7 @@ static void nested_instances_are_counted_before_they_are_made(void **state)
         sprintf(model + strlen(model),
                 "<object id='%d'><component objectid='%d'/><component objectid='%d'/></object>", id,
                 id - 1, id - 1);
-    strcpy(model + strlen(model), "</resources><build>" ITEM(40) "</build></model>");
+    sprintf(model + strlen(model), "</resources><build>" ITEM(40) "</build></model>");
     mesh shape;
     assert_fails(read_3mf(&shape, model, NULL, NULL), STATUS_LIMIT, "the limit is");
 }

@@ -25,7 +25,7 @@ OCCT_INCLUDE ?= /usr/include/opencascade
 # OpenCASCADE 7.8 renamed the libraries for file formats.
 OCCT_LIBS ?= $(if $(wildcard $(OCCT_INCLUDE)/DESTEP_Provider.hxx),-lTKDESTEP -lTKDEIGES,\
 	-lTKSTEP -lTKSTEPBase -lTKIGES) -lTKXSBase -lTKShHealing -lTKMesh -lTKTopAlgo -lTKBRep -lTKG3d \
-	-lTKMath -lTKernel
+	-lTKGeomBase -lTKMath -lTKernel
 
 $(BUILD)/obj/$(MESH_PROGRAM)/cad/%.o: FILE_FLAGS = -isystem $(OCCT_INCLUDE)
 $(CAD_WORKER): $(call objects,$(MESH_WORKER_CORE) $(wildcard $(MESH_PROGRAM)/cad/*.c*))

@@ -29,7 +29,7 @@ status draco_read(scene_node *root, import_job *job)
     draco_mesh *decoded;
     size_t count;
     TRY(draco_open(&decoded, &count, &root->polygons, job->bytes));
-    double *const positions = calloc(6 * count + 1, sizeof *positions);
+    double *const positions = job_allocate(6 * count, sizeof *positions);
     if (!positions)
         return FAIL_MEMORY();
     double *const colours = positions + 3 * count;

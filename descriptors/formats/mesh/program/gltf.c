@@ -84,7 +84,7 @@ static bool get_numbers(double *out, size_t count, const json_t *object, const c
 
 static placement local_placement(const json_t *node)
 {
-    double matrix[16], shift[3] = {0}, turn[4] = {0, 0, 0, 1}, scale[3] = {1, 1, 1};
+    double matrix[16] = {0}, shift[3] = {0}, turn[4] = {0, 0, 0, 1}, scale[3] = {1, 1, 1};
     if (get_numbers(matrix, COUNT_OF(matrix), node, "matrix"))
         return from_columns(matrix);
     get_numbers(shift, COUNT_OF(shift), node, "translation");
@@ -103,7 +103,7 @@ static status read_joints(gltf_pose *out, gltf_reader *in, const json_t *skin_in
     if (bind)
         TRY(gltf_accessor(&matrices, &in->file, bind, 16));
     out->joint_count = json_array_size(list);
-    placement *const joints = calloc(out->joint_count + 1, sizeof *joints);
+    placement *const joints = job_allocate(out->joint_count, sizeof *joints);
     out->joints = joints;
     if (!joints)
         return FAIL_MEMORY();
@@ -128,7 +128,7 @@ static status read_mesh(scene_node **out, gltf_reader *in, const json_t *entry, 
     gltf_pose pose = {.weights = weights ? weights : json_object_get(entry, "weights")};
     if (json_object_get(node, "skin"))
         TRY(read_joints(&pose, in, json_object_get(node, "skin")));
-    scene_node *const parts = *out = calloc(count + 1, sizeof *parts);
+    scene_node *const parts = *out = job_allocate(count + 1, sizeof *parts);
     if (!parts)
         return FAIL_MEMORY();
     for (size_t i = 0; i < count; i++) {
@@ -203,9 +203,9 @@ static status list_nodes(gltf_reader *in)
 {
     const json_t *const nodes = json_object_get(in->file.document, "nodes");
     in->node_count = json_array_size(nodes);
-    in->nodes = calloc(in->node_count + 1, sizeof *in->nodes);
-    in->meshes = calloc(json_array_size(json_object_get(in->file.document, "meshes")) + 1,
-                        sizeof(scene_node *));
+    in->nodes = job_allocate(in->node_count + 1, sizeof *in->nodes);
+    in->meshes = job_allocate(json_array_size(json_object_get(in->file.document, "meshes")),
+                              sizeof(scene_node *));
     if (!in->nodes || !in->meshes)
         return FAIL_MEMORY();
     for (size_t i = 0; i < in->node_count; i++)

@@ -51,9 +51,9 @@ status gltf_open(gltf_file *out, import_job *job)
     if (!out->document)
         return FAIL(STATUS_BAD_INPUT, "line %d of its JSON: %s", error.line, error.text);
     out->buffers =
-        calloc(json_array_size(json_object_get(out->document, "buffers")) + 1, sizeof(span));
+        job_allocate(json_array_size(json_object_get(out->document, "buffers")), sizeof(span));
     out->views =
-        calloc(json_array_size(json_object_get(out->document, "bufferViews")) + 1, sizeof(span));
+        job_allocate(json_array_size(json_object_get(out->document, "bufferViews")), sizeof(span));
     return out->buffers && out->views ? STATUS_OK : FAIL_MEMORY();
 }
 
@@ -256,7 +256,7 @@ static status make_array(gltf_array *out, const json_t *counted, size_t width)
 {
     *out = (gltf_array){.count = size_or(counted, "count", 0), .width = width};
     TRY(mesh_check_counts(out->count, 0));
-    out->values = calloc(out->count * width + 1, sizeof *out->values);
+    out->values = job_allocate(out->count * width, sizeof *out->values);
     return out->values ? STATUS_OK : FAIL_MEMORY();
 }
 

@@ -35,7 +35,7 @@ static status read_attribute(gltf_array *out, primitive_reader *in, const char *
         TRY(gltf_accessor(out, in->file, index, width));
         return check_count(in, out);
     }
-    out->values = calloc(out->count * width + 1, sizeof *out->values);
+    out->values = job_allocate(out->count * width, sizeof *out->values);
     if (!out->values)
         return FAIL_MEMORY();
     if (!draco_attribute(out->values, width, in->decoded, (int64_t)id))
@@ -82,7 +82,7 @@ static status add_influences(double (*sums)[4], const double *positions, const g
 
 static status skin(double *positions, primitive_reader *in, const gltf_pose *pose)
 {
-    double(*const sums)[4] = calloc(in->vertex_count + 1, sizeof *sums);
+    double(*const sums)[4] = job_allocate(in->vertex_count, sizeof *sums);
     if (!sums)
         return FAIL_MEMORY();
     for (uint32_t set = 0;; set++) {
@@ -165,8 +165,6 @@ status gltf_primitive(soup *out, gltf_file *file, const json_t *primitive, const
     const json_t *const draco = gltf_extension(primitive, "KHR_draco_mesh_compression");
     primitive_reader in = {file, json_object_get(primitive, "attributes"),
                            json_object_get(draco, "attributes"), NULL, SIZE_MAX};
-    if (!json_object_get(in.attributes, "POSITION"))
-        return STATUS_OK;
     if (draco) {
         span bytes;
         TRY(gltf_view(&bytes, file, json_object_get(draco, "bufferView")));
@@ -174,6 +172,10 @@ status gltf_primitive(soup *out, gltf_file *file, const json_t *primitive, const
     }
     gltf_array positions, colours;
     TRY(read_attribute(&positions, &in, "POSITION", 3));
+    if (!positions.values) {
+        soup_free(out);
+        return STATUS_OK;
+    }
     TRY(read_attribute(&colours, &in, "COLOR_0", 3));
     TRY(morph(positions.values, &in, json_object_get(primitive, "targets"), pose->weights));
     if (pose->joints)

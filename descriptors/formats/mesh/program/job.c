@@ -36,6 +36,11 @@ status job_open_reference(FILE **out, size_t *size, import_job *job, const char 
     return STATUS_OK;
 }
 
+void *job_allocate(size_t count, size_t size)
+{
+    return calloc(MAX(count, 1), size);
+}
+
 void uri_unescape(char *text)
 {
     for (const char *from = text; (*text = *from) != '\0'; text++, from++) {

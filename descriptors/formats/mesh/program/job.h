@@ -26,6 +26,9 @@ status job_run(buffer *reply, span options, span file, scene_reader *read);
 /* Opens a file that the mesh refers to, and raises the caps to suit. */
 status job_open_reference(FILE **out, size_t *size, import_job *job, const char *name);
 
+/* Zeroed memory for `count` items, which may be none. It may be freed, or left to the exit. */
+void *job_allocate(size_t count, size_t size);
+
 /* Undoes the percent-encoding of a URI in place. */
 void uri_unescape(char *text);
 

@@ -1,5 +1,5 @@
 /* The tessellation is fixed, and scales with the shape: a triangle strays from its face by at most
- * a thousandth of the diagonal of the shape's bounding box, and a circle has at least 25 sides. */
+ * a thousandth of the diagonal of the shape's bounding box, and by an angle of 0.5 radians. */
 #include "descriptors/formats/mesh/program/cad/tessellate.h"
 
 #include <BRepBndLib.hxx>
