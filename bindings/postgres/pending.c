@@ -39,7 +39,7 @@ size_t pending_count(void)
     return list.count;
 }
 
-static void make_room(void)
+static void reserve_entry(void)
 {
     if (!list.names) {
         list.memory =
@@ -70,8 +70,9 @@ static int32_t note_name(const char *name, bool renamed)
 static void refuse_file(void)
 {
     errno = errno ? errno : ENOSPC;
-    ereport(ERROR, errcode_for_file_access(),
-            errmsg("cannot keep the transaction's changes in a temporary file: %m"));
+    ereport(
+        ERROR, errcode_for_file_access(),
+        errmsg("cannot keep the transaction's changes in a temporary file: %s", strerror(errno)));
 }
 
 static void store_bytes(entry *out, char *bytes)
@@ -97,7 +98,7 @@ void pending_append(const change *given)
     StringInfoData packed;
     initStringInfo(&packed);
     change_pack(&packed, given);
-    make_room();
+    reserve_entry();
     entry fresh = {GetCurrentSubTransactionId(), note_name(given->name, given->new_name != NULL),
                    .size = packed.len};
     if (given->new_name)

@@ -102,8 +102,10 @@ static hit *read_hit(StringInfo in, const heading *head)
 
 static List *read_hits(List *hits, bool *exact, StringInfo in)
 {
-    const heading *const head = in->len ? read_heading(in) : NULL;
-    *exact &= !head || head->exact;
+    if (!in->len)
+        return hits;
+    const heading *const head = read_heading(in);
+    *exact &= head->exact;
     while (in->cursor < in->len) {
         CHECK_FOR_INTERRUPTS();
         hits = lappend(hits, read_hit(in, head));

@@ -18,18 +18,15 @@ static pvdb_vectors read_vectors(NullableDatum given)
 {
     ArrayType *const array = DatumGetArrayTypeP(not_null(given, "vectors"));
     const int depth = ARR_NDIM(array);
-    if (array_contains_nulls(array))
-        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-                errmsg("vectors cannot contain NULL"));
     if (depth != 1 && depth != 2)
         ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
                 errmsg("vectors are an array of one or two dimensions, and this has %d", depth));
     const int rows = depth == 2 ? ARR_DIMS(array)[0] : 1, columns = ARR_DIMS(array)[depth - 1];
-    const size_t count = (size_t)rows * (size_t)columns;
-    const double *const numbers = (const double *)ARR_DATA_PTR(array);
+    size_t count;
+    const Datum *const numbers = array_elements(&count, PointerGetDatum(array), "vectors");
     float *const values = palloc(count * sizeof *values);
     for (size_t index = 0; index < count; index++)
-        values[index] = (float)numbers[index];
+        values[index] = (float)DatumGetFloat8(numbers[index]);
     return (pvdb_vectors){values, (uint32_t)rows, (uint32_t)columns};
 }
 

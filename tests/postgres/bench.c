@@ -88,13 +88,13 @@ typedef struct {
 
 static const clocks own_clock = {{CLOCK_PROCESS_CPUTIME_ID}, 1};
 
-static void watch(clocks *all, pid_t process)
+static void add_clock(clocks *all, pid_t process)
 {
     if (clock_getcpuclockid(process, &all->of[all->count++]) != 0)
         errx(1, "cannot read the processor time of process %d", (int)process);
 }
 
-static void watch_shards(clocks *all, PGconn *proxy)
+static void add_shard_clocks(clocks *all, PGconn *proxy)
 {
     PQclear(checked(proxy, PQexec(proxy, "SELECT FROM pivotdb.info()")));
     for (uint32_t number = 0; number < shard_count; number++) {
@@ -102,7 +102,7 @@ static void watch_shards(clocks *all, PGconn *proxy)
         PGresult *const newest = checked(
             server, PQexec(server, "SELECT pid FROM pg_stat_activity WHERE usename = 'proxy' "
                                    "ORDER BY backend_start DESC"));
-        watch(all, (pid_t)strtol(PQgetvalue(newest, 0, 0), NULL, 10));
+        add_clock(all, (pid_t)strtol(PQgetvalue(newest, 0, 0), NULL, 10));
         PQclear(newest);
         PQfinish(server);
     }
@@ -199,9 +199,9 @@ static void print_row(const char *title, bool by_proxy, pvdb *whole, pvdb *const
     PQclear(
         checked(server, PQprepare(server, "search", "SELECT * FROM pivotdb.search($1)", 1, NULL)));
     clocks all = own_clock;
-    watch(&all, PQbackendPID(server));
+    add_clock(&all, PQbackendPID(server));
     if (by_proxy)
-        watch_shards(&all, server);
+        add_shard_clocks(&all, server);
     for (size_t first = 0; first < TIMED; first += QUERY_COUNT)
         take_turn(times, first, server, &all, whole, shards, queries);
     PQfinish(server);

@@ -1,4 +1,5 @@
-/* A table of fields for each of the library's structs. */
+/* Converts Python's arguments into the library's structs. Each struct has a table with a row for
+ * each keyword, which fields.c follows. Query options use the library's own table instead. */
 #include "bindings/python/native/arguments.h"
 
 #include "bindings/python/native/fields.h"

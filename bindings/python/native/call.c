@@ -1,4 +1,5 @@
-/* The life of a call. */
+/* What surrounds each call into the library: keeping its arguments alive, releasing the GIL, and
+ * taking it back in callbacks to report progress and to look for Ctrl-C. */
 #include "bindings/python/native/call.h"
 
 #include <time.h>

@@ -1,4 +1,5 @@
-/* Opening, transactions and upkeep. */
+/* The module's functions on whole databases: opening them, beginning and committing transactions,
+ * and upkeep such as reindexing, checking, backup and export. */
 #include "bindings/python/native/functions.h"
 
 PyObject *native_open(call *self, PyObject *const *given)

@@ -1,4 +1,5 @@
-/* Descriptions, which Python holds as capsules. */
+/* The module's functions that make descriptions and read their parts. Python holds a description
+ * as a capsule, which frees it. */
 #include "bindings/python/native/functions.h"
 
 static void free_description(PyObject *capsule)

@@ -1,4 +1,5 @@
-/* The readers of plain values. */
+/* Reads a dict into a struct by a table of fields, and converts the plain values: flags, counts,
+ * numbers, choices, texts, paths and bytes. */
 #include "bindings/python/native/fields.h"
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* Who may use a handle, and when it ends. */
+/* The Python object that owns a database or a transaction. It counts the calls that are using it,
+ * checks their thread, and ends what it owns once it is closed and the last call has returned. */
 #include "bindings/python/native/handle.h"
 
 static PyTypeObject *handle_type;

@@ -1,4 +1,4 @@
-/* Changing and reading objects. */
+/* The module's functions that add, change, remove, list and read stored objects. */
 #include "bindings/python/native/functions.h"
 
 PyObject *native_add(call *self, PyObject *const *given)

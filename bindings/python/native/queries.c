@@ -1,4 +1,5 @@
-/* Searching, identifying, finding duplicates and evaluating. */
+/* The module's functions that answer queries: searching, identifying, finding duplicates, and
+ * scoring the first two. */
 #include "bindings/python/native/functions.h"
 
 PyObject *native_search(call *self, PyObject *const *given)
@@ -14,7 +15,7 @@ PyObject *native_search(call *self, PyObject *const *given)
     return answer;
 }
 
-/* Many descriptions, and room for a pointer to each one's answer. */
+/* Many descriptions, and an array for a pointer to each one's answer. */
 typedef struct {
     const pvdb_description **queries;
     void *answers;

@@ -1,4 +1,5 @@
-/* Each record's members are listed here in the order of its class. */
+/* Builds Python's results and exceptions from the library's structs and statuses. A record's
+ * members are listed here in the order of its class in _records.py. */
 #include "bindings/python/native/records.h"
 
 const char *const KIND_WORDS[] = {"", "photo", "mesh", "any", "vectors", NULL};
