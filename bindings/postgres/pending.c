@@ -70,9 +70,9 @@ static int32_t note_name(const char *name, bool renamed)
 static void refuse_file(void)
 {
     errno = errno ? errno : ENOSPC;
-    ereport(
-        ERROR, errcode_for_file_access(),
-        errmsg("cannot keep the transaction's changes in a temporary file: %s", strerror(errno)));
+    const char *const cause = strerror(errno);
+    ereport(ERROR, errcode_for_file_access(),
+            errmsg("cannot keep the transaction's changes in a temporary file: %s", cause));
 }
 
 static void store_bytes(entry *out, char *bytes)

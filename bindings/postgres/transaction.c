@@ -68,7 +68,7 @@ bool transaction_has_changes(void)
 }
 
 /* The library's lock may be held outside PostgreSQL, as by the command. */
-static void begin_writer(void)
+static void wait_for_writer(void)
 {
     set_lock(true);
     const pvdb_work work = statement_work();
@@ -78,6 +78,26 @@ static void begin_writer(void)
     if (LockTimeout > 0)
         disable_timeout(LOCK_TIMEOUT, true);
     require(status);
+}
+
+static pvdb_status commit_writer(void)
+{
+    pvdb_txn *const txn = current.writer;
+    current.writer = NULL;
+    return pvdb_txn_commit(txn);
+}
+
+/* A file of an older format is migrated within its first write transaction. The session's first one
+ * is committed empty, or that work would be thrown away with every change that is only tried. */
+static void begin_writer(void)
+{
+    static const pvdb *migrated;
+    if (migrated != current.target.db) {
+        wait_for_writer();
+        require(commit_writer());
+        migrated = current.target.db;
+    }
+    wait_for_writer();
 }
 
 /* Makes `current.writer` a write transaction that has at least the cursor's changes. */
@@ -200,13 +220,6 @@ SQL_FUNCTION(pivotdb_apply)
 }
 
 /* ---- Committing ---- */
-
-static pvdb_status commit_writer(void)
-{
-    pvdb_txn *const txn = current.writer;
-    current.writer = NULL;
-    return pvdb_txn_commit(txn);
-}
 
 /* All that can fail for a reason other than the disk. The server has stopped the statement's timer
  * by now, so it is started again. */

@@ -313,10 +313,10 @@ static bool query_option_read(pvdb_query_options *out, call *self, uint32_t use,
     if (value == Py_None)
         return true;
     const field row = {.name = name};
-    const char *text, *const *items;
-    size_t count;
-    double number;
-    bool flag;
+    const char *text = NULL, *const *items = NULL;
+    size_t count = 0;
+    double number = 0;
+    bool flag = false;
     switch (option->type) {
     case PVDB_OPTION_FLAG:
         return read_flag(&flag, self, value, &row) &&
