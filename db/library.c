@@ -3,6 +3,7 @@
 #include "base/simd/simd.h"
 #include "db/storage/settings.h"
 #include "descriptors/formats/mesh/read.h"
+#include "descriptors/image/resample.h"
 
 #include <stdlib.h>
 
@@ -50,6 +51,30 @@ pvdb_status pvdb_thumbnail(pvdb_bytes *out, pvdb_bytes file, uint32_t side)
     if (result != STATUS_OK)
         buffer_free(&small);
     *out = (pvdb_bytes){small.data, small.size};
+    return result;
+}
+
+pvdb_status pvdb_thumbnail_pixels(uint8_t *out, pvdb_bytes file, uint32_t side)
+{
+    pvdb_bytes small;
+    image picture = {0}, square = {0};
+    status result = pvdb_thumbnail(&small, file, side);
+    if (result == STATUS_OK)
+        result = image_decode(&picture, (span){small.data, small.size}, 0);
+    if (result == STATUS_OK)
+        result = image_create(&square, side, side, 3);
+    if (result == STATUS_OK) {
+        rectangle place = rectangle_fit(image_bounds(&picture), side);
+        place.left = (side - place.width) / 2;
+        place.top = (side - place.height) / 2;
+        memset(square.pixels, UINT8_MAX, (size_t)side * side * 3);
+        result = image_draw(&square, place, &picture, image_bounds(&picture));
+    }
+    if (result == STATUS_OK)
+        memcpy(out, square.pixels, (size_t)side * side * 3);
+    image_free(&square);
+    image_free(&picture);
+    pvdb_bytes_free(&small);
     return result;
 }
 

@@ -1035,6 +1035,9 @@ pvdb_status pvdb_file_identify(pvdb_file_type *out, const char **format, const c
 /* A PNG or JPEG of the picture in `file` that fits in `side` by `side` pixels; the caller's. */
 pvdb_status pvdb_thumbnail(pvdb_bytes *out, pvdb_bytes file, uint32_t side);
 
+/* The same as `side` by `side` RGB pixels in the caller's memory, centred on white. */
+pvdb_status pvdb_thumbnail_pixels(uint8_t *out, pvdb_bytes file, uint32_t side);
+
 /* Sets the program that reads mesh files in a process of its own; NULL restores the default. */
 pvdb_status pvdb_set_worker(const char *path);
 
