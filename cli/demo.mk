@@ -12,12 +12,16 @@ demo: packages
 	@echo "Generating photos and meshes in $(DEMO)/"
 	@rm -rf $(DEMO)
 	@$(MAKE_SAMPLE) $(DEMO)
+	$(call demo_step,add $(DEMO)/things.db $(DEMO)/catalogue --meta-csv $(DEMO)/catalogue.csv)
+	@printf '\nWhich carton lies on this cluttered table? The first is the cocoa, the second is not stored.'
+	$(call demo_step,identify $(DEMO)/things.db $(DEMO)/snapshots --html $(DEMO)/identify.html)
 	$(call demo_step,add $(DEMO)/things.db $(DEMO)/photos --labels $(DEMO)/photos.csv)
 	$(call demo_step,add $(DEMO)/things.db $(DEMO)/meshes --label-by-folder)
-	@printf '\nWhich object does this photo show? It is mug/mug-1, from a new angle.'
+	@printf '\nWhich objects are nearest to this photo? It is mug/mug-1, from a new angle.'
 	$(call demo_step,query $(DEMO)/things.db $(DEMO)/queries/mug.jpg -k 5)
 	@printf '\nWhich objects look like this stored one?'
 	$(call demo_step,query $(DEMO)/things.db --object teapot/teapot-1 -k 5)
 	@printf '\nWhich meshes are shaped like this new mug?'
 	$(call demo_step,query $(DEMO)/things.db $(DEMO)/queries/mug.stl -k 5)
-	@printf '\nGo on with: %s\n' "$(BUILD)/pivotdb shell $(DEMO)/things.db"
+	@printf '\nOpen %s to see where the carton was found.\n' "$(DEMO)/identify.html"
+	@printf 'Go on with: %s\n' "$(BUILD)/pivotdb shell $(DEMO)/things.db"

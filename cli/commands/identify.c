@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *html, *csv;
+    picture_protocol pictures;
     bool together;
 } identify_values;
 
@@ -18,6 +19,7 @@ static const option rows[] = {
     {"html", VALUE_PATH, AT(html), "FILE",
      .help = "write a page that shows where each object was found"},
     {"csv", VALUE_PATH, AT(csv), "FILE", .help = "write a row for each photo, for a spreadsheet"},
+    {"pictures", VALUE_CHOICE, AT(pictures), PICTURES_CHOICES, .help = PICTURES_HELP},
 };
 static const option_group options = OPTION_GROUP("Options", rows);
 
@@ -25,6 +27,7 @@ typedef struct {
     invocation *call;
     identify_sheet sheet;
     report_file csv;
+    picture_protocol pictures;
     bool in_full; /* the candidates are printed too */
     size_t matched, unmatched, failed;
     bool explained;
@@ -49,8 +52,9 @@ static void give_answer(identify_job *job, const pvdb_addition *question,
         if (job->in_full && job->matched + job->unmatched)
             putchar('\n');
         const size_t more = question->input_count - 1;
-        identification_print(more ? scratch_format("%s and %zu more", title, more) : title, answer,
-                             job->in_full);
+        identification_print(more ? scratch_format("%s and %zu more", title, more) : title, answer);
+        if (job->in_full && answer->count)
+            candidates_print(answer, job->pictures, call->txn);
     }
     if (answer && answer->count == 0 && !job->explained) {
         call_explain_empty(call);
@@ -107,7 +111,8 @@ static exit_status run(invocation *call, void *context)
     const identify_values *const values = context;
     const pvdb_collection *photos;
     REQUIRE(questions_collect(&photos, call, values->together));
-    identify_job job = {call, .in_full = photos->count == 1 || option_given(&call->parsed, "k")};
+    identify_job job = {call, .pictures = picture_protocol_choose(values->pictures),
+                        .in_full = photos->count == 1 || option_given(&call->parsed, "k")};
     exit_status status = page_open(&job.sheet.out, values->html);
     if (status == EXIT_DONE)
         status = report_file_open(&job.csv, values->csv, IDENTIFY_CSV_OPENING);

@@ -50,8 +50,9 @@ json_t *identification_json(const pvdb_identification *answer)
                      json_pack("{so}", "results", results));
 }
 
-static void print_candidates(const pvdb_identification *answer)
+void candidates_print(const pvdb_identification *answer, picture_protocol pictures, pvdb_txn *txn)
 {
+    putchar('\n');
     table rows = {0};
     table_column(&rows, ALIGN_RIGHT, "#");
     table_column(&rows, ALIGN_LEFT, "name");
@@ -62,6 +63,7 @@ static void print_candidates(const pvdb_identification *answer)
     table_optional_column(&rows, "metadata");
     for (size_t index = 0; index < answer->count; index++) {
         const pvdb_candidate *const one = &answer->candidates[index];
+        table_picture(&rows, pictures, txn, one->name, one->kind == PVDB_KIND_MESH ? 0 : one->view);
         table_cell(&rows, "%zu", index + 1);
         table_cell(&rows, "%s", one->name);
         table_cell(&rows, "%s", confidence_text(one->confidence));
@@ -73,17 +75,13 @@ static void print_candidates(const pvdb_identification *answer)
     table_end(&rows);
 }
 
-void identification_print(const char *title, const pvdb_identification *answer, bool in_full)
+void identification_print(const char *title, const pvdb_identification *answer)
 {
     if (answer->match)
         print_line("%s: %s (%s)", title, answer->match->name,
                    confidence_text(answer->match->confidence));
     else
         print_line("%s: " NO_MATCH, title);
-    if (in_full && answer->count) {
-        putchar('\n');
-        print_candidates(answer);
-    }
 }
 
 static void put_confidence(FILE *stream, const pvdb_candidate *candidate)

@@ -3,6 +3,7 @@
 #define PIVOTDB_CLI_IDENTIFY_RESULTS_H
 
 #include "cli/command.h"
+#include "cli/output/inline_picture.h"
 
 #include <stdio.h>
 
@@ -11,8 +12,10 @@
 /* "match" and "results"; the caller adds what asked. */
 json_t *identification_json(const pvdb_identification *answer);
 
-/* The verdict on one line, and with `in_full` a table of the candidates. */
-void identification_print(const char *title, const pvdb_identification *answer, bool in_full);
+/* The verdict, on one line. */
+void identification_print(const char *title, const pvdb_identification *answer);
+
+void candidates_print(const pvdb_identification *answer, picture_protocol pictures, pvdb_txn *txn);
 
 /* One row. `answer` is NULL if there is an error. */
 #define IDENTIFY_CSV_OPENING                                                                       \

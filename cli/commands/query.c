@@ -10,6 +10,7 @@
 typedef struct {
     const char *object, *text, *html, *csv;
     uint32_t view;
+    picture_protocol pictures;
     bool each;
 } query_command_values;
 
@@ -25,6 +26,7 @@ static const option rows[] = {
     {"each", VALUE_NONE, AT(each), .help = "ask with each file by itself"},
     {"html", VALUE_PATH, AT(html), "FILE", .help = "write a page that shows the query and results"},
     {"csv", VALUE_PATH, AT(csv), "FILE", .help = "write the results for a spreadsheet"},
+    {"pictures", VALUE_CHOICE, AT(pictures), PICTURES_CHOICES, .help = PICTURES_HELP},
 };
 static const option_group query_options = OPTION_GROUP("Query", rows);
 
@@ -105,7 +107,8 @@ static void give_answer(query_job *job, const query_answer *answer)
             putchar('\n');
         if (job->several)
             print_line("%s", query_title(answer));
-        query_results_print(answer, !job->several);
+        query_results_print(answer, !job->several, picture_protocol_choose(job->values->pictures),
+                            job->call->txn);
     }
     explain(job, answer);
     job->answered = true;

@@ -95,7 +95,7 @@ void query_failure_csv(FILE *stream, const char *query, const char *message)
     csv_text(stream, message, '\n');
 }
 
-static void print_matches(const pvdb_results *results)
+static void print_matches(const pvdb_results *results, picture_protocol pictures, pvdb_txn *txn)
 {
     const size_t parts = results->matches->descriptor_distances ? results->descriptor_count : 0;
     table matches = {0};
@@ -110,6 +110,8 @@ static void print_matches(const pvdb_results *results)
     table_optional_column(&matches, "metadata");
     for (size_t index = 0; index < results->count; index++) {
         const pvdb_match *const match = &results->matches[index];
+        table_picture(&matches, pictures, txn, match->name,
+                      match->kind == PVDB_KIND_MESH ? 0 : match->view);
         table_cell(&matches, "%zu", index + 1);
         table_cell(&matches, "%s", match->name);
         table_cell(&matches, "%.4f", match->distance);
@@ -140,11 +142,12 @@ const char *query_measure_text(const query_answer *answer)
                           answer->results->exact ? "" : ", approximate");
 }
 
-void query_results_print(const query_answer *answer, bool with_costs)
+void query_results_print(const query_answer *answer, bool with_costs, picture_protocol pictures,
+                         pvdb_txn *txn)
 {
     const pvdb_results *const results = answer->results;
     if (results->count)
-        print_matches(results);
+        print_matches(results, pictures, txn);
     else
         print_line("No match.");
     if (!with_costs)

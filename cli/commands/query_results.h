@@ -3,6 +3,7 @@
 #define PIVOTDB_CLI_QUERY_RESULTS_H
 
 #include "cli/command.h"
+#include "cli/output/inline_picture.h"
 
 typedef struct {
     const pvdb_query_options *options;
@@ -15,7 +16,8 @@ typedef struct {
 } query_answer;
 
 /* `with_costs` adds the measure, the weights and what the search took. */
-void query_results_print(const query_answer *answer, bool with_costs);
+void query_results_print(const query_answer *answer, bool with_costs, picture_protocol pictures,
+                         pvdb_txn *txn);
 json_t *query_results_json(const query_answer *answer);
 
 #define QUERY_CSV_OPENING                                                                          \

@@ -32,12 +32,25 @@ static void print_row(const table *self, char *const *cells)
     putchar('\n');
 }
 
+static void print_row_with_picture(table *self, char *const *cells)
+{
+    const size_t row = self->rows_printed++;
+    const bool has_picture = row > 0 && row <= self->picture_count && self->protocol;
+    if (has_picture)
+        inline_picture_begin(self->protocol, self->pictures[row - 1]);
+    else if (self->protocol)
+        printf("%*s", PICTURE_COLUMNS, "");
+    print_row(self, cells);
+    if (has_picture)
+        inline_picture_end();
+}
+
 static void print_page(table *self)
 {
     progress_erase();
     for (size_t first = 0; first < self->cell_count; first += self->column_count)
         if (first + self->column_count <= self->cell_count)
-            print_row(self, self->cells + first);
+            print_row_with_picture(self, self->cells + first);
     while (self->cell_count)
         free(self->cells[--self->cell_count]);
 }
@@ -97,6 +110,16 @@ void table_field(table *self, const char *field, const char *format, ...)
     va_start(arguments, format);
     put_formatted(self, format, arguments);
     va_end(arguments);
+}
+
+void table_picture(table *self, picture_protocol protocol, pvdb_txn *txn, const char *name,
+                   uint32_t view)
+{
+    if (protocol == PICTURES_NONE || self->picture_count == MAX_INLINE_PICTURES)
+        return;
+    /* Without any picture, as in a database with no sources, there is no margin either. */
+    if (pvdb_object_source(&self->pictures[self->picture_count++], txn, name, view) == PVDB_OK)
+        self->protocol = protocol;
 }
 
 void table_end(table *self)

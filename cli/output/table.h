@@ -3,6 +3,7 @@
 #define PIVOTDB_CLI_TABLE_H
 
 #include "cli/memory.h"
+#include "cli/output/inline_picture.h"
 
 #include <stdbool.h>
 
@@ -19,7 +20,10 @@ typedef struct {
     } columns[TABLE_MAX_COLUMNS];
     size_t column_count;
     char **cells;
-    size_t cell_count;
+    size_t cell_count, rows_printed;
+    picture_protocol protocol;
+    pvdb_bytes pictures[MAX_INLINE_PICTURES]; /* of the first rows below the head */
+    size_t picture_count;
 } table;
 
 /* All columns come before the first cell. Their titles are all NULL for a table without a head. */
@@ -30,6 +34,11 @@ void table_optional_column(table *self, const char *title);
 
 /* The next cell, row by row. Its text is escaped. */
 void table_cell(table *self, const char *format, ...) FORMAT_AT(2);
+
+/* Shows a stored view beside the next row, if the protocol allows and there are not too many. The
+ * transaction must last until table_end. */
+void table_picture(table *self, picture_protocol protocol, pvdb_txn *txn, const char *name,
+                   uint32_t view);
 
 /* Prints the remaining rows and frees the table. */
 void table_end(table *self);

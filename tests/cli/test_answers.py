@@ -1,8 +1,12 @@
 """`identify` and `query --each`: an answer for each file, in order, and `eval --identify`."""
+import base64
 import csv
+import io
 import os
+import re
 
 import pytest
+from PIL import Image, ImageChops, ImageStat
 
 from helpers import box_mesh, json_line, json_lines, new_file, pivotdb, poster, scene
 
@@ -76,3 +80,41 @@ def test_query_each_answers_as_single_queries_do(sample, sample_db):
     assert [(os.path.basename(row["query"]), row["rank"]) for row in rows] == [
         ("mug.stl", "1"), ("mug.stl", "2"), ("typo.png", ""), ("mug.jpg", "1"), ("mug.jpg", "2")]
     assert float(rows[0]["length"]) == pytest.approx(lines[0]["results"][0]["dimensions"][0], 1e-5)
+
+
+def test_the_demos_cluttered_photos(sample):
+    pivotdb("add", "db", sample / "catalogue")
+    assert [line["match"] for line in json_lines("identify", "db", sample / "snapshots")] == [
+        "cocoa", None]
+
+
+def from_kitty(text):
+    data = b"".join(map(base64.b64decode, re.findall(r"\033_G[^;]*;(.*?)\033\\", text)))
+    return Image.frombytes("RGB", (96, 96), data)
+
+
+def from_iterm(text):
+    return Image.open(io.BytesIO(base64.b64decode(re.search(r"\033]1337;File=.*?:(.*)\a", text)[1])))
+
+
+def from_sixel(text):
+    side, body = re.search(r'\033P0;1q"1;1;(\d+);\d+(.*)\033\\', text).groups()
+    palette = {number: tuple(int(part) * 255 // 100 for part in parts)
+               for number, *parts in re.findall(r"#(\d+);2;(\d+);(\d+);(\d+)", body)}
+    image = Image.new("RGB", (int(side), int(side)))
+    for band, layers in enumerate(body.split("-")):
+        for number, columns in re.findall(r"#(\d+)([?-~]+)\$", layers):
+            for x, column in enumerate(columns):
+                for y in (y for y in range(6) if ord(column) - 63 >> y & 1):
+                    image.putpixel((x, 6 * band + y), palette[number])
+    return image
+
+
+@pytest.mark.parametrize("command, protocol, decode", [
+    ("query", "kitty", from_kitty), ("identify", "iterm", from_iterm), ("query", "sixel", from_sixel)])
+def test_pictures_beside_results(shop, command, protocol, decode):
+    words = command, shop, shop.parent / "plain/front.png", "-k", 1
+    shown = decode(pivotdb(*words, "--pictures", protocol).stdout)
+    small = [image.resize((4, 4), Image.BOX) for image in (shown, poster("plain"))]
+    assert max(ImageStat.Stat(ImageChops.difference(*small)).mean) < 6
+    assert "\033" not in pivotdb(*words, env={**os.environ, "TERM": "xterm-kitty"}).stdout

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageStat
 
 from browser import Browser
-from helpers import command_line, json_line, json_lines, new_file, picture, pivotdb
+from helpers import command_line, json_line, json_lines, new_file, picture, pivotdb, poster, scene
 
 MARKUP = "<img src=x onerror=alert(1)>\"'><script>alert(2)</script></title></style>&amp;%s"
 COMMANDS = {"query": ["--object", "mug/mug-1"], "show": ["mug/mug-1.off"], "eval": [],
@@ -65,6 +65,20 @@ def test_query_page_of_one_stored_view(browser, sample, sample_db):
     assert shows(browser.each("aside img", "src")[0], sample / "photos/truck/truck-1/060.png")
     view(browser, "query", sample_db, sample / "queries/mug.stl", "--radius", 0, "--brief")
     assert "No match" in browser.each("main")[0] and len(browser.each("aside img")) == 13
+
+
+def test_identify_page_outlines_what_was_found(browser):
+    poster(1).save(new_file(f"in/{MARKUP.replace('/', '')}/front.png"))
+    pivotdb("add", "db", "in")
+    found, _ = view(browser, "identify", "db", scene("a.png", 1), scene("b.png", 2), width=390)
+    assert [title.split(" ")[-1] for title in browser.each(".answer h2")] == ["a.png", "b.png"]
+    assert browser.each(".marked h3") == [found["match"]]
+    assert "not in the database" in browser.each(".answer h2")[1]
+    photo, _ = browser.each(".photo img", "getBoundingClientRect().toJSON()")
+    (outline,) = browser.each(".photo polygon", "getBoundingClientRect().toJSON()")
+    assert [(outline[edge] - photo[start]) / photo["width"] for edge, start in [
+        ("left", "left"), ("right", "left"), ("top", "top"), ("bottom", "top")
+    ]] == pytest.approx([.4, .9, .4, .9], abs=0.04)
 
 
 def test_show_page_marks_the_pivots(browser, sample_db):

@@ -5,7 +5,10 @@
  *   DIR/meshes/mug/mug-1.off       the same things as OFF, STL and OBJ files in turn
  *   DIR/queries/mug.jpg            mug-1 from a new angle, smaller and on another backdrop
  *   DIR/queries/mug.stl            a mug that is not in the collection
- *   DIR/photos.csv, meshes.csv     each object's name and its category */
+ *   DIR/photos.csv, meshes.csv     each object's name and its category
+ *   DIR/catalogue/cocoa/front.png  a picture of each carton, and its price in DIR/catalogue.csv
+ *   DIR/snapshots/table-1.jpg      the cocoa amid clutter; table-2.jpg has a carton that is not
+ * there */
 #include "tests/sample/sample.h"
 
 #include <err.h>
@@ -46,17 +49,42 @@ static void finish(FILE *file)
         err(1, "cannot write in %s", root);
 }
 
-static void write_photo(FILE *file, const thing *subject, const camera *view,
-                        status (*encode)(buffer *, const image *))
+/* `made` is the outcome of making the picture, which is freed. */
+static void write_picture(FILE *file, status made, image *picture,
+                          status (*encode)(buffer *, const image *))
 {
-    image photo;
     buffer encoded = {0};
-    if (sample_photo(&photo, subject, view) != STATUS_OK || encode(&encoded, &photo) != STATUS_OK)
+    if (made != STATUS_OK || encode(&encoded, picture) != STATUS_OK)
         errx(1, "%s", error_message());
     fwrite(encoded.data, 1, encoded.size, file);
     finish(file);
     buffer_free(&encoded);
-    image_free(&photo);
+    image_free(picture);
+}
+
+static void write_photo(FILE *file, const thing *subject, const camera *view,
+                        status (*encode)(buffer *, const image *))
+{
+    image photo;
+    write_picture(file, sample_photo(&photo, subject, view), &photo, encode);
+}
+
+static void write_cartons(void)
+{
+    image picture;
+    FILE *const prices = create("catalogue.csv");
+    fputs("name,price\n", prices);
+    for (uint32_t carton = 0; carton < SAMPLE_CARTONS; carton++) {
+        const char *const name = sample_carton_name(carton);
+        write_picture(create("catalogue/%s/front.png", name), sample_carton(&picture, carton),
+                      &picture, image_encode_png);
+        fprintf(prices, "%s,%u.49\n", name, 1 + (carton + 3) * 5 % 7);
+    }
+    finish(prices);
+    write_picture(create("snapshots/table-1.jpg"), sample_scene(&picture, 0), &picture,
+                  image_encode_jpeg);
+    write_picture(create("snapshots/table-2.jpg"), sample_scene(&picture, SAMPLE_CARTONS), &picture,
+                  image_encode_jpeg);
 }
 
 /* OFF and OBJ differ in what starts a line, and in the number of the first vertex. */
@@ -154,5 +182,6 @@ int main(int argc, char **argv)
     }
     finish(photo_labels);
     finish(mesh_labels);
+    write_cartons();
     return 0;
 }

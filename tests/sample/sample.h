@@ -1,9 +1,9 @@
 /* A small collection that needs no download: household things made from a seed, as meshes and as
- * photos from a turntable. The demo, the tests and the benchmarks use it. */
+ * photos from a turntable, and printed cartons. The demo, the tests and the benchmarks use it. */
 #ifndef PIVOTDB_SAMPLE_H
 #define PIVOTDB_SAMPLE_H
 
-#include "descriptors/image/image.h"
+#include "descriptors/image/resample.h"
 
 enum { SAMPLE_CATEGORIES = 8, THING_MAX_VERTICES = 4096, THING_MAX_TRIANGLES = 8192 };
 
@@ -37,5 +37,17 @@ void sample_thing(thing *out, uint32_t category, uint64_t seed);
 
 /* A shaded, anti-aliased RGB picture. */
 status sample_photo(image *out, const thing *subject, const camera *view);
+
+/* The first SAMPLE_CARTONS are in the catalogue, and the next is a stranger to it. */
+enum { SAMPLE_CARTONS = 8 };
+
+const char *sample_carton_name(uint32_t carton);
+
+/* A carton's front, as a catalogue shows it. */
+status sample_carton(image *out, uint32_t carton);
+
+/* The carton on a table among other things: turned, in perspective, partly hidden and unevenly lit.
+ */
+status sample_scene(image *out, uint32_t carton);
 
 #endif

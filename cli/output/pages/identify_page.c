@@ -15,7 +15,7 @@ void identify_page_begin(identify_sheet *self, const invocation *call,
 {
     page_begin(&self->out, "identify",
                photos->count == 1 ? text_last_part(question_title(photos->additions))
-                                  : text_count(photos->count, "photo"),
+                                  : "What the photos show",
                call->database->path);
 }
 

@@ -1,6 +1,7 @@
 /* The frame of a page, escaping, and pictures as data URLs. */
 #include "cli/output/pages/page.h"
 
+#include "cli/output/inline_picture.h"
 #include "cli/output/text.h"
 
 #include <stdlib.h>
@@ -83,19 +84,6 @@ void page_end(page *self)
         html(self, "<p class=\"note\">Pictures are missing where the database keeps no source "
                    "files, as with --no-sources.</p>\n");
     html(self, "</main>\n</html>\n");
-}
-
-static void put_base64(FILE *stream, pvdb_bytes bytes)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        const size_t left = bytes.size - at;
-        uint32_t group = 0;
-        for (size_t byte = 0; byte < 3; byte++)
-            group = group << 8 | (byte < left ? bytes.data[at + byte] : 0U);
-        for (size_t digit = 0; digit < 4; digit++)
-            putc(digit <= left ? digits[group >> (18 - 6 * digit) & 63] : '=', stream);
-    }
 }
 
 void page_picture(page *self, pvdb_bytes file, picture_size size, const char *description)
