@@ -8,6 +8,17 @@
 
 static const char *const LABEL_TITLES[] = {"label?(s)", "@(class|category)", NULL};
 
+/* Labels that look the same are to be one class, whatever their accents and spaces are made of. */
+static const char *plain_label(arena *memory, const char *label)
+{
+    char *const text = unconst(arena_text(memory, text_composed(memory, label)));
+    for (char *at = text; (at = strstr(at, "\xc2\xa0"));) {
+        memmove(at + 1, at + 2, strlen(at + 1));
+        *at = ' ';
+    }
+    return text;
+}
+
 static status take_label(name_table *out, const sheet *from, size_t index)
 {
     const sheet_row *const row = &from->rows.items[index];
@@ -24,7 +35,7 @@ static status take_label(name_table *out, const sheet *from, size_t index)
                     label);
     if (*name && *label)
         ARENA_APPEND(out->memory, &out->entries,
-                     (name_entry){name, text_composed(out->memory, label), index + 1, false});
+                     (name_entry){name, plain_label(out->memory, label), index + 1, false});
     return STATUS_OK;
 }
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 enum { MAX_COLUMNS = 1 << 14, HEADER_ROWS = 16, MAX_WHOLE_DIGITS = 18, MAX_EXPONENT_DIGITS = 2 };
+enum { MAX_UNIT_LETTERS = 3 };
 static const char DIGITS[] = "0123456789";
 static const char *const ANY_TITLE[] = {"?*", NULL};
 
@@ -45,9 +46,18 @@ static bool may_be_thousands(const char *text)
     return *text != '0' && whole <= 3 && text[whole] == ',' && strlen(text + whole + 1) == 3;
 }
 
-static bool has_digits_only(const char *text)
+/* As 007, $1,250 or 20 kg, but not AB12, 2024-03-15 or 12:30. */
+static bool looks_like_number(const char *text)
 {
-    return strpbrk(text, DIGITS) && !text[strspn(text, "0123456789.,-' ")];
+    const size_t start = strcspn(text, DIGITS);
+    size_t letters = 0;
+    for (const char *at = text; *at; at++) {
+        const bool is_letter = (*at | ' ') >= 'a' && (*at | ' ') <= 'z';
+        if (at < text + start ? is_letter : strchr("-/:", *at) && at[1])
+            return false;
+        letters += is_letter;
+    }
+    return text[start] && letters <= MAX_UNIT_LETTERS;
 }
 
 /* The decimal mark of a column of numbers, or 0. One that is mostly numbers gets a remark. */
@@ -60,7 +70,7 @@ static char find_point(name_table *out, const sheet *from, size_t column)
         if (!*cell || !*sheet_cell(&from->rows.items[index], from->name_column))
             continue;
         cells++;
-        numeric += has_digits_only(cell) && !strchr(cell + 1, '-');
+        numeric += looks_like_number(cell);
         if (!odd_row && !is_number(cell, '.'))
             odd_row = index + 1;
         by_comma &= is_number(cell, ',');

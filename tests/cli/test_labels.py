@@ -25,7 +25,7 @@ def labels_from(content):
     "mug;café\ncup;tea set",
     '"mug","café",,\n\n,,\n cup , tea set\u00a0\nmug,café\n',
     'Stock, March\n\nid;Label;price;Name\n1;café;1,5;mug\n2;"tea set";2,5;cup\n',
-    "File name,Class\nmug,café\ncup,tea set\n",
+    "File name,Class\nmug,café\ncup,tea\u00a0set\n",
 ], ids=range(10))
 def test_csv_as_spreadsheets_save_it(content):
     assert labels_from(content) == {"mug": "café", "cup": "tea set"}
@@ -134,6 +134,12 @@ def test_a_spreadsheets_columns_become_metadata(content):
 def test_a_cell_is_a_number_only_if_its_spelling_stays(cell, value):
     metadata_from(f"name;x\nmug;{cell}\n")
     assert repr(listed("db", "metadata")) == repr({"cup": None, "mug": {"x": value}})
+
+
+@pytest.mark.parametrize("cell", ["$1,250.00", "1\u00a0250", "\u22127", "20 kg", "1,234"])
+def test_numbers_that_stay_text_are_pointed_out(cell):
+    summary = metadata_from(f"name;price;sku;day\nmug;{cell};AB12;2024-03-15\n").stdout
+    assert f"Kept 1 column of numbers as text: price (row 2 has '{cell}')" in summary
 
 
 @pytest.mark.parametrize("content, cause", [
