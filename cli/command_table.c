@@ -23,6 +23,7 @@
     ROW(import) \
     ROW(info) \
     ROW(describe) \
+    ROW(serve) \
     ROW(shell)
 // clang-format on
 

@@ -7,6 +7,7 @@
 #include "cli/output/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static json_t *numbers_json(const double *numbers, size_t count)
 {
@@ -29,6 +30,15 @@ static json_t *descriptor_json(const pvdb_descriptor_info *descriptor)
     return object;
 }
 
+static bool has_keypoints(const pvdb_info *info)
+{
+    const text_list names = descriptor_names(info->settings.descriptors);
+    bool found = false;
+    for (size_t index = 0; index < names.count; index++)
+        found |= strcmp(names.items[index], "keypoints") == 0;
+    return found;
+}
+
 json_t *info_json(const pvdb_info *info)
 {
     json_t *const descriptors = json_array();
@@ -41,8 +51,9 @@ json_t *info_json(const pvdb_info *info)
         "sources", (json_int_t)info->sources, "file_bytes", (json_int_t)info->file_bytes,
         "used_bytes", (json_int_t)info->used_bytes);
     const pvdb_settings *const settings = &info->settings;
-    json_join(counts, json_pack("{so so so}", "vectors", json_text(settings->vectors), "model",
-                                json_text(settings->model), "model_id", json_text(info->model_id)));
+    json_join(counts, json_pack("{sb so so so}", "keypoints", has_keypoints(info), "vectors",
+                                json_text(settings->vectors), "model", json_text(settings->model),
+                                "model_id", json_text(info->model_id)));
     return json_join(counts,
                      json_pack("{sI ss ss sI sb so ss ss}", "format", (json_int_t)info->format,
                                "frame", choice_word(FRAME_CHOICES, settings->frame), "select",
@@ -87,6 +98,7 @@ static void print_info(const pvdb_info *info)
                 settings->no_sources ? "not kept" : text_count(info->sources, "file"));
     table_field(&fields, "size", "%s, of which %s in use", text_size(info->file_bytes),
                 text_size(info->used_bytes));
+    table_field(&fields, "keypoints", "%s", has_keypoints(info) ? "kept" : "none");
     if (settings->vectors)
         table_field(&fields, "vectors", "%s", settings->vectors);
     if (settings->model)

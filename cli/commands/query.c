@@ -37,7 +37,8 @@ typedef struct {
     page sheet;
     report_file csv;
     bool several; /* there is more than one answer, or could be */
-    bool answered, explained, failed;
+    bool answered, failed;
+    bool explained, advised; /* each hint is given once, however many queries there are */
 } query_job;
 
 static exit_status check_usage(const invocation *call, const query_command_values *values)
@@ -81,10 +82,15 @@ static void suggest_object(const invocation *call, const char *name)
     pvdb_object_free(object);
 }
 
-/* Each hint is given once, however many queries there are. */
 static void explain(query_job *job, const query_answer *answer)
 {
     const pvdb_results *const results = answer->results;
+    if (!job->advised && pvdb_description_is_cluttered(answer->description)) {
+        print_note("Hint: %s has no plain background, so the background counts too. To name the "
+                   "object in it, use `identify`.",
+                   query_title(answer));
+        job->advised = true;
+    }
     if (job->explained || results->count)
         return;
     job->explained = true;

@@ -15,7 +15,8 @@ enum { FACT_NAMED = 1, FACT_NOT_NAMED };
 /* Meshes that name no picture themselves. An OBJ file does so in its material library. */
 static const char PLAIN_MESHES[] = ".stl .off .obj .3mf .amf .step .stp .iges .igs .drc";
 static const char PICTURE_EXTENSIONS[] = "png jpg jpeg webp bmp tga tif tiff gif avif";
-static const char TEXTURE_FOLDERS[] = "tex texture textures maps material materials";
+static const char TEXTURE_FOLDERS[] =
+    "tex texture textures maps material materials thumbs thumbnails previews";
 static const char SEPARATORS[] = " _-.";
 
 /* Words that mark a picture beside any mesh, and those that do so only after the mesh's name. */

@@ -86,6 +86,8 @@ def test_the_demos_cluttered_photos(sample):
     pivotdb("add", "db", sample / "catalogue")
     assert [line["match"] for line in json_lines("identify", "db", sample / "snapshots")] == [
         "cocoa", None]
+    assert "`identify`" in pivotdb("query", "db", sample / "snapshots/table-1.jpg").stderr
+    assert pivotdb("query", "db", sample / "queries/mug.jpg").stderr == ""
 
 
 def from_kitty(text):
