@@ -62,10 +62,11 @@ static exit_status report(invocation *call, text_list dropped)
         print_json(json_pack("{sI so}", "reindexed", (json_int_t)objects, "dropped",
                              json_texts(dropped.items, dropped.count)));
     else
-        print_line("Reindexed %s: descriptors %s, frame %s, pivots %" PRIu32 ", select %s.",
+        print_line("Reindexed %s: descriptors %s, frame %s, pivots %" PRIu32 ", select %s%s%s.",
                    text_count(objects, "object"), now->descriptors,
                    choice_word(FRAME_CHOICES, now->frame), now->pivots,
-                   choice_word(SELECT_CHOICES, now->select));
+                   choice_word(SELECT_CHOICES, now->select), now->model ? ", model " : "",
+                   now->model ? now->model : "");
     pvdb_info_free(info);
     return EXIT_DONE;
 }

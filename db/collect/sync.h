@@ -23,9 +23,10 @@ typedef struct sync_entry {
     const char *name;      /* that it is to have: a name that the user gave it stays */
     stored_object *stored; /* NULL if it is new */
     bool known;            /* its stamps show that `stored` has its content */
-    bool adoptable;        /* an object with no folder has its name; `content` must match `other` */
+    bool adoptable;        /* an object with no folder has its name, and `other` as its `files` */
     bool has_content;
-    pvdb_content_id content, other;
+    pvdb_content_id content;
+    pvdb_content_id files, other; /* as `content`, but for a mesh by its file alone */
     const pvdb_content_id *views; /* sorted; only for a new object, and if another one is gone */
     size_t view_count;
     bool has_action;

@@ -1,6 +1,7 @@
 /* Decides what a sync has to do, and changes nothing. No snapshot is held while files are read. */
 #include "db/collect/sync.h"
 #include "db/describe/description.h"
+#include "db/objects/catalogue.h"
 #include "db/work.h"
 
 #include <errno.h>
@@ -188,6 +189,15 @@ static const char *name_taken(sync_job *self, const char *source)
                         source ? source : "elsewhere, with other content");
 }
 
+/* Another version may have read other triangles from the same file. */
+static pvdb_content_id files_id(const manifest *listed)
+{
+    const bool from_mesh_file =
+        listed->kind == PVDB_KIND_MESH && listed->source_count == listed->view_count + 2;
+    return from_mesh_file ? manifest_at(listed, listed->source_count - 1).id
+                          : manifest_content(listed);
+}
+
 static status check_name(sync_job *self, sync_entry *entry, pvdb_txn *txn)
 {
     pvdb_object *other;
@@ -197,10 +207,12 @@ static status check_name(sync_job *self, sync_entry *entry, pvdb_txn *txn)
     TRY(result);
     entry->adoptable =
         !other->folder && (!other->source || !strcmp(other->source, source_of(entry)));
-    entry->other = other->content;
     if (!entry->adoptable)
         entry_set_action(self, entry, PVDB_SYNC_FAILED, name_taken(self, other->source));
     pvdb_object_free(other);
+    record stored;
+    TRY(catalogue_find(&stored, txn, entry->name));
+    entry->other = files_id(&stored.manifest);
     return STATUS_OK;
 }
 
@@ -299,6 +311,7 @@ static void take_content(hashing *self, sync_entry *entry, const manifest *liste
 {
     entry->has_content = true;
     entry->content = manifest_content(listed);
+    entry->files = files_id(listed);
     if (!self->wants_views || entry->stored || listed->kind != PVDB_KIND_PHOTO)
         return;
     pvdb_content_id *const views =
@@ -362,7 +375,7 @@ static void settle(sync_job *self, sync_entry *entry)
 {
     if (entry->known || entry_does(entry, PVDB_SYNC_FAILED) || entry_does(entry, PVDB_SYNC_MOVED))
         return;
-    if (entry->adoptable && same_content(&entry->content, &entry->other))
+    if (entry->adoptable && same_content(&entry->files, &entry->other))
         entry_set_action(self, entry, PVDB_SYNC_ADOPTED, NULL);
     else if (entry->adoptable)
         entry_set_action(self, entry, PVDB_SYNC_FAILED, name_taken(self, NULL));
