@@ -5,6 +5,7 @@
 #include <catalog/pg_type.h>
 #include <nodes/makefuncs.h>
 #include <nodes/supportnodes.h>
+#include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 
 void description_decode(NullableDatum encoded)
@@ -40,6 +41,13 @@ SQL_FUNCTION(pivotdb_describe)
     require(
         pvdb_describe_for(&held.description, purpose, shard_open().db, NULL, inputs, count, &work));
     return description_encode(purpose == PVDB_PURPOSE_ADD);
+}
+
+/* (packed): a bytea[] from its binary form, in which a proxy sends files. */
+SQL_FUNCTION(pivotdb_unpack)
+{
+    StringInfoData in = wire_reader(fcinfo->args[0]);
+    return OidReceiveFunctionCall(F_ARRAY_RECV, &in, BYTEAOID, -1);
 }
 
 /* (words) */

@@ -2,8 +2,17 @@
 -- server "pivotdb" lists. Those that users call run as the extension's owner, so that one user
 -- mapping serves all and the proxy's own grants decide who may write.
 
+-- PL/Proxy would send an array as hexadecimal text, and sends one bytea as it is.
+CREATE FUNCTION pivotdb.describe_packed(packed bytea, names text[], purpose text) RETURNS bytea
+LANGUAGE plproxy AS $$
+    CLUSTER 'pivotdb'; RUN ON ANY; SELECT pivotdb.describe(pivotdb.unpack(packed), names, purpose);
+$$;
+
 CREATE FUNCTION pivotdb.describe(files bytea[], names text[] DEFAULT NULL, purpose text DEFAULT NULL)
-RETURNS bytea LANGUAGE plproxy AS $$ CLUSTER 'pivotdb'; RUN ON ANY; $$;
+RETURNS bytea LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN pivotdb.describe_packed(array_send(files), names, purpose);
+END $$;
 
 CREATE FUNCTION pivotdb.describe_text(words text) RETURNS bytea
 LANGUAGE plproxy AS $$ CLUSTER 'pivotdb'; RUN ON ANY; $$;
@@ -44,8 +53,9 @@ BEGIN
     RETURN QUERY SELECT * FROM pivotdb.facts(pivotdb.unsent());
 END $$;
 
-REVOKE ALL ON FUNCTION pivotdb.reindex, pivotdb.unsent, pivotdb.try, pivotdb.load, pivotdb.ask,
-    pivotdb.candidates, pivotdb.scores, pivotdb.list, pivotdb.facts FROM PUBLIC;
+REVOKE ALL ON FUNCTION pivotdb.reindex, pivotdb.describe_packed, pivotdb.unsent, pivotdb.try,
+    pivotdb.load, pivotdb.ask, pivotdb.candidates, pivotdb.scores, pivotdb.list, pivotdb.facts
+    FROM PUBLIC;
 
 DO $$
 DECLARE

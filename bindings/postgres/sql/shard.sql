@@ -26,6 +26,10 @@ RETURNS bytea AS 'MODULE_PATHNAME', 'pivotdb_describe' LANGUAGE c;
 CREATE FUNCTION pivotdb.describe_text(words text) RETURNS bytea
     AS 'MODULE_PATHNAME', 'pivotdb_describe_text' LANGUAGE c;
 
+-- The inverse of array_send.
+CREATE FUNCTION pivotdb.unpack(packed bytea) RETURNS bytea[]
+    AS 'MODULE_PATHNAME', 'pivotdb_unpack' LANGUAGE c STRICT;
+
 CREATE FUNCTION pivotdb.apply(changes bytea, keep boolean) RETURNS int
     AS 'MODULE_PATHNAME', 'pivotdb_apply' LANGUAGE c;
 
