@@ -5,7 +5,7 @@
 #include "descriptors/descriptor.h"
 #include "descriptors/model/folder.h"
 
-enum { MAX_LAYERS = 128, MAX_SIDE = 1024, MAX_VOCABULARY = 1 << 24, WIDTH_STEP = 16 };
+enum { MAX_LAYERS = 128, MAX_VOCABULARY = 1 << 24, WIDTH_STEP = 16 };
 
 static status read_size(uint32_t *out, const json_t *section, const char *key, uint32_t usual,
                         uint32_t most)
@@ -41,7 +41,7 @@ static status read_picture_tower(model_config *out, const json_t *section)
 {
     tower_config *const tower = &out->towers[TOWER_PICTURE];
     TRY(read_tower(tower, section));
-    TRY(read_size(&out->side, section, "image_size", 224, MAX_SIDE));
+    TRY(read_size(&out->side, section, "image_size", 224, MODEL_MAX_SIDE));
     TRY(read_size(&out->patch, section, "patch_size", 16, out->side));
     tower->tokens = (out->side / out->patch) * (out->side / out->patch);
     if (tower->tokens > TOWER_MAX_TOKENS || 3 * out->patch * out->patch > TOWER_MAX_WIDTH)

@@ -4,7 +4,12 @@
 
 #include "base/error.h"
 
-enum { TOWER_MAX_TOKENS = 1024, TOWER_MAX_HEAD_WIDTH = 128, TOWER_MAX_WIDTH = 8192 };
+enum {
+    MODEL_MAX_SIDE = 1024,
+    TOWER_MAX_TOKENS = 1024,
+    TOWER_MAX_HEAD_WIDTH = 128,
+    TOWER_MAX_WIDTH = 8192
+};
 
 /* A model has one transformer for pictures and one for texts, called its towers. */
 typedef enum { TOWER_PICTURE, TOWER_TEXT, TOWER_COUNT } tower_kind;

@@ -22,6 +22,8 @@ typedef struct {
  * one value of two neighbouring tokens. The padding is zero. */
 typedef struct {
     uint32_t tokens, padded_tokens, width;
+    uint32_t first,
+        stride;       /* among a product's outputs: its query, and the way to its key and value */
     float sharpness;  /* turns the product of a query and a key into a power of 2 */
     int16_t *queries; /* [token][width] */
     uint32_t *keys;   /* [width / 2][token] */
@@ -35,14 +37,14 @@ struct tower_kernels {
     float (*hadamard)(float *row, size_t count);
     /* Transforms the row, in place, and rounds it to bytes. Returns their scale. */
     float (*quantise)(uint8_t *out, float *row, size_t count);
-    void (*normalise)(float *out, const float *row, const float *gains, const tower_config *config);
+    void (*normalise)(float *out, const float *row, const layer_norm *norm,
+                      const tower_config *config);
 
-    /* These take a product's outputs: adding them to `out`, writing their GELU, and storing them
-     * as a token's queries, keys and values. */
+    /* These take a product's outputs: adding them to `out`, writing their GELU, and storing one
+     * head's share as a token's query, key and value. */
     void (*add)(float *out, const product_row *row);
     void (*activate)(float *out, const product_row *row);
-    void (*distribute)(const attention_head *heads, size_t count, size_t token,
-                       const product_row *row);
+    void (*distribute)(const attention_head *head, size_t token, const product_row *row);
 
     /* The head's outputs for QUERY_BLOCK tokens from `first` on, into rows `stride` apart. */
     void (*attend)(float *out, size_t stride, const attention_head *head, size_t first);

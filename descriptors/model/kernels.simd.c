@@ -168,7 +168,8 @@ static float quantise(uint8_t *out, float *row, size_t count)
     return scale;
 }
 
-static void normalise(float *out, const float *row, const float *gains, const tower_config *config)
+static void normalise(float *out, const float *row, const layer_norm *norm,
+                      const tower_config *config)
 {
     const size_t count = config->width;
     vf32 sums[STEP_VECTORS] = {0}, squares[STEP_VECTORS] = {0};
@@ -182,8 +183,9 @@ static void normalise(float *out, const float *row, const float *gains, const to
     const vf32 mean = fold_sum(sums) / (float)count;
     const vf32 variance = magnitude(fold_sum(squares) / (float)count - mean * mean);
     const vf32 factor = 1 / vector_sqrt_f32(variance + config->epsilon);
+    const float *const gains = norm->gains, *const biases = norm->biases;
     for (size_t i = 0; i < count; i += LANES_32)
-        store(out + i, (load(row + i) - mean) * factor * load(gains + i));
+        store(out + i, (load(row + i) - mean) * factor * load(gains + i) + load(biases + i));
 }
 
 /* The kernels pass copies, which the compiler can keep in registers across their stores. */
@@ -227,37 +229,35 @@ ALWAYS_INLINE float head_outputs(float *out, product_row row, linear layer, size
     return fold_max(most)[0];
 }
 
-static void distribute(const attention_head *heads, size_t count, size_t token,
-                       const product_row *given)
+static void distribute(const attention_head *into, size_t token, const product_row *given)
 {
     const product_row row = *given;
     const linear layer = *row.layer;
-    for (size_t index = 0; index < count; index++) {
-        const attention_head head = heads[index];
-        const size_t width = head.width;
-        float query[TOWER_MAX_HEAD_WIDTH], key[TOWER_MAX_HEAD_WIDTH], value[TOWER_MAX_HEAD_WIDTH];
-        const float query_most = head_outputs(query, row, layer, index * width, width);
-        const float key_most = head_outputs(key, row, layer, (count + index) * width, width);
-        const float value_most =
-            head_outputs(value, row, layer, (2 * count + index) * width, width);
-        head.query_scales[token] = query_most * (head.sharpness / KEY_RANGE);
-        head.key_scales[token] = key_most * (1.0F / KEY_RANGE);
-        head.value_scales[token] = value_most * (1.0F / VALUE_RANGE);
+    const attention_head head = *into;
+    const size_t width = head.width, first = head.first, stride = head.stride;
+    float query[TOWER_MAX_HEAD_WIDTH], key[TOWER_MAX_HEAD_WIDTH], value[TOWER_MAX_HEAD_WIDTH];
+    const float query_most = head_outputs(query, row, layer, first, width);
+    const float key_most = head_outputs(key, row, layer, first + stride, width);
+    const float value_most = head_outputs(value, row, layer, first + 2 * stride, width);
+    head.query_scales[token] = query_most * (head.sharpness / KEY_RANGE);
+    head.key_scales[token] = key_most * (1.0F / KEY_RANGE);
+    head.value_scales[token] = value_most * (1.0F / VALUE_RANGE);
 
-        int16_t key_shorts[TOWER_MAX_HEAD_WIDTH];
-        uint32_t *const pairs = head.values + token / 2 * width;
-        for (size_t i = 0; i < width; i += LANES_32) {
-            store_shorts(head.queries + token * width + i,
-                         load(query + i) * (KEY_RANGE / query_most));
-            store_shorts(key_shorts + i, load(key + i) * (KEY_RANGE / key_most));
-            /* An even token is stored before the odd one that follows it. */
-            const vu32 whole = round_low_bits(load(value + i) * (VALUE_RANGE / value_most));
-            vector_store(pairs + i, (vu8)(token % 2 ? (vu32)vector_load(pairs + i) | whole << 16
-                                                    : whole & UINT16_MAX));
-        }
-        for (size_t pair = 0; pair < width / 2; pair++)
-            memcpy(&head.keys[pair * head.padded_tokens + token], key_shorts + 2 * pair,
-                   sizeof *head.keys);
+    int16_t key_shorts[TOWER_MAX_HEAD_WIDTH];
+    uint32_t *const pairs = head.values + token / 2 * width;
+    for (size_t i = 0; i < width; i += LANES_32) {
+        store_shorts(head.queries + token * width + i, load(query + i) * (KEY_RANGE / query_most));
+        store_shorts(key_shorts + i, load(key + i) * (KEY_RANGE / key_most));
+        /* An even token is stored before the odd one that follows it. */
+        const vu32 whole = round_low_bits(load(value + i) * (VALUE_RANGE / value_most));
+        vector_store(pairs + i, (vu8)(token % 2 ? (vu32)vector_load(pairs + i) | whole << 16
+                                                : whole & UINT16_MAX));
+    }
+    uint32_t *word = head.keys + token;
+    for (size_t step = 0; step < width; step += ROW_STEP) {
+        UNROLLED
+        for (size_t i = 0; i < ROW_STEP; i += 2, word += head.padded_tokens)
+            memcpy(word, key_shorts + step + i, sizeof *word);
     }
 }
 

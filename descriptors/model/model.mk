@@ -4,6 +4,8 @@ PACKAGES += libcurl4-openssl-dev libssl-dev
 OPTIONAL_PACKAGES += g++ libdnnl-dev libsentencepiece-dev
 LIB_LIBS += -lutf8proc
 
+$(BUILD)/obj/descriptors/model/squeeze.o: FILE_FLAGS = -O3
+
 MODEL_PLUGIN := $(BUILD)/pivotdb-model.so
 MODEL_HEADERS := dnnl.h sentencepiece_processor.h
 ifneq ($(shell $(CXX) $(CPPFLAGS) -xc++ -M $(MODEL_HEADERS:%=-include %) /dev/null 2>/dev/null),)

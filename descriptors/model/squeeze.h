@@ -3,6 +3,7 @@
 #define PIVOTDB_MODEL_SQUEEZE_H
 
 #include "descriptors/image/image.h"
+#include "descriptors/model/config.h"
 
 #define OBJECT_FILL 0.9F /* the share of the square's side that a framed object takes up */
 

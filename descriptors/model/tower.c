@@ -29,7 +29,8 @@ static void place_linear(linear *out, tower *self, uint32_t inputs, uint32_t out
 static void place_normalised(linear *out, tower *self, uint32_t outputs)
 {
     place_linear(out, self, self->config.width, outputs);
-    out->gains = take(self, self->config.width * sizeof *out->gains);
+    out->norm.gains = take(self, self->config.width * sizeof(float));
+    out->norm.biases = take(self, self->config.width * sizeof(float));
 }
 
 static void place_arrays(tower *self, const model_config *config)

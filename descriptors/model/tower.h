@@ -14,11 +14,15 @@
 #include "descriptors/model/safetensors.h"
 
 enum {
-    TOWER_FORMAT = 1,     /* raised whenever a tower's memory would come out differently */
+    TOWER_FORMAT = 2,     /* raised whenever a tower's memory would come out differently */
     HADAMARD_BLOCK = 128, /* values that are transformed together */
     ROW_STEP = 16,        /* rows are padded to this many floats, the most that a vector holds */
     INPUT_ZERO = 128      /* the byte that stands for 0 among a product's inputs */
 };
+
+typedef struct {
+    float *gains, *biases;
+} layer_norm;
 
 /* Output o is (the sum of its weights times the input's bytes - offsets[o]) * scales[o] * the
  * input's scale + biases[o]. */
@@ -27,7 +31,7 @@ typedef struct {
     int8_t *weights;
     int32_t *offsets;
     float *scales, *biases;
-    float *gains; /* of the layer normalisation that its inputs go through; NULL if there is none */
+    layer_norm norm; /* that its inputs go through; zeroed if there is none */
     backend_matrix *packed;
 } linear;
 

@@ -110,17 +110,6 @@ static status float_linear_create(float_linear *out, side inputs, side outputs)
     return STATUS_OK;
 }
 
-/* Moves the biases of a normalisation into those of the layer after it, where they are exact. */
-static void absorb_biases(const float_linear *into, const float *biases)
-{
-    for (size_t output = 0; output < into->outputs.size; output++) {
-        double shift = 0;
-        for (size_t i = 0; i < into->inputs.size; i++)
-            shift += into->weights[output * into->inputs.size + i] * biases[i];
-        into->biases[output] += (float)shift;
-    }
-}
-
 /* Reads a linear layer that is called `name` below `prefix`. */
 typedef status linear_reader(const float_linear *out, const preparation *job, const char *prefix,
                              const char *name);
@@ -137,20 +126,18 @@ typedef struct {
     linear_reader *read;
     const char *name;
     side inputs, outputs;
-    const char *norm_prefix, *norm_name; /* of the normalisation before it, if it has gains */
+    const char *norm_prefix, *norm_name; /* of the normalisation before it, if any */
 } linear_plan;
 
 static status prepare_linear(const preparation *job, const char *prefix, const linear_plan *plan)
 {
     float_linear in;
-    float norm_biases[TOWER_MAX_WIDTH], *const gains = plan->out->gains;
-    if (gains)
-        TRY(read_pair(gains, norm_biases, job, plan->norm_prefix, plan->norm_name, 1,
+    const layer_norm *const norm = &plan->out->norm;
+    if (norm->gains)
+        TRY(read_pair(norm->gains, norm->biases, job, plan->norm_prefix, plan->norm_name, 1,
                       plan->inputs.size));
     TRY(float_linear_create(&in, plan->inputs, plan->outputs));
     const status result = plan->read(&in, job, prefix, plan->name);
-    if (result == STATUS_OK && gains)
-        absorb_biases(&in, norm_biases);
     if (result == STATUS_OK)
         quantise_linear(plan->out, &in);
     free(in.weights);

@@ -10,9 +10,12 @@
 #include "descriptors/model/kernels.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LEAST_SLICE = 24 }; /* with fewer tokens, a thread only waits for the weights */
+enum { EAGER_WAITS = 4000, NAP_MICROSECONDS = 200 };
 
 /* Each array has a row for each token. A slice packs its rows of a product at the start of its
  * share of `bytes` and `sums`. */
@@ -20,7 +23,10 @@ typedef struct {
     const tower *weights;
     const struct tower_kernels *kernels;
     transformer_input input;
-    uint32_t stage, slice_tokens;
+    uint32_t slices, slice_tokens;
+    atomic_size_t finished;                                /* tasks: a stage of a slice each */
+    atomic_uint begun[TOWER_MAX_TOKENS / LEAST_SLICE + 1]; /* the stages of each slice */
+    atomic_bool failed;
     size_t most_inputs, most_outputs; /* of any linear layer */
     float *tokens, *attended, *scales;
     uint8_t *bytes;
@@ -83,7 +89,7 @@ static status add_and_multiply(const slice *part, const linear *last, const line
             const product_row outputs = outputs_of(part, last, row);
             part->all->kernels->add(token_at(part, row), &outputs);
         }
-        part->all->kernels->normalise(values, token_at(part, row), next->gains, config);
+        part->all->kernels->normalise(values, token_at(part, row), &next->norm, config);
         set_inputs(part, next, row, values, config->width);
     }
     return multiply(part, next);
@@ -140,24 +146,56 @@ static status finish_layer(const slice *part, uint32_t index)
     return multiply(part, &self->contract);
 }
 
-static status run_stage(void *context, size_t index, uint32_t worker)
+/* A few tokens at a time, so that a head's scattered keys are written while they are in the cache.
+ */
+static void distribute(const slice *part, const linear *split, const attention_head *heads)
 {
-    (void)worker;
-    const pass *const self = context;
+    for (size_t first = 0; first < part->count; first += ROW_STEP) {
+        for (size_t head = 0; head < part->all->weights->config.heads; head++) {
+            for (size_t row = first; row < MIN(first + ROW_STEP, part->count); row++) {
+                const product_row outputs = outputs_of(part, split, row);
+                part->all->kernels->distribute(&heads[head], part->first + row, &outputs);
+            }
+        }
+    }
+}
+
+static status run_stage(const pass *self, uint32_t stage, uint32_t first)
+{
     const tower *const weights = self->weights;
-    const uint32_t stage = self->stage, first = (uint32_t)index * self->slice_tokens;
     const slice part =
         slice_of(self, first, MIN(self->slice_tokens, weights->config.tokens - first));
     TRY(stage ? finish_layer(&part, stage - 1) : embed(&part));
-
     const tower_layer *const next = &weights->layers[stage];
     TRY(add_and_multiply(&part, stage ? &next[-1].contract : NULL, &next->split));
-    for (size_t row = 0; row < part.count; row++) {
-        const product_row outputs = outputs_of(&part, &next->split, row);
-        self->kernels->distribute(self->heads[stage % 2], weights->config.heads, first + row,
-                                  &outputs);
-    }
+    distribute(&part, &next->split, self->heads[stage % 2]);
     return STATUS_OK;
+}
+
+/* A slice that has not begun this stage. A thread keeps to its own, which is in its cache. */
+static uint32_t claim_slice(pass *self, uint32_t stage, uint32_t worker)
+{
+    for (uint32_t place = worker;; place = (place + 1) % self->slices)
+        if (atomic_compare_exchange_strong(&self->begun[place], &(uint32_t){stage}, stage + 1))
+            return place;
+}
+
+/* Tasks are handed out in order, so those that this one waits for are running. The wait is mostly
+ * shorter than it takes to wake a thread that sleeps. */
+static status run_task(void *context, size_t index, uint32_t worker)
+{
+    pass *const self = context;
+    const uint32_t stage = (uint32_t)index / self->slices, before = stage * self->slices;
+    for (uint32_t waits = 0; !self->failed && self->finished < before; waits++)
+        (void)(waits < EAGER_WAITS ? sched_yield() : usleep(NAP_MICROSECONDS));
+    const status result =
+        self->failed
+            ? STATUS_OK
+            : run_stage(self, stage, claim_slice(self, stage, worker) * self->slice_tokens);
+    if (result != STATUS_OK)
+        self->failed = true;
+    self->finished++;
+    return result;
 }
 
 static status scale_to_unit(float *vector, uint32_t dimensions)
@@ -202,7 +240,7 @@ static void *take(pass *self, size_t count, size_t item, bool cleared)
     return start && cleared ? memset(start, 0, count * item) : start;
 }
 
-static attention_head place_head(pass *self)
+static attention_head place_head(pass *self, uint32_t index)
 {
     const tower_config *const config = &self->weights->config;
     const uint32_t width = self->weights->head_width, tokens = ROUND_UP(config->tokens, ROW_STEP);
@@ -210,6 +248,8 @@ static attention_head place_head(pass *self)
     attention_head head = {.tokens = config->tokens,
                            .padded_tokens = tokens,
                            .width = width,
+                           .first = index * width,
+                           .stride = config->heads * width,
                            .sharpness = (float)(M_LOG2E / sqrt(true_width))};
     head.queries = take(self, (size_t)tokens * width, sizeof *head.queries, true);
     head.keys = take(self, (size_t)tokens * width / 2, sizeof *head.keys, true);
@@ -232,8 +272,8 @@ static void place_arrays(pass *self)
     self->sums = take(self, rows * self->most_outputs, sizeof *self->sums, false);
     for (size_t set = 0; set < COUNT_OF(self->heads); set++) {
         self->heads[set] = take(self, config->heads, sizeof(attention_head), false);
-        for (size_t index = 0; index < config->heads; index++) {
-            const attention_head head = place_head(self);
+        for (uint32_t index = 0; index < config->heads; index++) {
+            const attention_head head = place_head(self, index);
             if (self->memory)
                 self->heads[set][index] = head;
         }
@@ -258,10 +298,9 @@ status transformer_run(float *out, uint32_t dimensions, const tower *weights,
         return FAIL_MEMORY();
     place_arrays(&self);
 
-    const uint32_t slices = (tokens + self.slice_tokens - 1) / self.slice_tokens;
-    status result = STATUS_OK;
-    for (; self.stage < weights->layer_count && result == STATUS_OK; self.stage++)
-        result = parallel_for(slices, slices, run_stage, &self);
+    self.slices = (tokens + self.slice_tokens - 1) / self.slice_tokens;
+    status result =
+        parallel_for((size_t)weights->layer_count * self.slices, self.slices, run_task, &self);
     if (result == STATUS_OK)
         result = pool(out, dimensions, &self);
     free(self.memory);
