@@ -189,10 +189,24 @@ status block_table_sign(pvdb_txn *txn, uint64_t key, uint64_t id, uint64_t signa
     return STATUS_OK;
 }
 
+/* For a block with the sketches of another version, which only a reindex can take apart. */
+static status copy_as_it_is(pvdb_txn *to, const pvdb_txn *from, uint64_t key, span bytes)
+{
+    span tombstones;
+    TRY(table_get(&tombstones, from, TABLE_TOMBSTONES, id_key(&key)));
+    if (tombstones.data)
+        TRY(table_put(to, TABLE_TOMBSTONES, id_key(&key), tombstones));
+    TRY(table_put(to, TABLE_BLOCKS, id_key(&key), bytes));
+    return block_checksums_put(to, key, bytes);
+}
+
 status block_table_copy(pvdb_txn *to, const pvdb_txn *from, uint64_t key, span bytes)
 {
     block stored;
-    TRY(block_table_read(&stored, from, key, bytes));
+    const status result = block_table_read(&stored, from, key, bytes);
+    if (result != STATUS_OK && settings_check_current(&from->schema.settings) != STATUS_OK)
+        return copy_as_it_is(to, from, key, bytes);
+    TRY(result);
     TRY(turn_to(to, key, true));
     TRY(block_unpack(&to->open.rows, &stored));
     to->open.changed = true;

@@ -32,9 +32,11 @@ typedef struct environment {
     pthread_mutex_t lock;
     mapping *map;
     uint32_t generation; /* of what has been verified; see btree.h */
+    time_t generation_began;
+    /* The file as the last transaction found it. */
     struct timespec modified;
     uint64_t last_commit;
-    time_t generation_began;
+    bool being_written;
 
     /* The registry's. */
     struct stat file;

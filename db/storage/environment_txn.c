@@ -36,20 +36,32 @@ void environment_forget_verified(environment *shared)
     pthread_mutex_unlock(&shared->lock);
 }
 
-/* With the lock held. Checksums are tested again when the file has changed without a commit, and
- * in any case now and then, since its pages may have been read from the disk anew. */
+/* Whether something other than a writer has changed the file since the last look. */
+static bool was_tampered_with(environment *shared, const struct stat *facts, uint64_t commit)
+{
+    const bool same_commit = commit == shared->last_commit, was_at_rest = !shared->being_written;
+    if (same_commit && was_at_rest &&
+        memcmp(&facts->st_mtim, &shared->modified, sizeof facts->st_mtim) == 0)
+        return false;
+    struct stat now = *facts;
+    shared->being_written = locks_have_writer(&shared->locks);
+    fstat(environment_file(shared), &now);
+    shared->modified = now.st_mtim;
+    shared->last_commit = commit;
+    return same_commit && was_at_rest && !shared->being_written;
+}
+
+/* With the lock held. Checksums are also tested again now and then, since the file's pages may have
+ * been read from the disk anew. */
 static void age_generation(environment *shared, const struct stat *facts, uint64_t commit)
 {
     enum { TRUSTED_SECONDS = 600 };
     const time_t now = time(NULL);
-    const bool modified = memcmp(&facts->st_mtim, &shared->modified, sizeof facts->st_mtim) != 0;
-    if ((modified && commit == shared->last_commit) ||
+    if (was_tampered_with(shared, facts, commit) ||
         now - shared->generation_began > TRUSTED_SECONDS) {
         shared->generation++;
         shared->generation_began = now;
     }
-    shared->modified = facts->st_mtim;
-    shared->last_commit = commit;
 }
 
 /* Gives the snapshot a map of the whole file. */
@@ -215,10 +227,9 @@ static void finish_commit(environment *shared, uint64_t commit)
         if (last.pages.count <= last.head.roots.last_page)
             fallocate(file, 0, (off_t)((last.head.roots.last_page + 1) * last.pages.size - 1), 1);
         shared->accounted = commit;
-        /* These two writes are no reason to verify everything again. */
         pthread_mutex_lock(&shared->lock);
-        if (fstat(file, &facts) == 0)
-            shared->modified = facts.st_mtim;
+        shared->being_written = fstat(file, &facts) != 0;
+        shared->modified = facts.st_mtim;
         pthread_mutex_unlock(&shared->lock);
     }
     mapping_release(last.map);

@@ -220,20 +220,26 @@ static status hold(file_locks *self, int64_t byte, int type, const pvdb_work *wo
     return result == STATUS_OK ? lock_status(error, path) : result;
 }
 
-static bool others_wait(file_locks *self)
+/* By any thread of any process. */
+static bool is_held(file_locks *self, int64_t byte)
 {
-    struct flock range = {.l_type = F_WRLCK, .l_start = BYTE_WAITING, .l_len = 1};
+    struct flock range = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
     pthread_mutex_lock(&self->mutex);
-    const bool threads = self->holders[BYTE_WAITING] > 0;
+    const bool here = self->holders[byte] > 0;
     pthread_mutex_unlock(&self->mutex);
-    return threads || (self->data >= 0 && fcntl(self->data, F_OFD_GETLK, &range) == 0 &&
-                       range.l_type != F_UNLCK);
+    return here || (self->data >= 0 && fcntl(self->data, F_OFD_GETLK, &range) == 0 &&
+                    range.l_type != F_UNLCK);
+}
+
+bool locks_have_writer(file_locks *self)
+{
+    return is_held(self, BYTE_WRITER);
 }
 
 /* Those who wait already get one poll's head start, or a busy writer would never let them in. */
 status locks_take_writer(file_locks *self, const pvdb_work *work, const char *path)
 {
-    if (others_wait(self))
+    if (is_held(self, BYTE_WAITING))
         usleep(POLL_MICROSECONDS + FIRST_POLL);
     return hold(self, BYTE_WRITER, F_WRLCK, work, path);
 }

@@ -61,6 +61,7 @@ status locks_take_alone(file_locks *self, const char *path);
 /* One writer at a time. This and the turn wait until `work`, which may be NULL, cancels them. */
 status locks_take_writer(file_locks *self, const pvdb_work *work, const char *path);
 void locks_release_writer(file_locks *self);
+bool locks_have_writer(file_locks *self);
 
 /* Around each transaction. */
 status locks_begin_turn(file_locks *self, bool writing, const pvdb_work *work, const char *path);

@@ -29,8 +29,6 @@ status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table w
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
-#define table_share(txn, which) STATUS_OK
-
 /* table_put or table_append. */
 typedef status table_writer(pvdb_txn *txn, table which, span key, span value);
 

@@ -290,12 +290,37 @@ static void any_flipped_bit_in_a_header_or_the_free_list_is_harmless_or_found(vo
     close(file);
 }
 
+static uint32_t generation_of(pvdb *db)
+{
+    pvdb_txn *const txn = begin_reading(db);
+    const uint32_t generation = txn->base.pages.generation;
+    pvdb_txn_end(txn);
+    return generation;
+}
+
+static void the_pages_that_a_writer_writes_make_no_reader_verify_again(void **state)
+{
+    pvdb *const db = store_make("beside.db", &(pvdb_settings){.frame = PVDB_FRAME_NONE}, 2, 0);
+    const uint32_t first = generation_of(db);
+    pvdb_txn *const txn = begin_writing(db);
+    for (uint32_t step = 0; step < 2; step++) {
+        usleep(10000);
+        thing_add(txn, db, step ? "a" : "b", (thing){50 + step, 0, 2}, NULL);
+        assert_ok(table_spill(txn));
+        assert_int_equal(generation_of(db), first);
+    }
+    assert_ok(pvdb_txn_commit(txn));
+    assert_int_equal(generation_of(db), first);
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_search_is_right_or_says_damaged_and_a_write_builds_on_none),
         cmocka_unit_test(the_same_holds_with_sources_keypoints_and_vectors),
         cmocka_unit_test(what_was_verified_is_verified_again_once_the_file_is_changed),
+        cmocka_unit_test(the_pages_that_a_writer_writes_make_no_reader_verify_again),
         cmocka_unit_test(any_flipped_bit_in_a_header_or_the_free_list_is_harmless_or_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
