@@ -3,11 +3,11 @@
  *   row:    u64 id, u64 signature, u32 extent (its own views, and pivots), summary, shape sketch,
  *           coarse sketches, fine sketches, coarse codes, fine codes
  *   block:  u32 objects, u32 views, u32 alike, u32 extents[objects + 1], u64 signatures[objects],
- *           u64 ids[objects], gap, summaries by word, tiles of the first places' coarse codes,
+ *           u64 ids[objects], zeroes, summaries by word, tiles of the first places' coarse codes,
  *           tiles of the other places', coarse sketches, fine sketches, shape sketches, fine codes,
  *           padding
  *
- * A large value starts 16 bytes into one of LMDB's pages, and the gap then puts the summaries at
+ * A large value starts 16 bytes into one of LMDB's pages, and the zeroes then put the summaries at
  * the start of a cache line. The padding lets a kernel load a whole vector at the last word. */
 #include "index/block.h"
 
@@ -44,7 +44,7 @@ static size_t row_size(const feature_layout *layout, size_t views)
     return row_codes(layout, views, FINE) + views * layout->code_size[FINE];
 }
 
-static size_t gap_size(size_t count)
+static size_t alignment_size(size_t count)
 {
     const size_t used = BLOCK_START + HEAD + count * ROW_SUMMARY;
     return ROUND_UP(used, CACHE_LINE) - used;
@@ -222,13 +222,13 @@ status block_pack(buffer *out, span rows, const feature_layout *layout)
         buffer_put(out, row + ROW_SIGNATURE, sizeof(uint64_t));
     FOR_EACH_ROW (row, rows, layout)
         buffer_put(out, row + ROW_ID, sizeof(uint64_t));
-    const size_t lanes = ROUND_UP(count, WORD_LANES), gap = gap_size(count);
-    uint8_t *column = buffer_extend(out, gap + lanes * summary);
+    const size_t lanes = ROUND_UP(count, WORD_LANES), zeroes = alignment_size(count);
+    uint8_t *column = buffer_extend(out, zeroes + lanes * summary);
     if (!column)
         return FAIL_MEMORY();
-    memset(column, 0, gap + lanes * summary);
+    memset(column, 0, zeroes + lanes * summary);
     FOR_EACH_ROW (row, rows, layout) {
-        words_copy(column + gap, lanes, row + ROW_SUMMARY, 1, summary);
+        words_copy(column + zeroes, lanes, row + ROW_SUMMARY, 1, summary);
         column += WORD_BYTES;
     }
     if (layout->vectors)
@@ -289,7 +289,7 @@ status block_read(block *out, const feature_layout *layout, span bytes, span tom
     out->extents = reader_take(&in, (count + 1) * sizeof(uint32_t));
     out->signatures = reader_take(&in, count * sizeof(uint64_t));
     out->ids = reader_take(&in, count * sizeof(uint64_t));
-    reader_take(&in, gap_size(count));
+    reader_take(&in, alignment_size(count));
     out->summaries = reader_take(&in, ROUND_UP(count, WORD_LANES) * summary_size(layout));
     const size_t code = layout->code_size[COARSE], others = MAX(out->view_count, count) - count;
     out->first_codes = (code_tiles){reader_take(&in, count * code), count, code};

@@ -183,7 +183,8 @@ uint32_t block_row_count(span rows, const feature_layout *layout);
 /* The most by which a block is larger than its rows. */
 size_t block_overhead(const feature_layout *layout);
 
-/* These append to `out`. Packing needs at least one row, and unpacking leaves the gaps out. */
+/* These append to `out`. Packing needs at least one row, and unpacking leaves removed objects out.
+ */
 status block_pack(buffer *out, span rows, const feature_layout *layout);
 status block_unpack(buffer *out, const block *from);
 

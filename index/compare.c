@@ -1,4 +1,5 @@
-/* Fetching a wave of records, and measuring each. */
+/* Stage 3 of a search. The records of a few candidates are fetched together, each one's exact
+ * distance is computed, and those within the radius are offered to the ranking. */
 #include "index/compare.h"
 
 #include "base/prefetch.h"

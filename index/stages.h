@@ -5,7 +5,7 @@
 #include "index/hausdorff.h"
 #include "index/search.h"
 
-/* Starts zeroed, and is reused from one stripe to the next. */
+/* Starts zeroed, and is reused from one run of blocks to the next. */
 typedef struct {
     buffer blocks, starts, extents, bounds, candidates;
     hausdorff_table table;
@@ -13,7 +13,7 @@ typedef struct {
 
 void stages_memory_free(stages_memory *memory);
 
-/* `objects` holds the stripe's blocks alone. */
+/* `objects` holds the run's blocks alone. */
 status stages_search(search *const *group, size_t count, const collection *objects,
                      stages_memory *memory, cancellation *cancel);
 

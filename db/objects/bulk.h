@@ -1,4 +1,4 @@
-/* What happens to one addition of pvdb_add_many, apart from the threads that carry it. */
+/* One addition of pvdb_add_many on its way into the database. bulk.c has the threads. */
 #ifndef PIVOTDB_BULK_H
 #define PIVOTDB_BULK_H
 

@@ -1,4 +1,5 @@
-/* Describing one addition, and storing or foreseeing a batch of them. */
+/* The work on one addition of pvdb_add_many. A worker describes it and compresses its sources. The
+ * calling thread then stores a batch of them in one transaction, or in a dry run only plans it. */
 #include "db/objects/bulk.h"
 
 #include "db/objects/catalogue.h"

@@ -1,4 +1,6 @@
-/* The tables `objects`, `names` and `contents`. */
+/* The catalogue: each object's record in the table `objects`, under its id, and the two tables that
+ * find an id by name and by content. Every change of a record goes through here, which keeps the
+ * three and the totals in step. */
 #include "db/objects/catalogue.h"
 
 #include "db/storage/table.h"

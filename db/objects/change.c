@@ -1,4 +1,6 @@
-/* Writing an object to its tables, and taking it out of them. */
+/* The public calls that change one object. Each makes a plan (change_plan.c) and applies it here:
+ * the sources first, then the descriptors and the row in a block, the record, and the secondary
+ * indexes. */
 #include "db/objects/change.h"
 
 #include "db/objects/catalogue.h"

@@ -1,4 +1,5 @@
-/* Working out what adding a description under a name amounts to. */
+/* Deciding what it means to add a description under a name: a new object, a replacement, an append,
+ * new attributes, nothing, or a refusal. This only reads, so a dry run uses it too. */
 #include "db/objects/change.h"
 
 #include "db/describe/input.h"

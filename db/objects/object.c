@@ -1,4 +1,5 @@
-/* What callers can read of stored objects. */
+/* The public calls that read stored objects: getting and listing them, and their files and
+ * triangles. A pvdb_object is a copy of the record, so it outlives its transaction. */
 #include "db/describe/description.h"
 #include "db/filter/dimensions.h"
 #include "db/filter/filter.h"

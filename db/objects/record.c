@@ -1,4 +1,5 @@
-/* The stored form of a record, the rules for what goes into it, and signatures. */
+/* Writing and reading the bytes of an object's record, checking names and attributes against their
+ * limits, and hashing a label and tags into the signature that a block holds. */
 #include "db/objects/record.h"
 
 #include <jansson.h>

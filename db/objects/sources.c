@@ -1,4 +1,5 @@
-/* The tables `sources` and `references`. */
+/* Storing the files that objects were made from in the table `sources`, compressed where that pays,
+ * and counting in `references` how often each is used. A file goes with its last reference. */
 #include "db/objects/sources.h"
 
 #include "db/objects/source_codec.h"

@@ -1,4 +1,5 @@
-/* Creating, publishing and sweeping files that are built aside. */
+/* Creating a file under a temporary name, renaming it into place once it is durable, and deleting
+ * the temporary files of processes that were killed. */
 #include "db/storage/atomic_file.h"
 
 #include "db/storage/locks.h"

@@ -1,4 +1,5 @@
-/* A record has the lower 32 bits of the XXH3-64 of each of a block's BLOCK_PARTS parts. */
+/* Writing and testing the checksums of a block's parts. A record has the lower 32 bits of the
+ * XXH3-64 of each of the BLOCK_PARTS parts. */
 #include "db/storage/block_checksums.h"
 
 #include "db/storage/table.h"

@@ -1,11 +1,13 @@
-/* Placing rows in blocks. */
+/* Adding, changing and removing objects' rows in the blocks of the index, and listing the blocks
+ * for a search. Changes go to the transaction's one open block, which is packed when it is written.
+ */
 #include "db/storage/block_table.h"
 
 #include "db/storage/block_checksums.h"
 #include "db/storage/table.h"
 
 /* A full block fills 32 of LMDB's pages, after their header. */
-enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE, ROOMY = BLOCK_SIZE / 8 };
+enum { BLOCK_SIZE = 32 * 4096 - 16 - CHECKSUM_SIZE, WORTH_FILLING = BLOCK_SIZE / 8 };
 
 static const feature_layout *layout_of(const pvdb_txn *txn, uint64_t key)
 {
@@ -20,7 +22,7 @@ status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span byte
 }
 
 /* Whether the open block can hold this many more bytes of rows. */
-static bool has_room_for(const pvdb_txn *txn, size_t size)
+static bool has_space_for(const pvdb_txn *txn, size_t size)
 {
     const feature_layout *const layout = layout_of(txn, txn->open.key);
     const span rows = buffer_span(&txn->open.rows);
@@ -42,7 +44,7 @@ static status write_open_block(pvdb_txn *txn, buffer *packed)
                           : table_put(txn, TABLE_BLOCKS, key, buffer_span(packed)));
         TRY(block_checksums_put(txn, open->key, buffer_span(packed)));
     }
-    if (open->rows.size > 0 && has_room_for(txn, ROOMY))
+    if (open->rows.size > 0 && has_space_for(txn, WORTH_FILLING))
         return table_put(txn, TABLE_FREE_BLOCKS, key, (span){0});
     return table_delete(txn, TABLE_FREE_BLOCKS, key);
 }
@@ -58,7 +60,7 @@ status block_table_flush(pvdb_txn *txn)
     return txn_note(txn, result);
 }
 
-static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
+static status open_block_at(pvdb_txn *txn, uint64_t key, bool fresh)
 {
     if (txn->open.key == key)
         return STATUS_OK;
@@ -77,7 +79,7 @@ static status turn_to(pvdb_txn *txn, uint64_t key, bool fresh)
 static bool open_block_takes(const pvdb_txn *txn, pvdb_kind kind, span row)
 {
     return txn->open.key && block_key_kind(txn->open.key) == kind &&
-           (has_room_for(txn, row.size) || txn->open.rows.size == 0);
+           (has_space_for(txn, row.size) || txn->open.rows.size == 0);
 }
 
 static status take_key(void *context, span key, span value)
@@ -87,26 +89,26 @@ static status take_key(void *context, span key, span value)
     return TABLE_STOP;
 }
 
-/* The open block, else the first that has room, else a new one. A row that is larger than a block
- * gets one to itself. */
-static status make_room(pvdb_txn *txn, pvdb_kind kind, span row)
+/* The open block, else the first that has free space, else a new one. A row that is larger than a
+ * block gets one to itself. */
+static status choose_block(pvdb_txn *txn, pvdb_kind kind, span row)
 {
     if (open_block_takes(txn, kind, row))
         return STATUS_OK;
     TRY(block_table_flush(txn));
     const uint64_t first = block_key_of_kind(kind);
-    uint64_t roomy = 0;
-    TRY(table_walk(txn, TABLE_FREE_BLOCKS, id_key(&first), take_key, &roomy));
-    if (roomy && block_key_kind(roomy) == kind)
-        TRY(turn_to(txn, roomy, false));
+    uint64_t unfilled = 0;
+    TRY(table_walk(txn, TABLE_FREE_BLOCKS, id_key(&first), take_key, &unfilled));
+    if (unfilled && block_key_kind(unfilled) == kind)
+        TRY(open_block_at(txn, unfilled, false));
     if (open_block_takes(txn, kind, row))
         return STATUS_OK;
-    return turn_to(txn, first | ++txn->totals.last_block, true);
+    return open_block_at(txn, first | ++txn->totals.last_block, true);
 }
 
 status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row)
 {
-    TRY(make_room(txn, kind, row));
+    TRY(choose_block(txn, kind, row));
     *key = txn->open.key;
     txn->open.changed = true;
     buffer_put(&txn->open.rows, row.data, row.size);
@@ -115,7 +117,7 @@ status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row
 
 status block_table_find_row(span *out, pvdb_txn *txn, uint64_t key, uint64_t id)
 {
-    TRY(turn_to(txn, key, false));
+    TRY(open_block_at(txn, key, false));
     *out = block_row_find(buffer_span(&txn->open.rows), layout_of(txn, key), id);
     return out->data ? STATUS_OK : table_damaged(txn, TABLE_BLOCKS);
 }
@@ -175,7 +177,7 @@ status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
         memcpy(tombstones, stored.tombstones.data, stored.tombstones.size);
     tombstones[slot / 8] |= (uint8_t)(1U << slot % 8);
     TRY(table_put(txn, TABLE_TOMBSTONES, id_key(&key), (span){tombstones, (stored.count + 7) / 8}));
-    if (found.bytes.size * left / stored.count + ROOMY > BLOCK_SIZE)
+    if (found.bytes.size * left / stored.count + WORTH_FILLING > BLOCK_SIZE)
         return STATUS_OK;
     return table_put(txn, TABLE_FREE_BLOCKS, id_key(&key), (span){0});
 }
@@ -207,7 +209,7 @@ status block_table_copy(pvdb_txn *to, const pvdb_txn *from, uint64_t key, span b
     if (result != STATUS_OK && settings_check_current(&from->schema.settings) != STATUS_OK)
         return copy_as_it_is(to, from, key, bytes);
     TRY(result);
-    TRY(turn_to(to, key, true));
+    TRY(open_block_at(to, key, true));
     TRY(block_unpack(&to->open.rows, &stored));
     to->open.changed = true;
     return block_table_flush(to);

@@ -1,4 +1,4 @@
-/* Calls of libzstd. */
+/* Compressing and expanding single frames with libzstd, for sources and for patches. */
 #include "db/storage/compression.h"
 
 #include "db/pivotdb.h"

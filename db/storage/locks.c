@@ -1,4 +1,6 @@
-/* Locks on the bytes of a database and of its lock file. */
+/* Taking the byte locks of docs/format.md. On opening, they pair a database with its lock file.
+ * Around transactions, they admit one writer, and keep it apart from readers that have no lock
+ * file. */
 #include "db/storage/locks.h"
 
 #include "db/work.h"

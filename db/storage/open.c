@@ -1,4 +1,5 @@
-/* Opening, creating and closing databases. */
+/* The public calls that open and close a database. A new one is built whole under a temporary name,
+ * and then opened like any other, through the process's registry of environments. */
 #include "db/storage/open.h"
 
 #include "db/storage/atomic_file.h"

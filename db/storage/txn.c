@@ -1,4 +1,6 @@
-/* Beginning, committing and ending transactions. */
+/* Beginning, committing and ending transactions. Each reads the schema and the totals when it
+ * begins, and a writer then migrates a file of format 1. A commit first writes what has been held
+ * back: the open block, the secondary indexes' state, and the totals. */
 #include "db/storage/txn.h"
 
 #include "db/objects/secondary.h"

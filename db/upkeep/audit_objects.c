@@ -187,11 +187,11 @@ static status take_object(void *context, span key, span value)
 {
     batch *const self = context;
     record *const object = &self->objects[self->count];
-    char room[SALVAGED_NAME_SIZE];
+    char space[SALVAGED_NAME_SIZE];
     if (self->left-- == 0)
         return TABLE_STOP;
     self->all->state.so_far.objects++;
-    const status result = salvage_record(object, room, self->all->txn, key, value);
+    const status result = salvage_record(object, space, self->all->txn, key, value);
     if (result != STATUS_OK)
         return audit_note(self->all, object->name, result);
     count_object(self->all, object);

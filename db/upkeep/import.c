@@ -78,12 +78,12 @@ static status check_attributes(const attributes *given)
     for (uint32_t tag = 0; tag < MIN(given->tag_count, PVDB_MAX_TAGS); tag++)
         tags[tag] = reader_text(&in);
     attributes checked = *given;
-    buffer room = {0};
+    buffer space = {0};
     const status result =
-        attributes_update(&checked, &room,
+        attributes_update(&checked, &space,
                           &(pvdb_attributes){given->label, tags, given->tag_count, given->metadata,
                                              given->source, given->folder});
-    buffer_free(&room);
+    buffer_free(&space);
     return result;
 }
 

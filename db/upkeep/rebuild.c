@@ -1,4 +1,5 @@
-/* Renewing batches of objects and storing them. */
+/* The loop of reindex and import: threads describe a batch of stored objects under the new
+ * settings, and the calling thread stores them by rising id, as if they were being added. */
 #include "db/upkeep/rebuild.h"
 
 #include "db/objects/catalogue.h"

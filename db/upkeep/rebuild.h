@@ -1,4 +1,4 @@
-/* Filling empty tables with objects that were stored under some recipe: the part that reindexing
+/* Filling empty tables with objects that were stored under any settings: the part that reindexing
  * and importing share. Objects are renewed side by side, a batch at a time, and stored in order. */
 #ifndef PIVOTDB_UPKEEP_REBUILD_H
 #define PIVOTDB_UPKEEP_REBUILD_H
@@ -17,7 +17,7 @@ typedef struct {
     uint64_t batch_views, unspilled;
 } rebuild;
 
-/* The schema that follows `before` under a new recipe: a scale stays as long as its extractor. */
+/* The schema that follows `before` under new settings: a scale stays as long as its extractor. */
 void rebuild_schema(schema *out, const schema *before, const stored_settings *after);
 
 /* Ids must rise. What the object points to must stay in place until the next flush. */

@@ -18,8 +18,8 @@ static status take_object(void *context, span key, span value)
 {
     rebuild *const self = context;
     stored_object old = {0};
-    char room[SALVAGED_NAME_SIZE];
-    const status result = salvage_record(&old.object, room, self->from, key, value);
+    char space[SALVAGED_NAME_SIZE];
+    const status result = salvage_record(&old.object, space, self->from, key, value);
     if (result != STATUS_OK)
         return rebuild_give_up(self, old.object.name, result);
     old.views = intact_or_empty(self->from, TABLE_VIEWS, old.object.id);

@@ -1,4 +1,5 @@
-/* Renewing one object: its shape, its views, then its pivots. */
+/* Describing one stored object under new settings: its shape, its views, its pivots and its
+ * keypoints. Values that still hold are copied, and the others are computed from its sources. */
 #include "db/upkeep/renew.h"
 
 #include "db/describe/input.h"

@@ -1,10 +1,10 @@
-/* Describing a stored object under another recipe, keeping whatever values still hold. */
+/* Describing a stored object under other settings, keeping whatever values still hold. */
 #ifndef PIVOTDB_UPKEEP_RENEW_H
 #define PIVOTDB_UPKEEP_RENEW_H
 
 #include "db/describe/description.h"
 
-/* An object as its old recipe left it. */
+/* An object as its old settings left it. */
 typedef struct {
     record object;
     span views, shape; /* their records; empty if they are lost */

@@ -1,4 +1,5 @@
-/* Naming a damaged record by the table `names`. */
+/* Telling which object a damaged record belonged to, so that a check or a reindex can name it. The
+ * name comes from the record itself if the table `names` confirms it, and else from that table. */
 #include "db/upkeep/salvage.h"
 
 #include "db/objects/catalogue.h"
@@ -21,7 +22,7 @@ static status match_id(void *context, span key, span value)
     return TABLE_STOP;
 }
 
-status salvage_record(record *out, char room[SALVAGED_NAME_SIZE], const pvdb_txn *txn, span key,
+status salvage_record(record *out, char space[SALVAGED_NAME_SIZE], const pvdb_txn *txn, span key,
                       span value)
 {
     const uint64_t id = reader_u64(&(reader){.rest = key});
@@ -31,9 +32,9 @@ status salvage_record(record *out, char room[SALVAGED_NAME_SIZE], const pvdb_txn
     /* The damage has usually spared the name, which saves a walk over all of them. */
     uint64_t named;
     if (catalogue_find_id(&named, txn, out->name) != STATUS_OK || named != id) {
-        *room = '\0';
-        table_walk_unverified(txn, TABLE_NAMES, match_id, &(name_search){key, room});
-        out->name = *room ? room : NULL;
+        *space = '\0';
+        table_walk_unverified(txn, TABLE_NAMES, match_id, &(name_search){key, space});
+        out->name = *space ? space : NULL;
     }
     return out->name
                ? FAIL(STATUS_DAMAGED, "its record is damaged")

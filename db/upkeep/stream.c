@@ -1,4 +1,5 @@
-/* Buffered frames with chained checksums. */
+/* Writing and reading the frames of an export through a buffer. Each frame's checksum covers those
+ * before it, so one that is changed, lost or moved is noticed. */
 #include "db/upkeep/stream.h"
 
 #include "db/storage/environment.h"
@@ -80,10 +81,10 @@ static status peek(span *out, stream *self, size_t size)
         self->taken = 0;
     }
     for (ssize_t count = 1; count != 0 && held->size - self->taken < size;) {
-        uint8_t *const room = buffer_extend(held, CHUNK);
-        if (!room)
+        uint8_t *const space = buffer_extend(held, CHUNK);
+        if (!space)
             return FAIL_MEMORY();
-        count = read(self->file, room, CHUNK);
+        count = read(self->file, space, CHUNK);
         held->size -= CHUNK - (size_t)MAX(count, 0);
         if (count < 0 && !try_again(self->file, POLLIN))
             return FAIL_ERRNO(errno, "cannot read the export");

@@ -222,7 +222,7 @@ static void missing_and_stray_records_are_found(void **state)
 {
     for (table which = TABLE_NAMES; which < TABLE_COUNT; which++) {
         for (uint32_t stray = 0; stray < 2 && which != TABLE_OBJECTS && counts[which]; stray++) {
-            /* A block that is not listed as having room costs only space. */
+            /* A block that is not listed as having free space costs only space. */
             if (!stray && (which == TABLE_FREE_BLOCKS || which == TABLE_SOURCES))
                 continue;
             pvdb *const db = open_fresh_copy();

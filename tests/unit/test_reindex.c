@@ -208,11 +208,11 @@ typedef struct {
     const char *path;
     off_t length; /* at the last report, which is before the commit */
     bool go_on;
-} watch;
+} observer;
 
 static bool watch_length(void *context, uint64_t done, uint64_t total)
 {
-    watch *const self = context;
+    observer *const self = context;
     self->length = file_length(self->path);
     return done < total || self->go_on;
 }
@@ -231,7 +231,7 @@ static void a_large_one_does_not_wait_in_memory_for_its_commit(void **state)
     const uint64_t digest = store_digest(db);
     const off_t before = file_length(db->shared->path);
     for (uint32_t go_on = 0; go_on < 2; go_on++) {
-        watch seen = {db->shared->path, 0, go_on};
+        observer seen = {db->shared->path, 0, go_on};
         assert_int_equal(
             pvdb_reindex(db, NULL, &(pvdb_reindex_options){.work = {1, watch_length, &seen}}),
             go_on ? PVDB_OK : PVDB_CANCELLED);
