@@ -7,13 +7,20 @@
 
 #include <stdlib.h>
 
-enum { TURNS = 48, GUESSES = SOLID_FRAMES * TURNS, PROBES = 32, MOST_REFINED = 12, ICP_STEPS = 12 };
+enum {
+    TURNS = 48,
+    GUESSES = SOLID_FRAMES * TURNS,
+    PROBES = 32,
+    MOST_REFINED = 12,
+    ICP_STEPS = 12,
+    MOST_SPINS = 2048
+};
 
 /* What imperfect alignment may leave between two copies: cut alike, and cut otherwise. */
 static const double PRECISION = 3e-4, RECUT_PRECISION = 1e-3;
 static const double SAME_SIZE = 0.004; /* how much another tessellation may change the radius */
-/* A variant lies this near on average, and nowhere further than this. */
-static const double VARIANT_MEAN = 0.02, VARIANT_MOST = 0.3;
+/* A variant lies this near on average. */
+static const double VARIANT_MEAN = 0.02;
 
 /* p becomes scale * (rows . p) + shift. The rows are orthonormal. */
 typedef struct {
@@ -29,7 +36,12 @@ typedef struct {
 typedef struct {
     double deviation;
     bool changed, mirrored;
+    motion move;
+    vec3 worst; /* the corner of the first solid, once moved, that lies furthest from the second */
 } verdict;
+
+/* No point of a variant lies as far off as this. */
+static const verdict UNRELATED = {.deviation = 0.3, .changed = true};
 
 static vec3 apply(const motion *move, vec3 p)
 {
@@ -99,6 +111,15 @@ static vec3 rotate(vec3 p, vec3 spin)
     return vec3_add(vec3_add(p, sin(angle), across), 1 - cos(angle), vec3_cross(axis, across));
 }
 
+static void turn_further(motion *move, vec3 spin)
+{
+    motion back = invert(move); /* its rows are the columns, which a further turn acts on */
+    for (size_t k = 0; k < 3; k++)
+        back.rows[k] = rotate(back.rows[k], spin);
+    memcpy(move->rows, invert(&back).rows, sizeof move->rows);
+    move->shift = rotate(move->shift, spin);
+}
+
 /* One step of ICP, which returns its length. Samples further than `*typical`, the mean distance at
  * the step before, count less, so that a changed feature does not pull the rest out of line. */
 static double refine(motion *move, double *typical, const prepared_solid *from,
@@ -130,21 +151,19 @@ static double refine(motion *move, double *typical, const prepared_solid *from,
     solve(system);
     const vec3 spin = {{system[0][6], system[1][6], system[2][6]}},
                shift = {{system[3][6], system[4][6], system[5][6]}};
-    motion back = invert(move); /* its rows are the columns, which a further turn acts on */
-    for (size_t k = 0; k < 3; k++)
-        back.rows[k] = rotate(back.rows[k], spin);
-    memcpy(move->rows, invert(&back).rows, sizeof move->rows);
-    move->shift = vec3_add(rotate(move->shift, spin), 1, shift);
+    turn_further(move, spin);
+    move->shift = vec3_add(move->shift, 1, shift);
     return vec3_length(spin) + vec3_length(shift);
 }
 
 /* Adds the distances from `from` to `to`, until it is clear that `best` is better. Meshes with as
  * many triangles were presumably cut alike, and get no slack. */
-static void measure(verdict *out, const prepared_solid *source, const prepared_solid *target,
-                    const motion *move, const verdict *best)
+static void measure(verdict *out, vec3 *worst, const prepared_solid *source,
+                    const prepared_solid *target, const motion *move, const verdict *best)
 {
     const bvh *const from = &source->surface, *const to = &target->surface;
     const bool recut = from->count != to->count;
+    double furthest = 0;
     const double allowed =
         (recut ? RECUT_PRECISION : PRECISION) + source->rounding + target->rounding;
     for (size_t i = 0; i < from->count && !(out->changed && out->deviation >= best->deviation);
@@ -156,11 +175,13 @@ static void measure(verdict *out, const prepared_solid *source, const prepared_s
             points[3] = vec3_add(points[3], 1.0 / 3, points[k]);
         }
         for (size_t k = 0; k < 4; k++) {
-            const double harmless = out->changed ? out->deviation : PRECISION;
+            const double harmless = out->changed ? furthest : PRECISION;
             const bvh_hit hit = bvh_nearest(to, points[k], harmless);
             const double slack = recut ? own->slack + hit.triangle->slack : 0;
             out->changed |= hit.distance > allowed + slack;
             out->deviation = MAX(out->deviation, hit.distance);
+            *worst = hit.distance > furthest ? points[k % 3] : *worst;
+            furthest = MAX(furthest, hit.distance);
         }
     }
 }
@@ -177,14 +198,42 @@ static void try_guess(verdict *best, guess start, const prepared_solid *first,
     if (mean_distance(first, second, move, SOLID_SAMPLES, VARIANT_MEAN) > VARIANT_MEAN ||
         mean_distance(second, first, &back, SOLID_SAMPLES, VARIANT_MEAN) > VARIANT_MEAN)
         return;
-    verdict found = {.mirrored = is_mirror(move)}, bar = *best;
+    verdict found = {.mirrored = is_mirror(move), .move = *move}, bar = *best;
     bar.deviation =
         !best->changed ? 0 : best->deviation / (found.mirrored && !best->mirrored ? 2 : 1);
-    bar.deviation = best->deviation == VARIANT_MOST ? VARIANT_MOST : bar.deviation;
-    measure(&found, first, second, move, &bar);
-    measure(&found, second, first, &back, &bar);
+    bar.deviation = best->deviation == UNRELATED.deviation ? UNRELATED.deviation : bar.deviation;
+    measure(&found, &found.worst, first, second, move, &bar);
+    measure(&found, &(vec3){{0}}, second, first, &back, &bar);
     if (!found.changed || found.deviation < bar.deviation)
         *best = found;
+}
+
+/* Facets and small features hardly decide the pose of a round solid, so the best alignment may be
+ * off by a turn about its axis. This tries the turns that take the worst corner on to one of the
+ * other solid's, at the same height and distance from the axis. */
+static void try_spins(verdict *best, const prepared_solid *first, const prepared_solid *second,
+                      vec3 axis)
+{
+    const vec3 from = best->worst;
+    const double height = vec3_dot(from, axis);
+    guess chosen = {best->move, VARIANT_MEAN};
+    for (size_t i = 0, tried = 0; i < 3 * second->surface.count && tried < MOST_SPINS; i++) {
+        const vec3 to = vec3_load(second->surface.triangles[i / 3].corners[i % 3]);
+        if (fabs(vec3_dot(to, axis) - height) > VARIANT_MEAN / 2 ||
+            fabs(vec3_length(to) - vec3_length(from)) > VARIANT_MEAN / 2)
+            continue;
+        motion spun = best->move;
+        const double angle = atan2(vec3_dot(vec3_cross(from, to), axis),
+                                   vec3_dot(from, to) - height * vec3_dot(to, axis));
+        turn_further(&spun, vec3_times(axis, angle));
+        const double mean = fabs(angle) < VARIANT_MEAN
+                                ? INFINITY
+                                : mean_distance(first, second, &spun, PROBES, chosen.mean);
+        chosen = mean < chosen.mean ? (guess){spun, mean} : chosen;
+        tried++;
+    }
+    if (chosen.mean < VARIANT_MEAN)
+        try_guess(best, chosen, first, second);
 }
 
 static int by_mean(const void *a, const void *b)
@@ -216,8 +265,8 @@ static verdict align(const prepared_solid *first, const prepared_solid *second, 
         worth_trying = fmin(worth_trying, 3 * guesses[i].mean + VARIANT_MEAN / 4);
     }
     qsort(guesses, GUESSES, sizeof *guesses, by_mean);
-    verdict best = {VARIANT_MOST, true, false};
-    for (uint32_t mirrored = 0; mirrored < 2; mirrored++)
+    verdict best = UNRELATED;
+    for (uint32_t mirrored = 0; mirrored < 2; mirrored++) {
         for (size_t i = 0, tried = 0;
              i < GUESSES && guesses[i].mean <= worth_trying && tried < MOST_REFINED && best.changed;
              i++)
@@ -225,6 +274,9 @@ static verdict align(const prepared_solid *first, const prepared_solid *second, 
                 try_guess(&best, guesses[i], first, second);
                 tried++;
             }
+        for (size_t k = 0; k < 3 && best.changed && best.deviation < UNRELATED.deviation; k++)
+            try_spins(&best, first, second, second->frames[1 + FRAME_OF_POINTS][k]);
+    }
     return best;
 }
 
@@ -232,17 +284,17 @@ static verdict align(const prepared_solid *first, const prepared_solid *second, 
 congruence congruence_find(const prepared_solid *first, const prepared_solid *second)
 {
     const double ratio = second->radius / first->radius, apart = fabs(log(ratio));
-    verdict best = {VARIANT_MOST, true, false};
+    verdict best = UNRELATED;
     bool scaled = false;
-    if (apart < VARIANT_MOST / 2)
+    if (apart < UNRELATED.deviation / 2)
         best = align(first, second, 1 / ratio);
     if (best.changed && apart > SAME_SIZE) {
         const verdict resized = align(first, second, 1);
         scaled = !resized.changed || resized.deviation < best.deviation / 2 ||
-                 best.deviation == VARIANT_MOST;
+                 best.deviation == UNRELATED.deviation;
         best = scaled ? resized : best;
     }
-    return (congruence){.related = best.deviation < VARIANT_MOST,
+    return (congruence){.related = best.deviation < UNRELATED.deviation,
                         .mirrored = best.mirrored,
                         .scaled = scaled,
                         .changed = best.changed,

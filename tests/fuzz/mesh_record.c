@@ -10,7 +10,7 @@ void fuzz_seeds(void)
     uint32_t triangles[] = {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3};
     for (uint32_t coloured = 0; coloured < 2; coloured++) {
         buffer encoded = {0};
-        const mesh shape = {positions, coloured ? colours : NULL, triangles, 4, 4};
+        const mesh shape = {positions, coloured ? colours : NULL, triangles, 4, 4, MESH_UP_UNKNOWN};
         FUZZ_REQUIRE(mesh_encode(&encoded, &shape) == STATUS_OK);
         fuzz_add_seed(buffer_span(&encoded));
         buffer packed = {0};

@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t sides;
     bool mirrored;
+    bool square; /* with its ends not slanted */
     double radius, length, scale;
     double turn, shift; /* about two axes; along x */
     double jitter;      /* of each corner by itself */
@@ -19,8 +20,11 @@ static void add_corner(soup *out, const bar *how, uint32_t side, uint32_t end)
 {
     const double angle = 2 * M_PI * (side % how->sides) / how->sides;
     const double x = how->radius * cos(angle), y = how->radius * sin(angle);
-    soup_vertex vertex = {
-        {how->mirrored ? -x : x, y, end ? how->length / 2 + x : y / 2 - how->length / 2}, 0};
+    soup_vertex vertex = {{how->mirrored ? -x : x, y,
+                           (end ? 0.5 : -0.5) * how->length + (how->square ? 0
+                                                               : end       ? x
+                                                                           : y / 2)},
+                          0};
     double *const p = vertex.position;
     for (size_t u = 0; u < 2; u++) {
         const double a = p[u], b = p[u + 1];
@@ -104,6 +108,24 @@ static void variants_come_with_their_difference(void **state)
     assert_false(compare_with_plain(make_bar(48, 3, 8, 1, 0)).related);
 }
 
+/* Rings of 50 and 47 facets line up in one turn only, which the pose need not find. */
+static void a_round_solid_is_the_same_after_any_turn(void **state)
+{
+    prepared_solid solids[2];
+    for (uint32_t i = 0; i < 12; i++) {
+        bar rings[] = {make_bar(50, 9, 2, 1, 0.3 * i), make_bar(47, 8, 6, 1, 0.3 * i)};
+        rings[0].square = rings[1].square = true;
+        mesh shape = make_bars(rings, 2);
+        assert_ok(solid_prepare(&solids[i > 0], &shape));
+        mesh_free(&shape);
+        if (i > 0) {
+            assert_true(congruence_is_same(congruence_find(&solids[0], &solids[1])));
+            solid_free(&solids[1]);
+        }
+    }
+    solid_free(&solids[0]);
+}
+
 /* `copies` has a digit for each body. */
 static void assert_bodies(const bar *bars, size_t count, split_rule rule, const char *copies)
 {
@@ -158,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_is_the_same_in_any_pose_and_tessellation),
+        cmocka_unit_test(a_round_solid_is_the_same_after_any_turn),
         cmocka_unit_test(variants_come_with_their_difference),
         cmocka_unit_test(equal_bodies_are_counted_once),
         cmocka_unit_test(a_cavity_is_no_body),
