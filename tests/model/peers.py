@@ -3,7 +3,6 @@
 
     peers.py WORK PICTURES [prepare | accuracy | speed]...
 """
-import os
 import statistics
 import sys
 import time
@@ -14,7 +13,7 @@ from PIL import Image, ImageOps
 
 import pivotdb
 
-MODEL, SAMPLE, ROUNDS = "google/siglip2-base-patch16-224", 40, 15
+MODEL, SAMPLE, ROUNDS = "google/siglip2-base-patch16-224", 40, 11
 TEXTS = ["cable clip", "a red sports car", "M3 x 12 socket head screw", "ein Stuhl aus Holz",
          "une théière bleue", "красная машина", "καρέκλα", "木製の椅子", "一架飞机", "자동차", "طائرة",
          "कुर्सी", "เก้าอี้ไม้", "a photo of a dog on a beach 🐕"]
@@ -95,8 +94,6 @@ def speed():
             for count in (1, 2)}
     runs.update(peers(pixels))
     cosines = {name: unit(run())[0] @ wanted for name, run in runs.items()}
-    if "BENCH_READY" in os.environ:
-        Path(os.environ["BENCH_READY"]).read_bytes()
     times = {name: [] for name in runs}
     for _ in range(ROUNDS):
         for name, run in runs.items():
