@@ -55,9 +55,9 @@ static file_path fill_shard(uint32_t number, collection objects)
     PGconn *const server = connect_to_shard(number);
     snprintf(text, sizeof text,
              "ALTER DATABASE postgres SET pivotdb.threads = 1; DELETE FROM pivotdb.shard;"
-             "SELECT pivotdb.create(%u, %u, frame => 'none', sources => false);"
+             "SELECT pivotdb.create(%u, %u, '%s', frame => 'none', sources => false);"
              "SELECT current_setting('data_directory') || '/' || file FROM pivotdb.info()",
-             number, shard_count);
+             number, shard_count, catalogue_settings.descriptors);
     PGresult *const found = checked(server, PQexec(server, text));
     file_path path;
     snprintf(path.text, sizeof path.text, "%s", PQgetvalue(found, 0, 0));
