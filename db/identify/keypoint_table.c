@@ -174,6 +174,8 @@ status keypoint_table_get(buffer *strings, const pvdb_txn *txn, uint64_t id, uin
     return buffer_status(strings);
 }
 
+/* A picture that is damaged, or that only an older decoder took, keeps no object from being
+ * reindexed. Its view gets no keypoints. */
 static status extract_all(pvdb_description *renewed, const pvdb_txn *from)
 {
     reader entries = {.rest = renewed->manifest.entries};
@@ -183,7 +185,7 @@ static status extract_all(pvdb_description *renewed, const pvdb_txn *from)
         const status result = extract_from_source(&string, from, &entry, renewed->settings.frame);
         buffer_put_sized(&renewed->keypoint_bytes, buffer_span(&string));
         buffer_free(&string);
-        if (result != STATUS_OK)
+        if (result != STATUS_OK && result != STATUS_BAD_INPUT && result != STATUS_DAMAGED)
             return FAIL_WITHIN(result, "source '%s'", entry.name);
     }
     return buffer_status(&renewed->keypoint_bytes);

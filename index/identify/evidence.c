@@ -4,23 +4,28 @@
 #include <math.h>
 
 /* As `make fit-identify` prints them. */
-static const double weights[TERM_COUNT] = {-15.57, 1.50,  4.41, 4.33, 6.67, 5.69,
-                                           4.34,   -9.00, 5.82, 7.14, -2.67};
+static const double weights[TERM_COUNT] = {-17.16, 1.50,   5.07, 7.36, 3.48, 8.74,
+                                           2.29,   -11.85, 6.54, 7.13, -2.66};
 
 /* With a model, for photographed objects and for meshes. */
 static const struct {
     double constant, others, similarity, lag;
-} model_weights[2] = {{-6.33, 0.53, 9.36, -14.35}, {-46.72, 0.00, 67.15, 0}};
+} model_weights[2] = {{-6.20, 0.55, 9.14, -14.56}, {-46.72, 0.00, 67.15, 0}};
 
 /* The log odds that the object is among the candidates at all. */
 static const struct {
     double constant, best, rival;
-} presence = {0.21, 0.47, -0.46};
+} presence = {0.24, 0.48, -0.46};
 
 /* A rival's score counts between these: below, it is none, and above, it is surely in the picture
  * too, or is a copy of the best. */
 #define LEAST_RIVAL (-4.0)
-#define MOST_RIVAL 4.0
+#define MOST_RIVAL 8.0
+
+/* The first is named if it is twice as likely right as wrong, or if the object is all but surely
+ * there and only its name is in doubt. */
+#define NAMING_CONFIDENCE (2.0 / 3)
+#define NAMING_PRESENCE 0.97
 
 /* Each doubling of equally good pictures adds this times log 2. They share their object's
  * look-alikes, so they are far from independent. */
@@ -85,14 +90,16 @@ bool evidence_confidences(double *out, const double *scores, size_t count)
     if (count == 0)
         return false;
     const double best = scores[0];
-    double sum = 0, rival = LEAST_RIVAL;
+    double sum = 0, ties = 0, rival = LEAST_RIVAL;
     for (size_t index = 0; index < MIN(count, RIVALS); index++) {
         sum += exp(scores[index] - best);
+        ties += scores[index] == best;
         if (scores[index] < best)
             rival = MAX(rival, MIN(scores[index], MOST_RIVAL));
     }
     const double odds = presence.constant + presence.best * best + presence.rival * rival;
+    const double present = 1 / (1 + exp(-odds));
     for (size_t index = 0; index < count; index++)
-        out[index] = exp(scores[index] - best) / sum / (1 + exp(-odds));
-    return odds >= 0;
+        out[index] = present * exp(scores[index] - best) / sum;
+    return ties * out[0] >= NAMING_CONFIDENCE || present >= NAMING_PRESENCE;
 }

@@ -28,8 +28,8 @@ transform transform_product(const transform *second, const transform *first);
 
 static inline point box_centre(const keypoints_header *view)
 {
-    return (point){view->left + (float)view->box_width / 2,
-                   view->top + (float)view->box_height / 2};
+    return (point){(float)view->left + (float)view->box_width / 2,
+                   (float)view->top + (float)view->box_height / 2};
 }
 
 /* A stored keypoint and one of the query that looks like it. */

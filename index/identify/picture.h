@@ -8,8 +8,8 @@
 #include "index/identify/postings.h"
 
 typedef struct {
-    keypoints source;
     signature_list signatures;
+    keypoints source;
     keypoint_place places[KEYPOINTS_OF_QUERY];
     word_probe probes[KEYPOINTS_OF_QUERY * KEYPOINT_WORDS]; /* by word */
     size_t probe_count;

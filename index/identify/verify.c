@@ -123,7 +123,18 @@ static bool refine(consensus *self, transform *placement, const match_list *matc
     return self->count > 0 && transform_fit(placement, matches->all, self->listed, self->count);
 }
 
-static void find_transform(verification *out, const match_list *matches)
+/* The mean position in the query. */
+static point centre_of(const consensus *self, const match_list *matches)
+{
+    point sum = {0, 0};
+    for (uint32_t index = 0; index < self->count; index++) {
+        const point to = matches->all[self->listed[index]].to;
+        sum = (point){sum.x + to.x, sum.y + to.y};
+    }
+    return (point){sum.x / (float)self->count, sum.y / (float)self->count};
+}
+
+static void find_transform(verification *out, point *centre, const match_list *matches)
 {
     consensus group;
     float promise[MAX_MATCHES] = {0};
@@ -150,6 +161,7 @@ static void find_transform(verification *out, const match_list *matches)
             out->inliers = group.count;
             out->support = group.support;
             out->placement = placement;
+            *centre = centre_of(&group, matches);
         }
     }
 }
@@ -164,12 +176,12 @@ void verify(verification *out, const query_picture *picture, const keypoints *vi
     out->palette = palette_overlap(&own, &picture->middle);
     match_list matches;
     find_matches(&matches, picture, view);
-    find_transform(out, &matches);
+    point found = {0, 0};
+    find_transform(out, &found, &matches);
     if (out->inliers < LEAST_INLIERS)
         return;
     out->pictures = agreement_measure(&picture->colours, view, &out->placement);
     const keypoints_header *const frame = &picture->source.header;
-    const point found = transform_apply(&out->placement, box_centre(&view->header));
     const point centre = box_centre(frame);
     out->off_centre = 2 * hypotf((found.x - centre.x) / frame->box_width,
                                  (found.y - centre.y) / frame->box_height);

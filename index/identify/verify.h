@@ -13,7 +13,7 @@ typedef struct {
     /* These are zeroed without a transform. */
     transform placement; /* from the view to the query */
     agreement pictures;
-    float off_centre; /* how far the view lies from the query's centre, in halves of its sides */
+    float off_centre; /* how far the inliers lie from the query's centre, in halves of its sides */
 } verification;
 
 void verify(verification *out, const query_picture *picture, const keypoints *view);

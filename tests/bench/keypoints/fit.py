@@ -17,11 +17,11 @@ from scipy.optimize import minimize
 PLAIN = ("catalogue groceries covers covers-hidden things coil-sample coil-clutter eth "
          "linemod strangers").split()
 WITH_MODEL = "catalogue groceries covers things coil-sample linemod caltech strangers".split()
-SUPPORT, OFF_CENTRE, MESH = 1, 7, 9  # places among the terms
-# Weights that these sets cannot settle. Their many inliers are mostly between look-alikes, which
-# would make more of them count against an object; and few of their pictures show two objects.
-SET_WEIGHTS = {SUPPORT: 1.5, OFF_CENTRE: -9}
-NONE_SHARE, RIVALS, LEAST_RIVAL, MOST_RIVAL = 0.05, 8, -4, 4
+SUPPORT, MESH = 1, 9  # places among the terms
+# These sets cannot settle the weight of the inliers. Their wrong matches with many are all between
+# look-alikes, which would make more inliers count against an object.
+SET_WEIGHTS = {SUPPORT: 1.5}
+NONE_SHARE, RIVALS, LEAST_RIVAL, MOST_RIVAL = 0.05, 8, -4, 8
 
 
 class Evidence:

@@ -1,6 +1,7 @@
 """The sets of photos that identification is fitted and measured on, and their databases."""
 import csv
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,18 +87,24 @@ def load(name, data, work):
     return PhotoSet(name, meshes, by_folder(folder / "query"), folder / "store.csv")
 
 
+def files(photos, work):
+    """A folder of a set's stored objects, as `add` takes them."""
+    folder = work / f"{photos.store}.files"
+    for name, source in photos.stored:
+        path = folder / (name + ".ply" if source.suffix == ".ply" else Path(name, source.name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, path)
+    return folder
+
+
+def add(command, db, *arguments):
+    subprocess.run([command, "add", db, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
 def database(command, photos, work, model):
     """Makes the database of a set, unless it is there."""
     path = work / f"{photos.store}{'-model' * model}.db"
-    options = ["--model", "siglip2"] * model
     if not path.exists():
-        folder = path.with_suffix(".files")
-        for name, source in photos.stored:
-            place = folder / (name if source.suffix != ".ply" else "")
-            place.mkdir(parents=True, exist_ok=True)
-            (place / (name + ".ply" if source.suffix == ".ply" else source.name)).write_bytes(
-                source.read_bytes())
-        labels = ["--labels", photos.labels] if photos.labels else []
-        subprocess.run([command, "add", path, folder, *labels, *options], check=True,
-                       stdout=subprocess.DEVNULL)
+        add(command, path, files(photos, work), *["--labels", photos.labels] * bool(photos.labels),
+            *["--model", "siglip2"] * model)
     return path

@@ -13,7 +13,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from photo_sets import database, load
+from photo_sets import add, database, files, load
 
 SETS = "catalogue groceries covers things coil eth coil-clutter covers-hidden linemod".split()
 MODEL_SETS = "catalogue groceries covers things linemod caltech sketches".split()
@@ -33,15 +33,13 @@ def identify(command, db, queries, *options):
     return np.array(rows)
 
 
-def among_others(command, db, others):
+def among_others(command, photos, work, others):
     """A copy of the database of unrelated pictures, with this set's objects added."""
-    unrelated, both = db.with_name("unrelated.db"), db.with_suffix(".among")
+    unrelated, both = work / "unrelated.db", work / "among.db"
     if not unrelated.exists():
-        subprocess.run([command, "add", unrelated, others, "--group", "file", "--no-sources"],
-                       check=True, stdout=subprocess.DEVNULL)
+        add(command, unrelated, others, "--each", "--no-sources")
     shutil.copy(unrelated, both)
-    subprocess.run([command, "add", both, db.with_suffix(".files")], check=True,
-                   stdout=subprocess.DEVNULL)
+    add(command, both, files(photos, work))
     return both
 
 
@@ -49,8 +47,9 @@ def half_left_out(command, db, queries, names):
     """Each query's row with the half of the objects that has its own, and with the other half."""
     halves = [[name for number, name in enumerate(names) if number // 2 % 2 == half]
               for half in (0, 1)]
-    first, second = (identify(command, db, queries, "--where", f"name in {tuple(half)}")
-                     for half in halves)
+    spelled = [tuple(name + end for name in half for end in ("", ".ply")) for half in halves]
+    first, second = (identify(command, db, queries, "--where", f"name in {half}")
+                     for half in spelled)
     in_first = np.isin([truth for truth, _ in queries], halves[0])[:, None]
     return np.where(in_first, first, second), np.where(in_first, second, first)
 
@@ -77,9 +76,8 @@ def main():
     held_out_rows = []
     for name in given.sets or (MODEL_SETS if given.model else SETS):
         photos = load(name, given.data, given.work)
-        db = database(given.command, photos, given.work, given.model)
-        if given.among:
-            db = among_others(given.command, db, given.among)
+        db = (among_others(given.command, photos, given.work, given.among) if given.among
+              else database(given.command, photos, given.work, given.model))
         names = sorted({truth for truth, _ in photos.queries})
         held_out = np.isin([truth for truth, _ in photos.queries], names[1::2])
         rows = identify(given.command, db, photos.queries)
