@@ -9,7 +9,7 @@ import {camera, chooser, isPicture, keptFile} from './uploads.js';
 const OUTCOMES = {added: 'Added', appended: 'Added', unchanged: 'Already there', updated: 'Updated'};
 
 function fileRow(file, signal, drop) {
-  const name = el('input', {value: file.name.replace(/(?<=.)\.[^.]*$/, ''), required: true,
+  const name = el('input', {value: file.name, required: true,
     'aria-label': `Name for ${file.name}`});
   const placeholder = el('span.picture.missing', file.name.split('.').pop().slice(0, 5));
   const picture = isPicture(file) && el('img.picture', {loading: 'lazy', alt: '',

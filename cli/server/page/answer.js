@@ -8,19 +8,21 @@ import {kindFor, nearestSection} from './nearest.js';
 import {link, setTitle} from './router.js';
 import {camera, chooser, isPicture, keptFile, previewOf, searchWith} from './uploads.js';
 
-const LEAST_SHOWN = 0.02; // confidence of a candidate that is worth a look
+const SURE = 0.9, OTHERS_SHOWN = 4;
 
-const percent = share => share > 0.99 ? 'over 99%' : `${Math.round(100 * share)}%`;
+const percent = share => share > 0.99 ? '>99%' : share < 0.01 ? '<1%' : `${Math.round(100 * share)}%`;
 
 // A few plain values, such as a price. The object's own view has them all, exactly.
 const someMetadata = metadata => facts(Object.entries(metadata?.constructor === Object ? metadata : {})
   .filter(([, value]) => typeof value === 'string' ? value.length < 80 : Math.abs(value ?? NaN) < 1e15)
   .slice(0, 4).map(([key, value]) => [key, `${value}`]));
 
-const matchPanel = match => el('a.panel.verdict.marked', {href: objectLink(match)},
-  thumbnail(match),
-  el('div', el('p.found', `Match · ${percent(match.confidence)} sure`),
-    el('h2', breakable(match.name)), chip(match.label), someMetadata(match.metadata)));
+function matchPanel(match) {
+  const sure = match.confidence >= SURE;
+  return el(`a.panel.verdict${sure ? '.marked' : ''}`, {href: objectLink(match)}, thumbnail(match),
+    el('div', el('p.found', `${sure ? 'Match' : 'Likely match'} · ${percent(match.confidence)}`),
+      el('h2', breakable(match.name)), chip(match.label), someMetadata(match.metadata)));
+}
 
 const noMatchPanel = key => el('div.panel.verdict',
   el('div', el('h2', 'Not in the database'),
@@ -28,10 +30,10 @@ const noMatchPanel = key => el('div.panel.verdict',
   info.server.write && el('a.button', {href: link('add', '', {upload: key})}, 'Add it'));
 
 function verdict({match, results}, key) {
-  const others = results.slice(match === null ? 0 : 1).filter(one => one.confidence >= LEAST_SHOWN);
+  const others = results.slice(match === null ? 0 : 1).slice(0, OTHERS_SHOWN);
   return [match === null ? noMatchPanel(key) : matchPanel(results[0]),
     others.length > 0 && el('section',
-      el('h2', match === null ? 'Best guesses' : 'It could also be'),
+      el('h2', match === null ? 'Best guesses' : 'Other candidates'),
       el('div.cards', others.map(one => card(one, {figure: percent(one.confidence)}))))];
 }
 
@@ -50,15 +52,14 @@ async function photoAnswer(file, key, parameters, signal) {
   let body;
   const ask = async (path, options, own) =>
     json(path, {body: await body, parameters: {...options, file: file.name}, signal: own});
-  const canIdentify = info.descriptors.some(({name}) => name === 'keypoints');
   const nearest = nearestSection(parameters, signal, (options, own) =>
     ask('/api/query', {...options, kind: options.kind || kindFor('photo')}, own),
-  'Nearest by overall look');
+  'Nearest by overall look', 'the background counts too');
   function refresh() {
     const crop = parseCrop(parameters.crop);
     body = crop ? croppedFile(image, crop) : file;
     photo.outline(null);
-    if (canIdentify) {
+    if (info.server.identify) {
       load(identified, signal, 'Identifying…', async own => {
         const answer = await ask('/api/identify', filterParameters(parameters), own);
         if (answer.match !== null) photo.outline(answer.results[0].outline);
@@ -67,13 +68,13 @@ async function photoAnswer(file, key, parameters, signal) {
     }
     nearest.refresh();
   }
-  if (!canIdentify) {
+  if (!info.server.identify) {
     fill(identified, el('p.note', 'This database has no keypoints, so it cannot name an object ' +
       'amid clutter. “pivotdb reindex” can add them.'));
   }
   refresh();
   return el('div.split.wide', el('aside', photo.node),
-    el('div.stack', identified, filterRow(parameters, refresh, 'Usual kinds'), nearest.node));
+    el('div.stack', identified, filterRow(parameters, refresh, 'Usual kind'), nearest.node));
 }
 
 // The picture is drawn after the answer, so that it does not delay it.

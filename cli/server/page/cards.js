@@ -21,15 +21,18 @@ export const sizeText = sides => sides?.map(side => Number(side.toPrecision(3)))
 // Long names break after their slashes and underscores first.
 export const breakable = name => name.split(/(?<=[/_])/).map(part => [part, el('wbr')]);
 
-export const objectLink = object => link('object', idOf(object), {view: object.view || null});
+// A result opens at the view that matched, and a mesh ready to be turned.
+export const objectLink = object =>
+  link('object', idOf(object), {view: object.kind === 'photo' && object.view || null});
 
 // `badge` lies on the picture, and `figure` stands beside the label.
-export function card(object, {badge, figure, note = sizeText(object.dimensions)} = {}) {
+export function card(object, {badge, figure, chips = [], note = sizeText(object.dimensions)} = {}) {
   const folder = object.name.slice(0, object.name.slice(0, -1).lastIndexOf('/') + 1);
   return el('a.card', {href: objectLink(object), title: object.name},
     thumbnail(object), badge && el('span.badge', badge),
     el('div.text',
       el('h3', folder && el('small', folder), breakable(object.name.slice(folder.length))),
       note && el('small', note),
-      (figure || object.label) && el('div.line', figure && el('b', figure), chip(object.label))));
+      (figure || object.label) && el('div.line', figure && el('b', figure), chip(object.label)),
+      chips.map(chip)));
 }

@@ -55,11 +55,12 @@ export function cropper(image, applied, changed) {
     cropping = on;
     box = on ? applied ?? [0.2, 0.2, 0.8, 0.8] : applied;
     photo.classList.toggle('cropping', on);
+    hint.classList.toggle('mouse', !on);
     fill(hint, on ? ['Drag a box around the object.', el('span.mouse',
       ' Or move this one with the arrow keys, resize it with Shift, and press Enter.')]
-      : el('span.mouse', 'Drag over the photo to search with a part of it.'));
+      : 'Drag over the photo to search with a part of it.');
     fill(actions, on ? [button('Search', () => apply(box), '.primary'), button('Cancel', leave)]
-      : [button('Crop', () => {
+      : [button('Crop to the object', () => {
         setMode(true);
         photo.focus();
       }), applied && button('Whole photo', () => apply(null))]);

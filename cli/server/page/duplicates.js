@@ -12,7 +12,7 @@ const relations = member => [member.same_bytes_as && 'same bytes',
   member.scaled && `scaled by ${Number(member.scale.toPrecision(4))}`, member.mirrored && 'mirrored'];
 
 function memberCard(member) {
-  const node = el('div.member', card(member), el('div', relations(member).map(chip)),
+  const node = el('div.member', card(member, {chips: relations(member)}),
     info.server.write && button('Remove', () => removeDialog(member, () => {
       node.inert = true;
       fill(node.lastChild, 'Removed');

@@ -11,7 +11,8 @@ const STEP = 20;
 export const kindFor = own => info[`${own}_objects`] ? '' : 'any';
 
 // A heading and a grid. `ask(parameters, signal)` gives the answer of /api/query.
-export function nearestSection(parameters, signal, ask, title = 'Nearest objects') {
+export function nearestSection(parameters, signal, ask, title = 'Nearest objects',
+  remark = 'lower is nearer') {
   const cost = el('span'), results = el('div.nearest');
   const more = k => button('Show more', () => {
     parameters.k = Math.min(3 * k, info.server.max_results);
@@ -26,7 +27,7 @@ export function nearestSection(parameters, signal, ask, title = 'Nearest objects
       return notice('Nothing to compare with', isFiltered(parameters)
         ? 'No object passes these filters. Try another.' : 'Add more objects of this kind.');
     }
-    fill(cost, `of ${counted(stats.objects, 'object')} · lower is nearer`);
+    fill(cost, `of ${counted(stats.objects, 'object')} · ${remark}`);
     return [
       el('div.cards', found.map((one, place) =>
         card(one, {badge: `${place + 1}`, figure: one.distance.toFixed(3)}))),

@@ -82,5 +82,10 @@ export function startRouter(table) {
   views = table;
   history.scrollRestoration = 'manual';
   addEventListener('popstate', show);
+  addEventListener('click', event => {
+    if (event.target.closest('a')?.href !== location.href || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    reload();
+  });
   show();
 }
