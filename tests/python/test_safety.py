@@ -190,6 +190,7 @@ def test_calls_leave_no_objects_behind(db, photo):
         for _ in range(100):
             db.search_batch([query], tags=[], weights={"csd": 1}, label="mug")
             db.add_many({"a": b"bad", "b": memoryview(b"worse")}, on_error=lambda *_: None)
+            db.search_batch([query, query], where="views > 1"), db.identify([None, b"bad", query])
             with db.read() as snapshot:
                 snapshot.objects("mug"), snapshot.info(), "absent" in snapshot
         gc.collect()
