@@ -52,8 +52,8 @@ static exit_status export_to_output(invocation *call)
         pthread_join(thread, NULL);
     close(ends[0]);
     call_end(call);
-    const bool written = !ferror(through.to) & (fclose(through.to) == 0);
-    if (!written)
+    const bool failed = ferror(through.to);
+    if (fclose(through.to) != 0 || failed)
         status = FAILURE("cannot write the export: %s", strerror(errno));
     return status;
 }

@@ -54,7 +54,8 @@ exit_status report_file_close(report_file *self, exit_status so_far)
 {
     if (!self->stream)
         return so_far;
-    const bool written = !ferror(self->stream) & (fclose(self->stream) == 0);
+    const bool failed = ferror(self->stream);
+    const bool written = fclose(self->stream) == 0 && !failed;
     self->stream = NULL;
     if (so_far == EXIT_DONE && (!written || (self->draft && rename(self->draft, self->path) != 0)))
         so_far = FAILURE("cannot write %s: %s", self->path, strerror(errno));

@@ -82,7 +82,7 @@ static size_t write_while_ready(const spool *self, const char *data, size_t size
     return done;
 }
 
-/* Without room for a temporary file, there is nothing for it but to wait. */
+/* If the temporary file cannot be written, this waits for the reader after all. */
 static ssize_t spool_write(void *cookie, const char *data, size_t size)
 {
     spool *const self = cookie;
@@ -100,7 +100,8 @@ static int spool_close(void *cookie)
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
-    const bool whole = deliver_backlog(self) & (close(self->descriptor) == 0);
+    const bool delivered = deliver_backlog(self);
+    const bool whole = close(self->descriptor) == 0 && delivered;
     free(self);
     return whole ? 0 : EOF;
 }

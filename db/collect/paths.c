@@ -1,6 +1,7 @@
 /* Taking paths apart, and two small tests of names. */
 #include "db/collect/paths.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -43,7 +44,9 @@ const char *path_join(arena *memory, const char *folder, const char *name)
 const char *path_absolute(arena *memory, const char *path)
 {
     char real[PATH_MAX];
-    return arena_text(memory, realpath(path, real));
+    const char *const found = realpath(path, real);
+    memory->failed |= !found && errno == ENOMEM;
+    return arena_text(memory, found);
 }
 
 const char *path_folder_name(arena *memory, const char *path)

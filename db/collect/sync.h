@@ -24,7 +24,7 @@ typedef struct sync_entry {
     stored_object *stored; /* NULL if it is new */
     bool known;            /* its stamps show that `stored` has its content */
     bool adoptable;        /* an object with no folder has its name, and `other` as its `files` */
-    bool has_content;
+    bool has_content, unreadable; /* after its files were read */
     pvdb_content_id content;
     pvdb_content_id files, other; /* as `content`, but for a mesh by its file alone */
     const pvdb_content_id *views; /* sorted; only for a new object, and if another one is gone */

@@ -1,8 +1,9 @@
-/* Finds the stored objects whose files have moved. Three rules are tried, the surest first:
+/* Finds the stored objects whose files have moved. Four rules are tried, the surest first:
  *
  *   1. The same content in the same file, by its inode. This also follows a swap of two names.
  *   2. The same content as an object that is gone.
- *   3. Most of the pictures of an object that is gone: a folder that was both moved and edited. */
+ *   3. Most of the pictures of an object that is gone: a folder that was both moved and edited.
+ *   4. The same first file as an object that is gone, even if its content cannot be read now. */
 #include "db/collect/sync.h"
 #include "db/objects/catalogue.h"
 
@@ -10,6 +11,9 @@
 
 /* Among very many copies of one thing, only this many are tried by their inodes. */
 enum { MAX_TRIES = 64 };
+
+/* Rule 4 tries each new object with each that is gone, up to this many pairs. */
+enum { MAX_PAIRS = 1 << 24 };
 
 /* A stored object under the id of its content, or of one of its views. */
 typedef struct {
@@ -155,6 +159,25 @@ static void move_by_views(sync_job *self, const donor_list *views, sync_entry *e
         move(self, leader->stored, entry);
 }
 
+static void move_by_first_file(sync_job *self)
+{
+    LIST_OF(stored_object *) gone = {0};
+    for (size_t index = 0; index < self->stored.count; index++)
+        if (is_gone(&self->stored.items[index]))
+            ARENA_APPEND(&self->memory, &gone, &self->stored.items[index]);
+    size_t pairs = 0;
+    for (size_t index = 0; index < self->found->visible.count; index++) {
+        sync_entry *const entry = &self->entries[index];
+        if (!(entry->unreadable || needs_content(entry)) || entry->adoptable ||
+            entry->found->missing)
+            continue;
+        for (size_t place = 0; !entry->stored && place < gone.count && pairs++ < MAX_PAIRS; place++)
+            if (is_gone(gone.items[place]) &&
+                object_was_at(&self->root->stamps, entry->found, gone.items[place]->source))
+                move(self, gone.items[place], entry);
+    }
+}
+
 status sync_find_moves(sync_job *self, pvdb_txn *txn)
 {
     TRY(move_whole_objects(self));
@@ -166,5 +189,6 @@ status sync_find_moves(sync_job *self, pvdb_txn *txn)
         if (!entry->stored && needs_content(entry) && !entry->found->missing)
             move_by_views(self, &views, entry);
     }
+    move_by_first_file(self);
     return arena_status(&self->memory);
 }

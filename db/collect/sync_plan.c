@@ -341,6 +341,7 @@ static status hash_entry(void *context, size_t index, uint32_t worker)
                                                    .content_only = true});
     if (result == STATUS_NO_MEMORY)
         return result;
+    entry->unreadable = result != STATUS_OK;
     pthread_mutex_lock(&self->lock);
     if (result == STATUS_OK)
         take_content(self, entry, &description->manifest);

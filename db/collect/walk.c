@@ -61,6 +61,7 @@ static void note_unreadable(collection *out, const char *path)
 
 static void note_errno(collection *out, const char *path)
 {
+    out->memory.failed |= errno == ENOMEM;
     error_set_errno(errno, "%s", path);
     note_unreadable(out, path);
 }

@@ -156,6 +156,15 @@ def test_what_cannot_be_read_is_neither_replaced_nor_removed():
     assert listed("db") == {"a": 2, "b": 1, "c/d": 1, "e": 1, "f": 1}
 
 
+def test_a_move_is_followed_even_if_the_files_cannot_be_read_now():
+    pictures("in/a/1.png", "in/a/2.png", "in/b/1.png")
+    pivotdb("sync", "db", "in", "--label", "x")
+    os.rename("in/a", "in/moved"), new_file("in/moved/2.png", "cut")
+    for _ in range(2):
+        assert steps("in", status=1) == {"moved": "failed"}
+    assert listed("db", "label") == {"b": "x", "moved": "x"} and listed("db")["moved"] == 2
+
+
 def test_a_given_name_stays_and_the_grouping_can_change():
     pictures("in/a/1.png", "in/b/1.png")
     pivotdb("add", "db", "in", "--each")

@@ -185,7 +185,7 @@ status npy_read(float_array *out, span file)
 {
     *out = (float_array){0};
     reader in = {.rest = file};
-    array_layout layout;
+    array_layout layout = {0};
     TRY(read_header(&layout, &in));
     const size_t items = in.rest.size / layout.item_size;
     if (layout.rows > items / layout.columns)
