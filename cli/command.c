@@ -1,4 +1,5 @@
-/* From words to a finished command: parsing, the database, and releasing what the command used. */
+/* Runs one command: finds it in the table, parses its words, opens the database when it asks, and
+ * releases all that it used. The shell calls this once for each line. */
 #include "cli/command.h"
 
 #include "cli/output/help.h"

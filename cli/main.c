@@ -1,4 +1,4 @@
-/* The pivotdb command. */
+/* The pivotdb command: sets up the process, and hands its arguments to command_run. */
 #include "cli/command.h"
 #include "cli/output/help.h"
 #include "cli/output/spool.h"

@@ -1,4 +1,4 @@
-/* Scratch memory: a stack of things to free. */
+/* Scratch memory is a stack of things to free, one stack for each thread. */
 #include "cli/memory.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-/* Prints what `identify` has found. */
+/* Prints the answer about one photo as text, JSON or CSV: the match, if any, and the candidates. */
 #include "cli/commands/identify_results.h"
 
 #include "cli/output/object.h"

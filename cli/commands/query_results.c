@@ -1,4 +1,5 @@
-/* Printing matches, the measure behind them, and what the search cost. */
+/* Prints the answer to a query as a table, JSON or CSV: its matches, the measure behind them, and
+ * what the search cost. */
 #include "cli/commands/query_results.h"
 
 #include "cli/commands/questions.h"

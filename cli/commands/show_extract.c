@@ -52,11 +52,11 @@ static const char *file_name(const char *stored, pvdb_bytes content, const text_
     const char *const extension =
         strlen(text_extension(name)) <= MAX_EXTENSION ? text_extension(name) : "";
     const size_t stem = strlen(name) - strlen(extension);
-    const size_t room = NAME_MAX - MAX_EXTENSION - MAX_NUMBER;
+    const size_t longest = NAME_MAX - MAX_EXTENSION - MAX_NUMBER;
     for (size_t number = taken->count + 1; strlen(name) > NAME_MAX || is_listed(taken, name);
          number++)
-        name =
-            scratch_format("%.*s-%zu%s", (int)(stem < room ? stem : room), name, number, extension);
+        name = scratch_format("%.*s-%zu%s", (int)(stem < longest ? stem : longest), name, number,
+                              extension);
     return name;
 }
 

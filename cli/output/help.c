@@ -1,4 +1,4 @@
-/* Laying out help for a terminal of 80 columns. */
+/* Prints --help from the tables of commands and options, wrapped for a terminal of 80 columns. */
 #include "cli/output/help.h"
 
 #include <string.h>

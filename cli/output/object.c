@@ -1,4 +1,4 @@
-/* A stored object as JSON and as text. */
+/* Describes a stored object for `list`, `show` and search results, as JSON and as text. */
 #include "cli/output/object.h"
 
 #include "cli/output/text.h"

@@ -1,4 +1,5 @@
-/* Escaped lines and JSON. */
+/* Prints lines with their control characters escaped, and builds JSON from text that may hold any
+ * bytes. */
 #include "cli/output/output.h"
 
 #include "cli/output/progress.h"

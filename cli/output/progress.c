@@ -1,4 +1,4 @@
-/* One line on standard error, redrawn in place. */
+/* Draws the progress bar as one line on standard error, and turns Ctrl-C into a request to stop. */
 #include "cli/output/progress.h"
 
 #include <inttypes.h>

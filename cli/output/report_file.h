@@ -1,7 +1,8 @@
 /* A file that a command writes beside its output: a page, a CSV table or a matrix.
  *
  * It appears whole or not at all, and it takes the place of nothing but an empty file or an earlier
- * report of its kind. So no slip of the hand can cost a database, a picture or a file of labels. */
+ * report of its kind. So a mistyped path cannot destroy a database, a picture or a file of labels.
+ */
 #ifndef PIVOTDB_CLI_REPORT_FILE_H
 #define PIVOTDB_CLI_REPORT_FILE_H
 

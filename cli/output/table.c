@@ -10,7 +10,7 @@
 enum {
     PAGE_CELLS = 1 << 14,
     GAP = 2,
-    WIDEST = 72 /* a longer cell pushes aside the rest of its own row only */
+    WIDEST = 72 /* a longer cell shifts the rest of its own row only */
 };
 
 static void print_row(const table *self, char *const *cells)
@@ -19,8 +19,8 @@ static void print_row(const table *self, char *const *cells)
     for (size_t column = 0; column < self->column_count; column++) {
         if (self->columns[column].optional && !self->columns[column].filled)
             continue;
-        const size_t width = text_width(cells[column]), room = self->columns[column].width;
-        const size_t padding = room > width ? room - width : 0;
+        const size_t width = text_width(cells[column]), full = self->columns[column].width;
+        const size_t padding = full > width ? full - width : 0;
         const bool right = self->columns[column].align == ALIGN_RIGHT;
         blanks += right ? padding : 0;
         if (*cells[column]) {

@@ -1,4 +1,4 @@
-/* Escaping, measuring and wording text. */
+/* Makes any bytes safe to print, measures their width in a terminal, and words counts and sizes. */
 #include "cli/output/text.h"
 
 #include <inttypes.h>

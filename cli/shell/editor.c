@@ -1,5 +1,5 @@
-/* The ties between libedit and the shell. The prompt goes to standard error, so that results can be
- * redirected. */
+/* Reads the shell's lines through libedit, with history and completion. The prompt goes to standard
+ * error, so that results can be redirected. */
 #include "cli/shell/editor.h"
 
 #include "cli/output/progress.h"

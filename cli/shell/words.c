@@ -1,4 +1,5 @@
-/* Splitting, expanding and quoting. Variables, pipes and redirections mean nothing here. */
+/* Splits a line of the shell into words, expands ~ and wildcards, and quotes words for completion.
+ * Variables, pipes and redirections mean nothing here. */
 #include "cli/shell/words.h"
 
 #include <glob.h>

@@ -1,4 +1,5 @@
-/* Precision-recall plots, overall and for each class, with the tables of scores. */
+/* The page of `eval`: precision-recall plots, overall and for each class, with the tables of
+ * scores. */
 #include "cli/output/pages/pages.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-/* Each photo with an outline around what was found, beside its candidates. The page is written as
- * the answers come. */
+/* The page of `identify`: each photo with an outline around what was found, beside its candidates.
+ * It is written as the answers come. */
 #include "cli/commands/identify_results.h"
 #include "cli/commands/questions.h"
 #include "cli/output/object.h"

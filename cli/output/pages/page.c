@@ -1,4 +1,5 @@
-/* The frame of a page, escaping, and pictures as data URLs. */
+/* What all HTML pages share: the head and the style sheet, the escaping of text, and pictures as
+ * data URLs. */
 #include "cli/output/pages/page.h"
 
 #include "cli/output/inline_picture.h"

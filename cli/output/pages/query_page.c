@@ -1,4 +1,5 @@
-/* The query beside its matches: the views that matched, and each descriptor's distance. */
+/* The page of `query`: the query beside its matches, with the views that matched and each
+ * descriptor's distance. */
 #include "cli/commands/questions.h"
 #include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
@@ -15,7 +16,8 @@ typedef struct {
     pvdb_txn *txn;
     const query_answer *answer;
     double *greatest; /* distance in each descriptor, among the cards */
-    /* Views played no part in the ranking. The closest pair is then often a dull one, end on. */
+    /* Views played no part in the ranking. The closest pair then often shows little of the shape.
+     */
     bool by_shape;
     bool insets; /* it is worth showing which of the query's views each match is closest to */
 } query_sheet;

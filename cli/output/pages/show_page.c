@@ -1,4 +1,4 @@
-/* One object: its attributes, and its views with the pivots marked. */
+/* The page of `show`: an object's attributes, and its views with the pivots marked. */
 #include "cli/output/object.h"
 #include "cli/output/pages/pages.h"
 #include "cli/output/text.h"
