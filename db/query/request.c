@@ -63,11 +63,11 @@ static descriptor_set usual_members(const request *self, const stored_settings *
     const descriptor_set vectors = held_by(self->description, stored) & list->vectors;
     if (self->kind == PVDB_KIND_VECTORS)
         return vectors & list->given ? vectors & list->given : list->given;
+    const feature_layout *const layout = &self->description->layout;
+    if (own == PVDB_KIND_VECTORS && layout->vectors & model_member(&layout->list))
+        return model_member(list); /* words */
     if (own == PVDB_KIND_VECTORS)
-        return model_member(&self->description->layout.list) && model_member(list)
-                   ? model_member(list)
-               : vectors ? vectors
-                         : list->given;
+        return vectors ? vectors : list->given;
     const bool by_shape = own == PVDB_KIND_MESH && self->kind == PVDB_KIND_MESH &&
                           !options->by_view && !options->pivots_only;
     return vectors | model_member(list) | (by_shape ? list->shapes : list->views & ~list->vectors);
@@ -91,6 +91,9 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
         model_adjust_weights(&out->weights, &stored->descriptors, own, out->kind);
     }
     metric_init(&out->run.asked.distance, &stored->descriptors, &out->weights, &txn->schema.scales);
+    if (!out->run.asked.distance.members && model_member(&description->layout.list))
+        return FAIL(STATUS_INCOMPATIBLE,
+                    "the database has no model; add one with `pivotdb reindex DB --model NAME`");
     if (!out->run.asked.distance.members)
         return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
     FOR_EACH_DESCRIPTOR (id, out->run.asked.distance.members)

@@ -148,7 +148,7 @@ static status complete_lists(neighbourhoods *known, request *requests, size_t co
         maker->counts = &requests->run.counts;
         maker->options = *options;
         maker->options.k = RERANK_NEIGHBOURS;
-        maker->options.measure = (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + known->how);
+        maker->options.measure = (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + (uint32_t)known->how);
         result = make_lists(maker, (const uint64_t *)ids.data, ids.size / sizeof(uint64_t));
     }
     free(maker);

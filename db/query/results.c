@@ -169,7 +169,7 @@ static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answ
         .exact = asked->run.recall == 0,
         .measure = prepared->measure == MEASURE_BY_VIEW
                        ? PVDB_MEASURE_DEFAULT
-                       : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + prepared->measure),
+                       : (pvdb_measure)(PVDB_MEASURE_HAUSDORFF + (uint32_t)prepared->measure),
         .descriptors = out->descriptors,
         .weights = out->weights,
         .descriptor_count = prepared->distance.count,

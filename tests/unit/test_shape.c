@@ -47,7 +47,7 @@ static void triangles_are_sampled_by_area(void **state)
     float positions[] = {0, 0, 0, 3, 0, 0, 0, 2, 0, 0, 0, 1};
     uint32_t triangles[] = {0, 1, 2, 1, 1, 3, 0, 2, 3};
     static surflets points;
-    surflets_sample(&points, &(mesh){positions, NULL, triangles, 4, 3});
+    surflets_sample(&points, &(mesh){positions, NULL, triangles, 4, 3, MESH_UP_UNKNOWN});
     size_t facing_z = 0;
     vec3 sum = {0};
     double squares = 0;
@@ -239,7 +239,8 @@ static void degenerate_meshes_are_described(void **state)
     static stored_forms forms, blank;
     uint32_t triangles[] = {0, 1, 2, 3, 4, 5};
     for (size_t i = 0; i < COUNT_OF(positions); i++) {
-        describe(&forms, &(mesh){positions[i], NULL, triangles, 6, 2}, COUNT_OF(rows));
+        describe(&forms, &(mesh){positions[i], NULL, triangles, 6, 2, MESH_UP_UNKNOWN},
+                 COUNT_OF(rows));
         for (size_t row = 0; row < COUNT_OF(rows); row++)
             for (uint32_t part = 0; part < rows[row]->parts; part++)
                 assert_in_range(distance(&forms, &blank, row, part), 1, DISTANCE_MAX);

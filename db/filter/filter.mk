@@ -1,2 +1,0 @@
-# LIKE folds case by Unicode's tables.
-LIB_LIBS += -lutf8proc
