@@ -20,6 +20,9 @@ void ranking_free(ranking *self)
 
 void ranking_restart(ranking *self)
 {
+    hit *hits;
+    if (ranking_finish(&hits, self) == self->k)
+        self->radius = hits[self->k - 1].distance;
     self->hits.size = self->nearest.size = 0;
 }
 

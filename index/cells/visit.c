@@ -9,9 +9,11 @@
 #include <stdlib.h>
 
 enum {
-    FEWEST_NEAREST = 10, /* the means are taken over at least this many objects, whatever k is */
-    FEWEST_CELLS = 6,    /* that are read */
-    FIRST_CELLS = 16,    /* that are put in order; then twice as many each time */
+    FEWEST_NEAREST = 10,       /* a smaller k counts as this */
+    HITS_WATCHED = 2,          /* times k: the hits whose ranks tell how many to compare */
+    SCORES_WATCHED = 8,        /* times k: the best scores, whose positions tell how much to read */
+    FEWEST_CELLS = 6,          /* that are read */
+    FIRST_CELLS = 16,          /* that are put in order; then twice as many each time */
     POINTS_PER_COMPARISON = 64 /* that take as long to read as one object takes to compare */
 };
 
@@ -41,13 +43,21 @@ typedef struct {
 } visit;
 
 /* Both orders have long tails: the share that is missed falls as a power of the multiple. The
- * constants were fitted to the hardest queries for tuning; see docs/search.md. They keep each
- * multiple above 2, which a uniform spread gives. */
+ * constants were fitted to the hardest of the queries for tuning; see docs/search.md. */
 static void choose_multiples(visit *self)
 {
     const double missed = 1 - (self->run->recall > 0 ? self->run->recall : recall_for_radius);
-    self->position_multiple = 2.4 * pow(missed, -0.54);
-    self->rank_multiple = 2.6 * pow(missed, -0.37);
+    self->position_multiple = 1.75 * pow(missed, -0.325);
+    self->rank_multiple = 1.8 * pow(missed, -0.28);
+}
+
+/* The worse an order is, the longer its tail. That grows fastest for the means of sets of vectors.
+ */
+static double ranks_needed(const visit *self, double mean_rank, double watched)
+{
+    const double ideal = (watched + 1) / 2;
+    const double power = self->cells->space.family == SPACE_VECTOR ? 1.5 : 1.25;
+    return self->rank_multiple * ideal * pow(MAX(mean_rank / ideal, 1), power);
 }
 
 static uint32_t count_of(const buffer *values)
@@ -250,56 +260,60 @@ static bool costs_too_much(const visit *self, double points, double comparisons)
     return read / POINTS_PER_COMPARISON + comparisons > (double)self->cells->exact_cost;
 }
 
-/* Before anything is compared, the best scores stand in for the nearest objects. That spares
- * comparing points from the first cells which those of later cells would displace. */
-static status read_by_scores(bool *affordable, visit *self, double *points, double nearest)
+/* Reads until the root mean square of the positions of the best scores is far enough behind. */
+static status read_enough(bool *affordable, visit *self, double watched, double ranks)
 {
-    while ((*affordable = !costs_too_much(self, *points, 0))) {
-        TRY(read_cells(self, *points));
-        TRY(pick(self, &self->scores, 0, threshold_for(&self->scores, nearest)));
+    const cell_index *const cells = self->cells;
+    double points = MAX(4 * watched, FEWEST_CELLS * (double)cells->point_count / cells->cell_count);
+    while ((*affordable = !costs_too_much(self, points, ranks))) {
+        TRY(read_cells(self, points));
+        TRY(pick(self, &self->scores, 0, threshold_for(&self->scores, watched)));
         const uint32_t count = count_of(&self->picked);
-        double sum = 0;
+        const uint32_t *const positions = (const uint32_t *)self->picked.data;
+        double squares = 0;
         for (uint32_t index = 0; index < count; index++)
-            sum += ((const uint32_t *)self->picked.data)[index];
+            squares += (double)positions[index] * positions[index];
         const double read = count_of(&self->scores);
-        *points = count < nearest ? 2 * read : self->position_multiple * sum / count;
-        if (*points <= read || cells_read(self) == self->cells->cell_count)
+        points = count < watched ? 2 * read : self->position_multiple * sqrt(squares / count);
+        if (points <= read || cells_read(self) == cells->cell_count)
             break;
     }
     return STATUS_OK;
 }
 
+static double mean_rank_of(const visit *self, const hit *hits, size_t count)
+{
+    double sum = 0;
+    for (size_t index = 0; index < count; index++)
+        sum += count_at_most(&self->scores,
+                             ((const uint32_t *)self->scores.data)[hits[index].position]);
+    return sum / (double)count;
+}
+
 static status search_cells(bool *answered, visit *self)
 {
     ranking *const found = &self->run->found;
-    const double nearest = (double)found->k;
-    double ranks = self->rank_multiple * (nearest + 1) / 2;
-    double points =
-        MAX(8 * ranks, FEWEST_CELLS * (double)self->cells->point_count / self->cells->cell_count);
-    if (!(*answered = !costs_too_much(self, points, ranks)))
+    const double hits_watched = (double)found->k;
+    const double scores_watched = hits_watched * SCORES_WATCHED / HITS_WATCHED;
+    double ranks = ranks_needed(self, 0, hits_watched), watched = 0;
+    if (!(*answered = !costs_too_much(self, 4 * scores_watched, ranks)))
         return STATUS_OK;
     scorer_of_query(&self->scorer, &self->cells->space, &self->run->asked);
     TRY(score_centroids(self));
-    TRY(read_by_scores(answered, self, &points, nearest));
-    while (*answered && (*answered = !costs_too_much(self, points, ranks))) {
-        TRY(read_cells(self, points));
-        TRY(compare_best(self, ranks));
-        if (!(*answered = self->comparisons <= self->cells->exact_cost))
-            break;
+    for (double ranked = 0; ranks > ranked && *answered;) {
+        /* Where scores say little, more of them must have been seen. */
+        const double wanted = MAX(scores_watched, ranks / 4);
+        *answered = !costs_too_much(self, count_of(&self->scores), ranks);
+        if (*answered && wanted > watched)
+            TRY(read_enough(answered, self, watched = wanted, ranks));
+        if (*answered)
+            TRY(compare_best(self, ranked = ranks));
         hit *hits;
         const size_t count = ranking_finish(&hits, found);
-        const double read = count_of(&self->scores), ranked = ranks;
-        double position_sum = 0, rank_sum = 0;
-        for (size_t index = 0; index < count; index++) {
-            const uint32_t score = ((const uint32_t *)self->scores.data)[hits[index].position];
-            position_sum += hits[index].position;
-            rank_sum += count_at_most(&self->scores, score);
-        }
-        points = count < found->k ? 2 * read : self->position_multiple * position_sum / nearest;
-        ranks = count < found->k ? 2 * ranked : self->rank_multiple * rank_sum / nearest;
-        if ((points <= read || cells_read(self) == self->cells->cell_count) && ranks <= ranked)
-            break;
-        ranks = MAX(ranks, ranked);
+        *answered &= self->comparisons <= self->cells->exact_cost;
+        ranks = count < found->k
+                    ? 2 * ranked
+                    : ranks_needed(self, mean_rank_of(self, hits, count), hits_watched);
     }
     return STATUS_OK;
 }
@@ -329,7 +343,7 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
             .run = run, .objects = objects, .table = &table, .cancel = cancel, .nameless = true}};
     choose_multiples(&self);
     const uint64_t k = run->found.k;
-    run->found.k = MAX(k, FEWEST_NEAREST);
+    run->found.k = HITS_WATCHED * MIN(MAX(k, FEWEST_NEAREST), UINT32_MAX);
     status result = search_cells(answered, &self);
     run->found.k = k;
     run->knows_radius = *answered && run->recall == 0;

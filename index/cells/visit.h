@@ -1,10 +1,9 @@
 /* Search at a stated recall: visiting the cells nearest the query, and comparing their best points.
  *
  * Cells are read in the order of their centroids' scores, and their members are compared in the
- * order of their own. Each of the nearest objects found so far thus has a *position* among the
- * points that were read and a *rank* among their scores. How far the mean of each has come shows
- * how well that order suits this query, and the search goes on until it has read, and compared, a
- * fixed multiple of those means. The multiples follow from the recall alone.
+ * order of their own. Each order shows as it goes how well it suits this query: by how late the
+ * best scores were read, and by how far down the scores the nearest objects were found. The search
+ * goes on for a multiple of each, and the multiples follow from the recall alone.
  *
  * If an order tells nothing, the nearest objects lie evenly along it and the search never stops by
  * that rule. Once it has cost as much as an exact search would, it gives way to one. */
