@@ -89,3 +89,25 @@ void arena_free(arena *self)
     }
     *self = (arena){0};
 }
+
+typedef struct {
+    arena memory;
+    max_align_t result[];
+} result_with_arena;
+
+void *arena_result_new(arena **memory, size_t size)
+{
+    result_with_arena *const whole = calloc(1, sizeof *whole + size);
+    *memory = whole ? &whole->memory : NULL;
+    return whole ? whole->result : NULL;
+}
+
+void arena_result_free(void *result)
+{
+    if (!result)
+        return;
+    result_with_arena *const whole =
+        (void *)((uint8_t *)result - offsetof(result_with_arena, result));
+    arena_free(&whole->memory);
+    free(whole);
+}

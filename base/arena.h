@@ -53,4 +53,9 @@ static inline status arena_status(const arena *self)
 
 void arena_free(arena *self);
 
+/* A zeroed struct of `size` bytes for a public call to return, with an arena for all that it points
+ * to. NULL if memory has run out. Freeing accepts NULL. */
+void *arena_result_new(arena **memory, size_t size);
+void arena_result_free(void *result);
+
 #endif

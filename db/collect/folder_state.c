@@ -49,6 +49,7 @@ static status read_state(folder_state *out, pvdb_txn *txn, const char *folder)
     out->kind = reader_u8(&in);
     out->pattern = reader_text(&in);
     out->stamps = in.rest;
+    out->known = true;
     return in.failed || out->kind > GROUP_ALL
                ? FAIL(STATUS_DAMAGED, "what the database remembers of %s is damaged", folder)
                : STATUS_OK;
@@ -82,7 +83,7 @@ status folder_state_commit(pvdb *db, const char *folder, const folder_state *sta
     pvdb_txn *txn;
     folder_state stored;
     TRY(pvdb_read_begin_with(&txn, db, work));
-    const bool same = read_state(&stored, txn, folder) == STATUS_OK &&
+    const bool same = read_state(&stored, txn, folder) == STATUS_OK && stored.known &&
                       folder_state_same_grouping(&stored, state) &&
                       span_equal(stored.stamps, state->stamps);
     pvdb_txn_end(txn);

@@ -15,6 +15,7 @@ typedef struct {
     grouping_kind kind;
     const char *pattern; /* "" unless the grouping is by one */
     span stamps;
+    bool known; /* it was loaded, and the database had it */
 } folder_state;
 
 /* The grouping that the options ask for, with no stamps. */

@@ -42,6 +42,8 @@ typedef struct {
     const char *folder; /* absolute */
     folder_state state;
     bool regrouped;
+    /* Some stored objects are single pictures, or groups of them that are not a folder's. */
+    bool has_single_pictures, has_groups;
     collection *found;
     given_folder *root;
     LIST_OF(stored_object) stored; /* by name */

@@ -17,11 +17,22 @@ void entry_set_action(sync_job *job, sync_entry *entry, pvdb_sync_action action,
 static bool take_stored(void *context, const pvdb_object *object)
 {
     sync_job *const self = context;
-    if (object->folder && object->source && strcmp(object->folder, self->folder) == 0)
-        ARENA_APPEND(&self->memory, &self->stored,
-                     (stored_object){arena_text(&self->memory, object->name),
-                                     arena_text(&self->memory, object->source), object->content,
-                                     .entry = NULL});
+    if (!object->folder || !object->source || strcmp(object->folder, self->folder) != 0)
+        return true;
+    ARENA_APPEND(&self->memory, &self->stored,
+                 (stored_object){arena_text(&self->memory, object->name),
+                                 arena_text(&self->memory, object->source), object->content,
+                                 .entry = NULL});
+    const char *const last = path_last_part(object->source);
+    for (uint32_t view = 0;
+         !self->state.known && object->kind == PVDB_KIND_PHOTO && view < object->view_count;
+         view++) {
+        if (strcmp(object->views[view].name, last) == 0) {
+            const bool single = strcmp(path_last_part(object->name), last) == 0;
+            self->has_single_pictures |= single;
+            self->has_groups |= !single;
+        }
+    }
     return !self->memory.failed;
 }
 
@@ -37,27 +48,40 @@ static status read_database(sync_job *self)
     return arena_status(&self->memory);
 }
 
-/* The name under which all files are one object is not remembered: that object has it. */
-static pvdb_collect_options choose_grouping(sync_job *self)
+/* The name under which all files are one object is not remembered: that object has it. After an
+ * import nothing is remembered, and a wrong guess would regroup objects and lose their labels. */
+static status recall_grouping(pvdb_collect_options *how, const sync_job *self)
 {
-    pvdb_collect_options how = self->options.collect;
+    const grouping_kind kind = self->state.kind;
+    if (self->has_groups || (kind == GROUP_ALL && self->stored.count > 1))
+        return FAIL(STATUS_INVALID,
+                    "it is not known how the objects from %s were grouped; give --group, --name, "
+                    "--each or --by-folder once",
+                    self->folder);
+    how->name = kind == GROUP_ALL && self->stored.count ? self->stored.items->name : NULL;
+    how->group = kind == GROUP_BY_PATTERN ? self->state.pattern : NULL;
+    how->each = kind == GROUP_EACH || self->has_single_pictures;
+    return STATUS_OK;
+}
+
+static status choose_grouping(pvdb_collect_options *how, sync_job *self)
+{
+    *how = self->options.collect;
+    how->queries = false;
+    how->add.mode = PVDB_ADD_NEW;
+    if (!how->name && !how->group && !how->each && !self->options.by_folder)
+        TRY(recall_grouping(how, self));
     const folder_state before = self->state;
-    if (!how.name && !how.group && !how.each && !self->options.by_folder) {
-        how.name = before.kind == GROUP_ALL && self->stored.count ? self->stored.items->name : NULL;
-        how.group = before.kind == GROUP_BY_PATTERN ? before.pattern : NULL;
-        how.each = before.kind == GROUP_EACH;
-    }
-    how.queries = false;
-    how.add.mode = PVDB_ADD_NEW;
-    self->state = folder_state_of(&how);
+    self->state = folder_state_of(how);
     self->state.stamps = before.stamps;
     self->regrouped = !folder_state_same_grouping(&before, &self->state);
-    return how;
+    return STATUS_OK;
 }
 
 static status read_folder(sync_job *self, const char *folder)
 {
-    const pvdb_collect_options how = choose_grouping(self);
+    pvdb_collect_options how;
+    TRY(choose_grouping(&how, self));
     TRY(collection_new(&self->found, self->db, &how));
     TRY(collection_root(&self->root, self->found, folder));
     self->root->stamps.earlier = self->state.stamps;

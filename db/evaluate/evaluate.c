@@ -5,16 +5,9 @@
 #include "db/reserved.h"
 #include "db/work.h"
 
-#include <stdlib.h>
-
 /* A batch holds about this many results. With re-ranking it is larger, because the queries of one
  * batch share their neighbours' lists. */
 enum { BATCH_RESULTS = 1 << 16, RERANKED_RESULTS = 1 << 20, BATCH_LEAST = 16, BATCH_MOST = 1024 };
-
-typedef struct {
-    pvdb_evaluation visible;
-    arena memory;
-} evaluation;
 
 typedef struct {
     question_list plan;
@@ -186,12 +179,13 @@ static status prepare(scorer *self, pvdb_txn *txn)
     return STATUS_OK;
 }
 
-static status evaluate(evaluation *out, pvdb_txn *txn, const pvdb_evaluate_options *options)
+static status evaluate(pvdb_evaluation *out, arena *memory, pvdb_txn *txn,
+                       const pvdb_evaluate_options *options)
 {
     TRY(RESERVED_CHECK(options));
-    scorer *const self = arena_array(&out->memory, 1, sizeof *self);
-    TRY(arena_status(&out->memory));
-    self->plan = (question_list){.memory = &out->memory, .options = options};
+    scorer *const self = arena_array(memory, 1, sizeof *self);
+    TRY(arena_status(memory));
+    self->plan = (question_list){.memory = memory, .options = options};
     TRY(prepare(self, txn));
     const question_list *const plan = &self->plan;
     const size_t size = batch_size(self), total = plan->questions.count;
@@ -204,31 +198,28 @@ static status evaluate(evaluation *out, pvdb_txn *txn, const pvdb_evaluate_optio
         self->overall[index] = scores_mean(self->overall[index]);
     for (size_t index = 0; index < self->setting_count * plan->classes.count; index++)
         self->by_class[index] = scores_mean(self->by_class[index]);
-    out->visible = (pvdb_evaluation){plan->classes.items, plan->classes.count, self->setting_count,
-                                     self->overall,       self->by_class,      total,
-                                     plan->mixed_kinds};
+    *out = (pvdb_evaluation){plan->classes.items, plan->classes.count, self->setting_count,
+                             self->overall,       self->by_class,      total,
+                             plan->mixed_kinds};
     return STATUS_OK;
 }
 
 pvdb_status pvdb_evaluate(pvdb_evaluation **out, pvdb_txn *txn,
                           const pvdb_evaluate_options *options)
 {
-    *out = NULL;
-    evaluation *const self = calloc(1, sizeof *self);
-    if (!self)
-        return FAIL_MEMORY();
-    const status result = evaluate(self, txn, options ? options : &(pvdb_evaluate_options){0});
-    if (result == STATUS_OK)
-        *out = &self->visible;
-    else
-        pvdb_evaluation_free(&self->visible);
+    arena *memory;
+    *out = arena_result_new(&memory, sizeof **out);
+    const status result =
+        *out ? evaluate(*out, memory, txn, options ? options : &(pvdb_evaluate_options){0})
+             : FAIL_MEMORY();
+    if (result != STATUS_OK) {
+        pvdb_evaluation_free(*out);
+        *out = NULL;
+    }
     return result;
 }
 
-void pvdb_evaluation_free(pvdb_evaluation *visible)
+void pvdb_evaluation_free(pvdb_evaluation *evaluation)
 {
-    evaluation *const self = (evaluation *)visible;
-    if (self)
-        arena_free(&self->memory);
-    free(self);
+    arena_result_free(evaluation);
 }

@@ -4,14 +4,7 @@
 #include "db/evaluate/questions.h"
 #include "db/reserved.h"
 
-#include <stdlib.h>
-
 enum { BATCH = 64, TOP = 5 };
-
-typedef struct {
-    pvdb_identify_evaluation visible;
-    arena memory;
-} evaluation;
 
 /* How a class's name is found in a stored object, the surest way first. */
 typedef enum { BY_NAME, BY_FOLDER_OR_FILE, BY_LABEL, WAYS } naming;
@@ -197,10 +190,11 @@ static pvdb_identify_scores sum(const pvdb_identify_scores *scores, size_t count
     return total;
 }
 
-static status evaluate(evaluation *out, pvdb_txn *txn, const pvdb_evaluate_options *options)
+static status evaluate(pvdb_identify_evaluation *out, arena *memory, pvdb_txn *txn,
+                       const pvdb_evaluate_options *options)
 {
     TRY(RESERVED_CHECK(options));
-    scorer self = {.plan = {&out->memory, options, ASK_PICTURES, .candidates = 0}, .txn = txn};
+    scorer self = {.plan = {memory, options, ASK_PICTURES, .candidates = 0}, .txn = txn};
     if (options->setting_count)
         self.filter = *options->settings;
     self.filter.k = TOP;
@@ -217,30 +211,27 @@ static status evaluate(evaluation *out, pvdb_txn *txn, const pvdb_evaluate_optio
         self.done += count;
     }
     const name_list classes = self.plan.classes;
-    out->visible = (pvdb_identify_evaluation){classes.items, classes.count,
-                                              sum(self.by_class, classes.count), self.by_class};
+    *out = (pvdb_identify_evaluation){classes.items, classes.count,
+                                      sum(self.by_class, classes.count), self.by_class};
     return STATUS_OK;
 }
 
 pvdb_status pvdb_evaluate_identify(pvdb_identify_evaluation **out, pvdb_txn *txn,
                                    const pvdb_evaluate_options *options)
 {
-    *out = NULL;
-    evaluation *const self = calloc(1, sizeof *self);
-    if (!self)
-        return FAIL_MEMORY();
-    const status result = evaluate(self, txn, options ? options : &(pvdb_evaluate_options){0});
-    if (result == STATUS_OK)
-        *out = &self->visible;
-    else
-        pvdb_identify_evaluation_free(&self->visible);
+    arena *memory;
+    *out = arena_result_new(&memory, sizeof **out);
+    const status result =
+        *out ? evaluate(*out, memory, txn, options ? options : &(pvdb_evaluate_options){0})
+             : FAIL_MEMORY();
+    if (result != STATUS_OK) {
+        pvdb_identify_evaluation_free(*out);
+        *out = NULL;
+    }
     return result;
 }
 
-void pvdb_identify_evaluation_free(pvdb_identify_evaluation *visible)
+void pvdb_identify_evaluation_free(pvdb_identify_evaluation *evaluation)
 {
-    evaluation *const self = (evaluation *)visible;
-    if (self)
-        arena_free(&self->memory);
-    free(self);
+    arena_result_free(evaluation);
 }

@@ -176,6 +176,17 @@ def test_a_given_name_stays_and_the_grouping_can_change():
     assert steps("in") == {"a": "changed"}
 
 
+@pytest.mark.parametrize("grouping", [[], ["--each"], ["--group", "^(.)"], ["--name", "all"]])
+def test_an_imported_database_is_not_regrouped(grouping):
+    pictures("in/a/p1.png", "in/a/p2.png", "in/b/q1.png")
+    pivotdb("add", "first", "in", *grouping, *QUICK)
+    pivotdb("export", "first", "export"), pivotdb("import", "db", "export")
+    if len(grouping) == 2:
+        assert "--group" in pivotdb("sync", "db", "in", status=2).stderr
+        assert steps("in", *grouping) == {}
+    assert steps("in") == {} and listed("db") == listed("first")
+
+
 def test_objects_without_a_folder_are_adopted_if_name_and_content_match():
     pivotdb("add", "db", box_mesh("in/a.off"), box_mesh("in/b.off", z=5), "--label", "x")
     box_mesh("in/b.off", z=6)
