@@ -2,7 +2,7 @@
 #include "db/model/defaults.h"
 
 /* What the other descriptors weigh together, where the model weighs 1. */
-static const double shape_weight = 0.5, view_weight = 0.25;
+static const double shape_weight = 2.0 / 3, view_weight = 1.0 / 3;
 
 void model_adjust_weights(part_values *weights, const descriptor_list *list, pvdb_kind own,
                           pvdb_kind among)

@@ -8,6 +8,6 @@ const descriptor_type model_descriptor = {
     .version = 1, /* also raised when the model is shown other pixels of a picture or a mesh */
     .parts = 1,
     .unit = 1,
-    .scales = {0.1}, /* on the Princeton training half */
+    .scales = {0.073}, /* on the Princeton training half */
     .vector = &float_vector_methods,
 };
