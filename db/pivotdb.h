@@ -1035,6 +1035,10 @@ pvdb_status pvdb_file_identify(pvdb_file_type *out, const char **format, const c
 /* A PNG or JPEG of the picture in `file` that fits in `side` by `side` pixels; the caller's. */
 pvdb_status pvdb_thumbnail(pvdb_bytes *out, pvdb_bytes file, uint32_t side);
 
+/* The same of a mesh: upright, shaded and on white, and at most 256 pixels wide. For `triangles`,
+ * the extension of `name` tells which axis is up. */
+pvdb_status pvdb_mesh_thumbnail(pvdb_bytes *out, const pvdb_input *input, uint32_t side);
+
 /* The same as `side` by `side` RGB pixels in the caller's memory, centred on white. */
 pvdb_status pvdb_thumbnail_pixels(uint8_t *out, pvdb_bytes file, uint32_t side);
 
