@@ -90,6 +90,7 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
     cells->sheets = (const span *)job->sheets.data;
     const uint64_t units =
         cells->space.family == SPACE_VECTOR ? all->views : all->views / USUAL_VIEWS;
+    cells->mean_views = (double)all->views / (double)MAX(totals_objects(all), 1);
     cells->exact_cost = MAX(cells->point_count, units) / OBJECTS_PER_COMPARISON;
     const bool alone = job->count == 1 || txn->writing;
     return parallel_for(job->count, alone ? 1 : work_threads(&options->work), visit_task, job);

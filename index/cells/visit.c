@@ -48,7 +48,9 @@ static void choose_multiples(visit *self)
 {
     const double missed = 1 - (self->run->recall > 0 ? self->run->recall : recall_for_radius);
     self->position_multiple = 1.75 * pow(missed, -0.325);
-    self->rank_multiple = 1.8 * pow(missed, -0.28);
+    /* A point stands for a whole object, so it says less about the nearest of one of its views. */
+    const bool whole = 2 * self->run->asked.view_count >= self->cells->mean_views;
+    self->rank_multiple = whole ? 1.6 * pow(missed, -0.245) : 1.8 * pow(missed, -0.28);
 }
 
 /* The worse an order is, the longer its tail. That grows fastest for the means of sets of vectors.

@@ -24,6 +24,7 @@ typedef struct {
     const span *sheets;
     const feature_layout *layouts[TAG_LAYOUTS]; /* NULL for objects that are not searched */
     bool selective;      /* some members may be of those, or fail the filter */
+    double mean_views;   /* of an object */
     uint64_t exact_cost; /* about that of comparing this many objects */
 } cell_index;
 
