@@ -112,8 +112,9 @@ status change_apply(pvdb_txn *txn, change *plan)
     if (!change_stores_views(plan))
         return txn_note(txn, update(txn, plan));
     pvdb_description *conformed;
-    TRY(catalogue_blame(change_conform(&conformed, txn, plan), plan->after.name));
-    const status result = store(txn, plan, conformed ? conformed : plan->given);
+    const pvdb_description *content;
+    TRY(catalogue_blame(change_conform(&content, &conformed, txn, plan), plan->after.name));
+    const status result = store(txn, plan, content);
     pvdb_description_free(conformed);
     return txn_note(txn, result == STATUS_OK ? table_bound_memory(txn) : result);
 }

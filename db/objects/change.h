@@ -40,8 +40,10 @@ status change_foresee(pvdb_outcome *out, pvdb_txn *txn, const change *plan);
 status change_apply(pvdb_txn *txn, change *plan);
 
 /* The description to store for the plan: the given views after those that the object keeps, with
- * the database's descriptors and pivots. NULL if the given one is just that. */
-status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan);
+ * the database's descriptors and pivots. It is the given one, or else `made`, which is the
+ * caller's. */
+status change_conform(const pvdb_description **out, pvdb_description **made, const pvdb_txn *txn,
+                      const change *plan);
 
 /* description_select, but with the pivots of `old`, whose views come first in `views`. */
 status change_keep_pivots(pvdb_description *out, span views, const features *old);

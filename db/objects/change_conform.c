@@ -111,18 +111,21 @@ status change_keep_pivots(pvdb_description *out, span views, const features *old
     return description_seal(out);
 }
 
-status change_conform(pvdb_description **out, const pvdb_txn *txn, const change *plan)
+status change_conform(const pvdb_description **out, pvdb_description **made, const pvdb_txn *txn,
+                      const change *plan)
 {
     const stored_settings *const stored = &txn->schema.settings;
     const pvdb_description *const given = plan->given;
-    *out = NULL;
+    *out = given;
+    *made = NULL;
     if (given && plan->what != PVDB_APPENDED && settings_same_features(&given->settings, stored))
         return STATUS_OK;
-    TRY(description_start(out, stored, given ? given->manifest.kind : plan->before.manifest.kind));
-    merge self = {.out = *out, .txn = txn};
+    TRY(description_start(made, stored, given ? given->manifest.kind : plan->before.manifest.kind));
+    *out = *made;
+    merge self = {.out = *made, .txn = txn};
     const status result = run(&self, plan);
     buffer_free(&self.views);
     buffer_free(&self.given);
     buffer_free(&self.pictures);
-    return description_deliver(out, result);
+    return description_deliver(made, result);
 }

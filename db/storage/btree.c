@@ -330,19 +330,6 @@ status btree_next(btree_cursor *cursor)
     return step(cursor, cursor->tree->depth - 1, true);
 }
 
-/* Leaves the leaf's index at the key's place, which may be just past its last node. */
-static status descend(btree_cursor *out, const btree *tree, span key)
-{
-    out->tree = tree;
-    out->key = out->value = (span){0};
-    for (uint32_t level = 0; level < tree->depth; level++) {
-        TRY(enter(out, level));
-        out->path[level].index =
-            key.size ? search_page(tree, out->path[level].page, is_leaf(tree, level), key) : 0;
-    }
-    return STATUS_OK;
-}
-
 static void copy_cursor(btree_cursor *to, const btree_cursor *from)
 {
     memcpy(to, from, offsetof(btree_cursor, path) + from->tree->depth * sizeof *from->path);
@@ -350,12 +337,22 @@ static void copy_cursor(btree_cursor *to, const btree_cursor *from)
 
 status btree_seek(btree_cursor *out, btree_cursor *before, const btree *tree, span key)
 {
-    TRY(descend(out, tree, key));
+    const uint32_t leaf = tree->depth - 1;
+    out->tree = tree;
+    out->key = out->value = (span){0};
+    if (tree->depth == 0) {
+        if (before)
+            copy_cursor(before, out);
+        return STATUS_OK;
+    }
+    /* The leaf's index is the key's place, which may be just past its last node. */
+    for (uint32_t level = 0; level <= leaf; level++) {
+        TRY(enter(out, level));
+        out->path[level].index =
+            key.size ? search_page(tree, out->path[level].page, level == leaf, key) : 0;
+    }
     if (before)
         copy_cursor(before, out);
-    if (tree->depth == 0)
-        return STATUS_OK;
-    const uint32_t leaf = tree->depth - 1;
     if (before)
         TRY(step(before, leaf, false));
     if (out->path[leaf].index == node_count(out->path[leaf].page))
@@ -369,6 +366,8 @@ status btree_seek(btree_cursor *out, btree_cursor *before, const btree *tree, sp
 static uint64_t overflow_pages(const page_file *file, const uint8_t *node)
 {
     const span value = node_value(file, node);
+    if (!value.data)
+        return 0;
     const uint8_t *const page = value.data - PAGE_HEAD;
     const uint64_t first = (size_t)(page - file->bytes) / file->size;
     const uint64_t count = load_u32(page + OVERFLOW_PAGES);

@@ -81,8 +81,7 @@ static bool has_address_space(size_t size)
     return trial != MAP_FAILED && munmap(trial, size) == 0;
 }
 
-/* With `resizing` held alone. LMDB unmaps before it maps, so the space is tried first. It refuses
- * during a write transaction, whose map is large enough for any snapshot. */
+/* With `resizing` held alone. LMDB unmaps before it maps, so the space is tried first. */
 static int resize(environment *self, bool writing)
 {
     MDB_envinfo last;
@@ -101,8 +100,6 @@ static int resize(environment *self, bool writing)
     if (!has_address_space(size - self->lmdb_size))
         return MDB_MAP_FULL;
     const int code = mdb_env_set_mapsize(self->lmdb, size);
-    if (code == EINVAL)
-        return MDB_SUCCESS;
     self->lmdb_size = code == MDB_SUCCESS ? size : 0;
     return code;
 }
@@ -112,7 +109,11 @@ status environment_fit_map(environment *shared, bool writing)
     int code = MDB_SUCCESS;
     MDB_envinfo last;
     pthread_rwlock_wrlock(&shared->resizing);
-    if (shared->lmdb_size && mdb_env_info(shared->lmdb, &last) == MDB_SUCCESS) {
+    if (writing)
+        shared->map_is_writers = true;
+    /* A writer's map is large enough for any snapshot. */
+    if (shared->lmdb_size && writing == shared->map_is_writers &&
+        mdb_env_info(shared->lmdb, &last) == MDB_SUCCESS) {
         const size_t length = (last.me_last_pgno + 1) * shared->page_size;
         if ((writing && shared->growth == 0) ||
             length + (writing ? shared->growth / 2 : 0) > shared->lmdb_size)

@@ -23,10 +23,11 @@ typedef struct environment {
     _Atomic off_t length;       /* that the file was last seen to have */
     _Atomic uint64_t accounted; /* the last commit whose list of free pages is known to be sound */
 
-    /* Held alone to resize LMDB's map, and shared to begin a transaction. */
+    /* Held alone to resize LMDB's map, and shared to begin a snapshot. */
     pthread_rwlock_t resizing;
-    size_t lmdb_size; /* of that map; 0 once it has been lost */
-    size_t growth;    /* that it was last given for writing, or 0 */
+    atomic_bool map_is_writers; /* a thread is writing, or about to, and only it may resize */
+    size_t lmdb_size;           /* of that map; 0 once it has been lost */
+    size_t growth;              /* that it was last given for writing, or 0 */
 
     /* These are under `lock`. */
     pthread_mutex_t lock;
@@ -73,7 +74,8 @@ status environment_check_process(const environment *shared);
 /* Fails if the file has shrunk, or is to be written and has been deleted. */
 status environment_check_file(struct stat *facts, environment *shared, bool writing);
 
-/* Makes LMDB's map as large as the file, and for a writer gives it space to grow. */
+/* Makes LMDB's map as large as the file, and for a writer gives it space to grow. The map is then
+ * the writer's, whatever this returns. */
 status environment_fit_map(environment *shared, bool writing);
 
 /* LMDB's transactions, with the locks that go with them. `base` is set to the commit that they

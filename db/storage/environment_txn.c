@@ -111,11 +111,13 @@ static status read_header(snapshot *base, environment *shared, struct stat *fact
 /* Returns an LMDB code. */
 static int try_to_begin(MDB_txn **out, environment *shared, bool writing)
 {
-    const unsigned flags = writing ? 0 : MDB_RDONLY;
+    if (writing)
+        return shared->lmdb_size ? mdb_txn_begin(shared->lmdb, NULL, 0, out) : MDB_MAP_FULL;
     pthread_rwlock_rdlock(&shared->resizing);
-    int code = shared->lmdb_size ? mdb_txn_begin(shared->lmdb, NULL, flags, out) : MDB_MAP_FULL;
+    int code =
+        shared->lmdb_size ? mdb_txn_begin(shared->lmdb, NULL, MDB_RDONLY, out) : MDB_MAP_FULL;
     if (code == MDB_READERS_FULL && mdb_reader_check(shared->lmdb, NULL) == MDB_SUCCESS)
-        code = mdb_txn_begin(shared->lmdb, NULL, flags, out);
+        code = mdb_txn_begin(shared->lmdb, NULL, MDB_RDONLY, out);
     pthread_rwlock_unlock(&shared->resizing);
     return code;
 }
@@ -164,6 +166,13 @@ static status begin_reading(MDB_txn **out, snapshot *base, environment *shared,
     return result;
 }
 
+static void release_writer(environment *shared)
+{
+    shared->writer = 0;
+    shared->map_is_writers = false;
+    locks_release_writer(&shared->locks);
+}
+
 /* LMDB's own lock comes between the two of ours, as in a program that knows format 1 only. */
 static status begin_writing(MDB_txn **out, snapshot *base, environment *shared,
                             const pvdb_work *work)
@@ -183,7 +192,7 @@ static status begin_writing(MDB_txn **out, snapshot *base, environment *shared,
         result = locks_begin_turn(&shared->locks, true, work, shared->path);
     if (result != STATUS_OK) {
         mdb_txn_abort(txn);
-        locks_release_writer(&shared->locks);
+        release_writer(shared);
         return result;
     }
     /* A killed reader keeps pages from being reused until this clears its slot. */
@@ -238,10 +247,8 @@ static void finish_commit(environment *shared, uint64_t commit)
 static void unlock(environment *shared, bool writing)
 {
     locks_end_turn(&shared->locks, writing);
-    if (writing) {
-        shared->writer = 0;
-        locks_release_writer(&shared->locks);
-    }
+    if (writing)
+        release_writer(shared);
 }
 
 status environment_commit(environment *shared, MDB_txn **txn)

@@ -4,6 +4,15 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+static void destroy(mapping *self)
+{
+    if (self->bytes != MAP_FAILED)
+        munmap(unconst(self->bytes), self->size);
+    if (self->verified != MAP_FAILED)
+        munmap(self->verified, self->verified_size);
+    free(self);
+}
+
 mapping *mapping_create(int file, size_t length, size_t page_size)
 {
     enum { STEP = 4 << 20 };
@@ -19,7 +28,7 @@ mapping *mapping_create(int file, size_t length, size_t page_size)
                       .verified_size = verified_size,
                       .users = 1};
     if (self->bytes == MAP_FAILED || self->verified == MAP_FAILED) {
-        mapping_release(self);
+        destroy(self);
         return NULL;
     }
     madvise(unconst(self->bytes), size, MADV_RANDOM);
@@ -28,13 +37,8 @@ mapping *mapping_create(int file, size_t length, size_t page_size)
 
 void mapping_release(mapping *self)
 {
-    if (!self || --self->users > 0)
-        return;
-    if (self->bytes != MAP_FAILED)
-        munmap(unconst(self->bytes), self->size);
-    if (self->verified != MAP_FAILED)
-        munmap(self->verified, self->verified_size);
-    free(self);
+    if (self && --self->users == 0)
+        destroy(self);
 }
 
 void mapping_stream(mapping *self, bool begin)

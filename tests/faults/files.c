@@ -128,6 +128,7 @@ static void waste_pages(pvdb *db, size_t size, bool extend)
     assert_int_equal(mdb_txn_commit(txn->lmdb), 0);
     txn->lmdb = NULL;
     db->shared->writer = 0;
+    db->shared->map_is_writers = false;
     locks_end_turn(&db->shared->locks, true);
     locks_release_writer(&db->shared->locks);
     pvdb_txn_end(txn);

@@ -27,7 +27,8 @@ static status list_pieces(void *context, span key, span value)
 
 static void sort_pieces(buffer *pieces)
 {
-    qsort(pieces->data, pieces->size / PIECE, PIECE, compare_pieces);
+    if (pieces->size)
+        qsort(pieces->data, pieces->size / PIECE, PIECE, compare_pieces);
 }
 
 /* Lists those of the sorted pieces that the file has, at any offset. */
@@ -114,7 +115,8 @@ static size_t count_traces(buffer *pieces, const char *path, const char *innocen
     sort_pieces(&common);
     size_t count = 0;
     for (size_t at = 0; at < found.size; at += PIECE)
-        count += !bsearch(found.data + at, common.data, common.size / PIECE, PIECE, compare_pieces);
+        count += !common.size ||
+                 !bsearch(found.data + at, common.data, common.size / PIECE, PIECE, compare_pieces);
     buffer_free(&found);
     buffer_free(&common);
     return count;

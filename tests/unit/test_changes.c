@@ -259,7 +259,9 @@ static buffer sheet_file(uint32_t side)
         for (uint32_t corner = 0; corner < 3; corner++) {
             const uint32_t step = triangle % 2 + corner;
             const uint32_t x = triangle / 2 % side + step % 2, y = triangle / 2 / side + step / 2;
-            buffer_put(&file, (float[3]){x * 0.37F, y * 0.41F, (x * x + 3 * y * y) % 17 * 0.1F},
+            buffer_put(&file,
+                       (float[3]){(float)x * 0.37F, (float)y * 0.41F,
+                                  (float)((x * x + 3 * y * y) % 17) / 10},
                        12);
         }
         buffer_put_u16(&file, 0);
