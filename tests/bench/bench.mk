@@ -145,3 +145,13 @@ quality-views: all
 quality-duplicates: all
 	@.ci/install-packages python3-numpy python3-pil
 	@$(PYTHON) tests/bench/duplicate_radius.py $(BUILD)/pivotdb $(VIEW_DATA)
+
+# ---- Folders ----
+
+# make bench-sync: `pivotdb sync` of an unchanged folder, beside find.
+BENCHES += bench-sync
+
+.PHONY: bench-sync
+
+bench-sync: all
+	$(PYTHON) tests/bench/sync.py $(BUILD)/pivotdb $(BENCH_DATA)/sync
