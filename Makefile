@@ -18,14 +18,18 @@ MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-builtin-rules 
 
 include base/simd/levels.mk
 
-# Debian packages that the library and the command need. Other parts add their own.
-PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg-dev libexif-dev libxxhash-dev \
-	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libutf8proc-dev libqhull-dev libassimp-dev
-LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -ljansson -lqhull_r -lutf8proc -lm -pthread
+# Debian packages that the library and the command need. The fragments add their own, and put large
+# ones that `make packages` leaves out in OPTIONAL_PACKAGES. libzip is loaded on first use.
+PACKAGES := gcc libc6-dev liblmdb-dev libpng-dev libjpeg-dev libexif-dev libxxhash-dev libzstd-dev \
+	libjansson-dev libedit-dev libcsv-dev libpcre2-dev libutf8proc-dev libqhull-dev libzip-dev
+LIB_LIBS := -llmdb -lpng -ljpeg -lexif -lxxhash -lzstd -ljansson -lqhull_r -lcsv -lpcre2-8 \
+	-lutf8proc -lm -pthread
 CLI_LIBS := -ledit
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation -Wno-psabi
+# Integer constants are enums here, also in floating-point arithmetic.
+WARNINGS += $(if $(findstring clang,$(CC)),-Wno-enum-float-conversion)
 # Descriptors are specified to the last bit, so floating-point operations are never fused.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
@@ -42,7 +46,7 @@ COMPILE_CXX = $(CXX) $(CXX_LANGUAGE) $(filter-out %-prototypes,$(WARNINGS)) $(WE
 LINK_CXX = $(CXX) $(SANITIZER_FLAGS) $(CXXFLAGS) $(LDFLAGS) -o $@
 
 # Workers and plug-ins. Each is built in $(BUILD), and is installed in libexec/pivotdb and in the
-# Python package. The fragments of descriptors/ add theirs.
+# Python package. descriptors/descriptors.mk lists them.
 LIBEXEC :=
 # Not empty if the compiler finds this header.
 has_header = $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -M -include $1 -x c /dev/null >/dev/null 2>&1 && echo yes)
@@ -97,15 +101,15 @@ packages:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk .ci/lint.mk
-FRAGMENTS := $(filter-out tests/tests.mk %/levels.mk,$(wildcard */*.mk */*/*.mk */*/*/*.mk))
-include descriptors/formats/worker/worker.mk
-include $(filter-out %/worker.mk,$(filter descriptors/%,$(FRAGMENTS)))
-LIBEXEC := $(sort $(LIBEXEC) $(WORKER))
-all check: $(LIBEXEC)
-$(UNIT_TESTS): | $(LIBEXEC:$(BUILD)/%=$(BUILD)/tests/unit/%)
-$(filter-out %/pivotdb-worker,$(LIBEXEC:$(BUILD)/%=$(BUILD)/tests/unit/%)): $(BUILD)/tests/unit/%: | $(BUILD)/%
-	@mkdir -p $(@D)
-	@ln -sf ../../$* $@
-include $(filter-out descriptors/%,$(FRAGMENTS))
+# Each fragment uses what those before it define.
+include descriptors/descriptors.mk
+include .ci/lint.mk
+include cli/cli.mk
+include cli/packaging/install.mk
+include bindings/bindings.mk
+include tests/tests.mk
+include tests/bench/bench.mk
+
+all: $(LIBEXEC)
+
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 # libcurl and OpenSSL are loaded on first use too. They stay the system's, for its certificates and
 # its security updates.
-LOADED_ON_FIRST_USE = ("liblcms2.so", "libwebpdemux.so", "libzip.so")
+LOADED_ON_FIRST_USE = ("liblcms2.so", "libwebpdemux.so", "libzip.so", "libmicrohttpd.so")
 # These are under the GPL. Debian's libheif is linked to the first, and its libtiff to the second.
 COPYLEFT = re.compile(r"lib(x265|jbig|x264|fftw3|readline|freeimage)[.-]")
 OF_EVERY_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so")

@@ -8,8 +8,6 @@ BENCH_DATA ?= $(BUILD)/bench-data
 export BENCH_DATA
 BENCHES += bench-speed
 SPEED := $(BUILD)/tests/bench/speed
-CATALOGUE_OBJECTS := $(call objects,$(wildcard tests/bench/catalogue/*.c tests/sample/photo.c \
-	tests/sample/things.c))
 
 .PHONY: bench bench-speed
 
@@ -155,3 +153,44 @@ BENCHES += bench-sync
 
 bench-sync: all
 	$(PYTHON) tests/bench/sync.py $(BUILD)/pivotdb $(BENCH_DATA)/sync
+
+# ---- Identification ----
+
+# Identification; docs/identify.md explains each target. UNRELATED and LEARNED_FROM are folders of
+# photographs. OPENCV_PYTHON is a Python that has OpenCV.
+BENCH_PACKAGES += python3-scipy
+IDENTIFY := tests/bench/keypoints
+IDENTIFY_DATA := $(BENCH_DATA)/identify
+IDENTIFY_PHOTOS = $(wildcard $(addprefix $(SHARED)/data/photos/,catalogue/query/*/*1.jpg \
+	covers/query/*0/*))
+IDENTIFY_PYTHON := PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
+IDENTIFY_SIZES ?= 10000 100000
+
+.PHONY: learn-keypoints fit-identify quality-identify bench-identify
+
+learn-keypoints: $(BUILD)/$(IDENTIFY)/values
+	@$(PYTHON) $(IDENTIFY)/learn.py $< $(LEARNED_FROM) | clang-format
+
+$(IDENTIFY_DATA): $(PSB)
+	@mkdir -p $@
+	@ln -sfn $(abspath $(PSB)) $@/psb
+
+fit-identify: all $(BUILD)/$(IDENTIFY)/evidence $(IDENTIFY_DATA)
+	@$(IDENTIFY_PYTHON) $(IDENTIFY)/fit.py $(BUILD)/pivotdb $(BUILD)/$(IDENTIFY)/evidence \
+		$(SHARED)/data $(IDENTIFY_DATA)
+
+quality-identify: all $(IDENTIFY_DATA)
+	@$(IDENTIFY_PYTHON) $(IDENTIFY)/quality.py $(BUILD)/pivotdb $(SHARED)/data $(IDENTIFY_DATA) \
+		$(QUALITY_FLAGS)
+
+bench-identify: all $(BUILD)/$(IDENTIFY)/speed $(IDENTIFY_DATA)
+	@$(BUILD)/pivotdb add $(IDENTIFY_DATA)/unrelated.db $(UNRELATED) --each --no-sources
+	@speed=$(BUILD)/$(IDENTIFY)/speed; at=$(IDENTIFY_DATA); rm -f $$at/grown.db; \
+	for size in 1000 $(IDENTIFY_SIZES); do \
+		$$speed grow $$at/grown.db $$at/unrelated.db $$size && \
+		$$speed ask $$at/grown.db $(IDENTIFY_PHOTOS) && \
+		$$speed add $$at/grown.db $$at/unrelated.db || exit; \
+	done; rm $$at/grown.db
+	@$(if $(OPENCV_PYTHON),$(OPENCV_PYTHON) $(IDENTIFY)/peer.py $(UNRELATED) 10000 $(IDENTIFY_PHOTOS))
+
+check: $(addprefix $(BUILD)/$(IDENTIFY)/,values evidence speed)

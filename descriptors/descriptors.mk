@@ -1,3 +1,7 @@
+# The workers and the plug-in, and the libraries of the decoders.
+
+# ---- Workers, and the mesh formats ----
+
 # The worker programs, which keep large decoding libraries out of the host's process. The sources
 # beside this file are the library's side of them. Each program links WORKER_CORE.
 #
@@ -9,7 +13,7 @@ MESH_PROGRAM := descriptors/formats/mesh/program
 MESH_WORKER_CORE := $(WORKER_CORE) $(MESH_PROGRAM)/job.c $(MESH_PROGRAM)/scene.c \
 	descriptors/mesh/mesh.c $(addprefix descriptors/formats/mesh/,soup.c polygon.c reference.c scan.c)
 
-PACKAGES += g++ libzip-dev libexpat1-dev libdraco-dev libmeshoptimizer-dev
+PACKAGES += g++ libassimp-dev libexpat1-dev libdraco-dev libmeshoptimizer-dev
 WORKER := $(BUILD)/pivotdb-worker
 LIBEXEC += $(WORKER)
 
@@ -46,19 +50,34 @@ uninstall-cad:
 $(BUILD)/obj/descriptors/formats/worker/locate.o: FILE_FLAGS = \
 	-DWORKER_FOLDER='"$(or $(PREFIX),/usr/local)/libexec/pivotdb"'
 
-# Test programs find the workers as the command does: beside themselves.
-$(UNIT_TESTS): | $(patsubst $(BUILD)/%,$(BUILD)/tests/unit/%,$(filter %-worker,$(LIBEXEC)))
-$(BUILD)/tests/unit/test_mesh_cad: | $(BUILD)/tests/unit/pivotdb-cad-worker
-$(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c)): | $(BUILD)/tests/bench/pivotdb-worker
-$(BUILD)/tests/unit/pivotdb%worker: | $(BUILD)/pivotdb%worker
-	@mkdir -p $(@D)
-	@ln -sf ../../$(@F) $@
-$(BUILD)/tests/bench/pivotdb-worker: | $(WORKER)
-	@mkdir -p $(@D)
-	@ln -sf ../../$(@F) $@
+# ---- Picture formats ----
 
-# This test is its own worker, and that one compresses its own files.
-SERVE_OBJECTS := $(call objects,$(wildcard descriptors/formats/worker/program/*.c))
-$(BUILD)/tests/unit/test_mesh_worker: $(SERVE_OBJECTS)
-$(BUILD)/tests/unit/test_mesh_worker: private TEST_LIBS += $(SERVE_OBJECTS)
-$(BUILD)/tests/unit/test_mesh_gltf: private TEST_LIBS += -lmeshoptimizer
+# The picture formats beyond PNG and JPEG. Little CMS and libwebp are loaded on first use. libheif
+# and libtiff each run in a worker, which is left out where the library's headers are missing.
+PACKAGES += liblcms2-dev libwebp-dev libheif-dev libtiff-dev
+PICTURE_PROGRAM := descriptors/formats/image/program
+LIBEXEC += $(if $(call has_header,libheif/heif.h),$(BUILD)/pivotdb-heif-worker) \
+	$(if $(call has_header,tiffio.h),$(BUILD)/pivotdb-tiff-worker)
+
+$(BUILD)/pivotdb-heif-worker $(BUILD)/pivotdb-tiff-worker: $(BUILD)/pivotdb-%-worker: \
+		$(call objects,$(PICTURE_PROGRAM)/%.c $(PICTURE_PROGRAM)/job.c $(WORKER_CORE) base/simd/simd.c \
+		$(addprefix descriptors/image/,image.c resample.c pixels.simd.c))
+	$(LINK) -Wl,-z,now $^ -l$* -lm
+
+# ---- Models ----
+
+# Pretrained models. The plug-in links the two large libraries, and is built if they are installed.
+# libcurl and libcrypto are loaded when a model is downloaded.
+PACKAGES += libcurl4-openssl-dev libssl-dev
+OPTIONAL_PACKAGES += g++ libdnnl-dev libsentencepiece-dev
+
+$(BUILD)/obj/descriptors/model/squeeze.o: FILE_FLAGS = -O3
+
+MODEL_PLUGIN := $(BUILD)/pivotdb-model.so
+MODEL_HEADERS := dnnl.h sentencepiece_processor.h
+ifneq ($(shell $(CXX) $(CPPFLAGS) -xc++ -M $(MODEL_HEADERS:%=-include %) /dev/null 2>/dev/null),)
+LIBEXEC += $(MODEL_PLUGIN)
+endif
+
+$(MODEL_PLUGIN): $(call objects,descriptors/model/program/backend.cpp)
+	$(LINK_CXX) -shared $^ -ldnnl -lsentencepiece -fopenmp

@@ -1,3 +1,7 @@
+# What the command needs beyond its sources. Installing it is in packaging/install.mk.
+
+# ---- The demo ----
+
 # A generated sample collection, added and queried. It starts afresh each time.
 DEMO := $(BUILD)/demo
 
@@ -25,3 +29,17 @@ demo: packages
 	$(call demo_step,query $(DEMO)/things.db $(DEMO)/queries/mug.stl -k 5)
 	@printf '\nOpen %s to see where the carton was found.\n' "$(DEMO)/identify.html"
 	@printf 'Go on with: %s\n' "$(BUILD)/pivotdb shell $(DEMO)/things.db"
+
+# ---- Pages ----
+
+# The assembler includes the style sheet, so the compiler does not list it as a dependency.
+$(BUILD)/obj/cli/output/pages/page.o: cli/output/pages/style.css
+
+TEST_PACKAGES += chromium
+
+# ---- The server ----
+
+# The assembler includes the page's files, so the compiler does not list them as dependencies.
+$(BUILD)/obj/cli/server/page_files.o: $(wildcard cli/server/page/*) cli/output/pages/style.css
+
+PACKAGES += libmicrohttpd-dev

@@ -1,3 +1,0 @@
-# Sources and patches are compressed.
-PACKAGES += libzstd-dev
-LIB_LIBS += -lzstd
