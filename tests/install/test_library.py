@@ -77,7 +77,7 @@ def test_the_header_stands_alone(installed, compiler, language):
 @pytest.mark.parametrize("library, table", [("libpivotdb.so", "-D"), ("libpivotdb.a", "-g")])
 def test_the_exports_are_the_headers_functions(installed, library, table):
     run("gcc", "-fsyntax-only", "-xc", "-aux-info", "declared",
-        installed / "prefix/include/pivotdb.h")
+        installed / "prefix/include/pivotdb.h", CCACHE_DISABLE="1")
     declared = {line.split(" (")[0].split()[-1].lstrip("*")
                 for line in Path("declared").read_text().splitlines() if "pivotdb.h:" in line}
     exported = run("nm", "--defined-only", "-j", table, installed / "prefix/lib" / library).split()
@@ -88,7 +88,8 @@ def test_destdir_stages_the_same_files_and_is_not_built_in(installed):
     staged = installed / "staged"
     assert files_below(staged) == {f"opt/pivotdb/{name}"
                                    for name in files_below(installed / "prefix")}
-    assert not any(b"with space" in (staged / name).read_bytes() for name in files_below(staged))
+    destdir = bytes(installed / "with space")
+    assert not any(destdir in (staged / name).read_bytes() for name in files_below(staged))
     assert b"/opt/pivotdb/libexec" in (staged / "opt/pivotdb/lib/libpivotdb.a").read_bytes()
 
 
