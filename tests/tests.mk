@@ -91,7 +91,7 @@ $(FAULT_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(filter %.a,$(TEST_LIBS)) \
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(TEST_LIBS)
 
-$(addprefix $(BUILD)/tests/faults/,allocations disk kills): \
+$(addprefix $(BUILD)/tests/faults/,allocations disk kills sync): \
 	$(call objects,$(addprefix tests/faults/support/,script.c inject.c))
 
 # $(call soak_with,folder,sanitizers,programs)
