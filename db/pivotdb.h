@@ -604,7 +604,7 @@ pvdb_status pvdb_object_pruning_power(double *out, pvdb_txn *txn, const char *na
 
 /* How an object's distance follows from each view's distance to the nearest on the other side. */
 typedef enum {
-    PVDB_MEASURE_DEFAULT,   /* Hausdorff for a stored object or a mesh, the mean for pictures */
+    PVDB_MEASURE_DEFAULT,   /* Hausdorff for a stored object or a mesh, else the mean */
     PVDB_MEASURE_HAUSDORFF, /* the greatest, in both directions */
     PVDB_MEASURE_DIRECTED,  /* the greatest over the query's views */
     PVDB_MEASURE_MEAN       /* the mean over the query's views */
@@ -632,11 +632,11 @@ typedef struct {
     /* Compare the selected views alone: those of the stored objects, and those of the query if it
      * is a stored object or a mesh. */
     bool pivots_only;
-    bool by_view; /* rank stored views, each by its distance to the query's nearest view */
-    pvdb_measure measure;
+    bool by_view;         /* rank stored views, each by its distance to the query's nearest view */
+    pvdb_measure measure; /* by default the mean also for a mesh, if a model has a weight */
     /* As "csd=1,ehd=2". Descriptors left out weigh 0, and the weights are scaled to sum to 1. By
      * default the query's vectors weigh the same as each shape descriptor between meshes, and
-     * otherwise as each view descriptor. */
+     * otherwise as each view descriptor. A model outweighs the rest; see docs/model.md. */
     const char *weights;
 
     const char *label;       /* only objects with this label */

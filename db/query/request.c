@@ -4,6 +4,7 @@
 #include "db/cells/cell_search.h"
 #include "db/describe/input.h"
 #include "db/filter/filter.h"
+#include "db/model/copies.h"
 #include "db/model/defaults.h"
 #include "db/objects/catalogue.h"
 #include "db/query/weights.h"
@@ -279,5 +280,6 @@ status request_run(request *requests, size_t count, pvdb_txn *txn,
     for (pvdb_kind kind = PVDB_KIND_PHOTO; result == STATUS_OK && kind <= PVDB_KIND_VECTORS; kind++)
         result = run_kind(searches, requests, count, kind, txn, options);
     free(searches);
-    return result;
+    TRY(result);
+    return model_rank_copies(requests, count, txn, options);
 }
