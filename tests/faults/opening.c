@@ -192,6 +192,31 @@ static void a_limit_on_address_space_is_lived_with(void **state)
     assert_succeeds(child);
 }
 
+static void a_handle_follows_a_file_that_another_process_makes_much_larger(void **state)
+{
+    static const uint8_t large[12 << 20];
+    const span key = {large, 1};
+    pvdb_close(make("grown.db"));
+    pvdb *const db = store_open("grown.db", PVDB_OPEN_WRITE);
+    pvdb_txn *const old = begin_reading(db);
+    const pid_t child = spawn();
+    if (child == 0) {
+        pvdb_txn *const txn = begin_writing(store_open("grown.db", PVDB_OPEN_WRITE));
+        assert_ok(table_put(txn, TABLE_FOLDERS, key, (span){large, sizeof large}));
+        assert_ok(pvdb_txn_commit(txn));
+        _exit(0);
+    }
+    assert_succeeds(child);
+    pvdb_txn *const new = begin_reading(db);
+    span value;
+    assert_ok(table_require(&value, new, TABLE_FOLDERS, key));
+    assert_int_equal(value.size, sizeof large);
+    pvdb_txn_end(new);
+    assert_ok(add_one(db, "second"));
+    assert_snapshot_is_protected(old, "grown.db");
+    pvdb_close(db);
+}
+
 static void *do_nothing(void *argument)
 {
     return argument;
@@ -365,6 +390,7 @@ int main(void)
         cmocka_unit_test(reading_needs_no_permission_to_write),
         cmocka_unit_test(a_writer_waits_for_a_reader_without_the_lock_file),
         cmocka_unit_test(a_limit_on_address_space_is_lived_with),
+        cmocka_unit_test(a_handle_follows_a_file_that_another_process_makes_much_larger),
         cmocka_unit_test(a_thousand_open_databases_leave_address_space),
         cmocka_unit_test(waiting_for_another_process_can_be_cancelled),
         cmocka_unit_test(a_lock_file_serves_one_database),
