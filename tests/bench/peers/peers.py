@@ -19,6 +19,7 @@ from native import NEAREST, recall_of
 faiss.omp_set_num_threads(1)
 LADDER = sorted({round(1.2 ** step) for step in range(44)})
 WIDTHS = [10, 14, 20, 30, 45, 70, 100, 150, 230, 350, 550, 900, 1500, 2500]
+SLOWEST = 1.5  # seconds for all queries, beyond which no setting is tried
 FURTHER = 2000  # objects that are added to time a finished index
 
 
@@ -31,17 +32,18 @@ class Design:
 
 
 def designs_for(collection):
-    scan = "IVF{lists},PQ{half}x4fs"
+    """At a million objects, only those that are fastest at 100,000."""
+    large, scan = collection.size > 200_000, "IVF{lists},PQ{half}x4fs"
     if isinstance(collection, Catalogue):
         designs = [Design("HNSW, L1, by mean view", "HNSW32", False, True),
                    Design("IVF fast scan, by mean view", scan, False),
                    Design("HNSW SQ8, by mean view", "HNSW32,SQ8", False),
                    Design("USearch bf16, by mean view", "usearch", False),
                    Design("HNSW, L1, by view", "HNSW16", True, True)]
-        return designs if collection.size <= 100_000 else designs[:2]
+        return designs if not large else designs[:1]
     kinds = [("IVF fast scan", scan), ("HNSW SQ8", "HNSW32,SQ8"), ("USearch bf16", "usearch")]
     if collection.single:
-        return [Design(name, factory, True) for name, factory in kinds]
+        return [Design(name, factory, True) for name, factory in kinds[:2 if large else 3]]
     return [Design(f"{name}, by {way}", factory, way == "view")
             for name, factory in kinds for way in ("view", "mean view")]
 
@@ -172,7 +174,7 @@ class Peer:
                 best = min(found.values(), default=np.inf)
                 efforts = [one for one in LADDER if width / 4 <= one <= max(8 * width, 400)
                            or isinstance(self.index.index, faiss.IndexIVF) and one <= 300]
-                if trial((probes, width, efforts[0]))[1] > min(1.2 * best, 4):
+                if trial((probes, width, efforts[0]))[1] > min(1.2 * best, SLOWEST):
                     break
                 low, high = 0, len(efforts)
                 while low < high:
@@ -180,7 +182,7 @@ class Peer:
                     reached, seconds = trial((probes, width, efforts[middle]))
                     if reached >= recall:
                         found[probes, width, efforts[middle]], high = seconds, middle
-                    elif seconds > min(best, 4):
+                    elif seconds > min(best, SLOWEST):
                         break
                     else:
                         low = middle + 1
