@@ -7,7 +7,9 @@
 #include "descriptors/mpeg7/pixel_counts.h"
 #include "descriptors/shape/lightfield.h"
 #include "descriptors/shape/pairs.h"
+#include "descriptors/vector/vector.h"
 #include "index/bounds.h"
+#include "index/codes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -191,6 +193,48 @@ static status sketch_bounds(void)
     return STATUS_OK;
 }
 
+static status vectors_of_size(uint32_t dimensions)
+{
+    enum { MOST = 304, ITEMS = 21, VIEWS = 13, STRIDE = 2 * TILE_CODES };
+    static double points[ITEMS * MOST];
+    static uint8_t tiles[ITEMS * MOST], fine[ITEMS * 2 * MOST];
+    const descriptor vector = {.dimensions = (uint16_t)dimensions};
+    const size_t sizes[] = {code_size(dimensions, COARSE), code_size(dimensions, FINE)};
+    for (size_t item = 0; item < ITEMS; item++) {
+        float values[MOST];
+        uint8_t stored[sizeof(double) + sizeof values], coarse[MOST];
+        uint32_t distances[ITEMS];
+        double *const point = points + item * ROUND_UP(dimensions, VECTOR_STEP);
+        for (uint32_t at = 0; at < dimensions; at++)
+            values[at] = (float)random_between(&seed, -1, 2);
+        TRY(float_vector_methods.store(stored, &vector, values));
+        float_vector_methods.prepare(point, stored, &vector);
+        float_vector_methods.distances(distances, stored, points, item + 1, &vector);
+        absorb(distances, (item + 1) * sizeof *distances);
+        codes_write((uint8_t *[]){coarse, fine + item * sizes[FINE]}, point, dimensions);
+        code_tiles_put(tiles, ITEMS, sizes[COARSE], item, coarse);
+    }
+    query_codes query;
+    uint32_t entries[VIEWS * STRIDE] = {0};
+    const code_bounds bounds = {entries, STRIDE, 0, VIEWS};
+    const status result = query_codes_prepare(&query, points, VIEWS, dimensions, 1);
+    if (result == STATUS_OK) {
+        code_kernels()->coarse(bounds, &query, (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0);
+        code_kernels()->fine(bounds, &query, fine, sizes[FINE], ITEMS);
+    }
+    for (size_t view = 0; view < VIEWS; view++)
+        absorb(entries + view * STRIDE, ITEMS * sizeof *entries);
+    query_codes_free(&query);
+    return result;
+}
+
+static status vectors(void)
+{
+    for (uint32_t dimensions = 1; dimensions < 300; dimensions += 21)
+        TRY(vectors_of_size(dimensions));
+    return STATUS_OK;
+}
+
 static const struct {
     const char *name;
     status (*run)(void);
@@ -201,6 +245,7 @@ static const struct {
     {"meshes", meshes},
     {"shape descriptors", shape_descriptors},
     {"bounds", sketch_bounds},
+    {"vectors", vectors},
 };
 
 int main(void)
