@@ -7,14 +7,14 @@
 #include "db/query/options.h"
 #include "db/work.h"
 #include "descriptors/model/model_descriptor.h"
+#include "index/identify/votes.h"
 
 #include <math.h>
 #include <stdio.h>
 
 enum {
-    SHORTLIST = 48,       /* views that are verified for a picture, at least */
-    VIEWS_PER_RESULT = 4, /* and for each candidate that is asked for */
-    MAX_SHORTLIST = 65536,
+    SHORTLIST = 48,        /* views that are verified for a picture, at least */
+    VIEWS_PER_RESULT = 4,  /* and for each candidate that is asked for */
     MODEL_NEIGHBOURS = 24, /* objects of each kind */
 };
 

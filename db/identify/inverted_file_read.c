@@ -75,10 +75,10 @@ static status measure_runs(uint32_t *lengths, uint32_t *sample_views, const quer
         chunks += segment_at(self, index)->chunk_count;
     }
     *sample_views = sample->view_count;
-    segment_search search = {.probes = picture->probes, .probe_count = picture->probe_count};
-    for (uint32_t index = 0; index < sample->chunk_count; index++)
-        TRY(postings_count(lengths, &search, sample_chunks[index]));
-    return STATUS_OK;
+    return postings_count(lengths, &(segment_search){.chunks = sample_chunks,
+                                                     .chunk_count = sample->chunk_count,
+                                                     .probes = picture->probes,
+                                                     .probe_count = picture->probe_count});
 }
 
 /* The commonest words have the most postings and say the least. They are left out as far as it
@@ -112,15 +112,17 @@ static status find_hits(buffer *hits, lookups *words, shortlist *list, const inv
         segment_views wanted = self->views[index];
         if (list->excluded)
             segment_views_exclude(&wanted, one, (view_ref){list->excluded, 0});
-        segment_search search = {.probes = words->probes,
+        segment_search search = {.chunks = chunk,
+                                 .chunk_count = one->chunk_count,
+                                 .probes = words->probes,
                                  .probe_count = words->count,
                                  .max_distance = small ? MAX_HIT_DISTANCE : HIT_DISTANCE,
                                  .wanted = wanted.live,
                                  .view_count = one->view_count,
                                  .first_view = first_view,
                                  .hits = hits};
-        for (uint32_t left = one->chunk_count; left > 0; left--)
-            TRY(postings_search(&search, *chunk++));
+        TRY(postings_search(&search));
+        chunk += one->chunk_count;
         list->postings += search.postings;
         first_view += one->view_count;
     }

@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-enum { WORDS = 1 << 16, POSTING_SIZE = 12, MAX_SHIFT = 8, PROBES_AT_ONCE = 16 };
+enum { WORDS = 1 << 16, POSTING_SIZE = 12, MAX_SHIFT = 8 };
+
+/* How far prefetching runs ahead. */
+enum { CHUNKS_AHEAD = 3, RUNS_AHEAD = 4, POSTINGS_AHEAD = 256 };
 
 typedef struct __attribute__((packed)) {
     uint64_t signature;
@@ -163,36 +166,95 @@ status postings_digest(uint64_t *sum, span chunk, const uint8_t *wanted)
     return STATUS_OK;
 }
 
-/* A run is seldom in a cache. Past its start, the processor sees for itself what comes next. */
-static void prefetch_run(const chunk_parts *chunk, posting_run run)
+/* The postings of one chunk for one probe. */
+typedef struct {
+    const uint8_t *signatures, *tags;
+    const word_probe *probe;
+    uint32_t count, shift;
+} probe_run;
+
+/* Appends the runs of one chunk. `next` is the first probe that it may answer, and moves on. */
+static status list_chunk_runs(buffer *out, const word_probe **next, const word_probe *end,
+                              span chunk)
 {
-    enum { LINES = 12 };
-    const uint8_t *const start = chunk->signatures + run.first * sizeof(uint64_t);
-    const size_t size = MIN(run.count * sizeof(uint64_t), (size_t)LINES * CACHE_LINE);
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch(start + at);
+    chunk_parts parts;
+    TRY(read_chunk(&parts, chunk));
+    while (*next < end && (*next)->word < parts.header.first_word)
+        ++*next;
+    const word_probe *last = *next;
+    while (last < end && last->word <= parts.header.last_word)
+        last++;
+    if (last == *next)
+        return STATUS_OK;
+    probe_run *runs = (probe_run *)buffer_extend(out, (size_t)(last - *next) * sizeof *runs);
+    if (!runs)
+        return FAIL_MEMORY();
+    for (const word_probe *probe = *next; probe < last; probe++) {
+        const posting_run run = find_run(&parts, probe->word);
+        *runs++ = (probe_run){parts.signatures + run.first * sizeof(uint64_t),
+                              parts.tags + run.first * sizeof(uint32_t), probe, run.count,
+                              parts.header.shift};
+    }
+    return STATUS_OK;
 }
 
-static status search_run(segment_search *self, const chunk_parts *chunk, const word_probe *probe,
-                         posting_run run)
+static void prefetch(const uint8_t *start, size_t size)
 {
-    uint32_t near[CHUNK_SIZE / POSTING_SIZE + CACHE_LINE];
-    const uint32_t shift = chunk->header.shift;
-    const uint32_t count =
-        hamming_kernels()->list_near(near, chunk->signatures + run.first * sizeof(uint64_t),
-                                     run.count, probe->signature, self->max_distance);
-    self->postings += run.count;
-    if (count == 0)
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(start + at);
+    __builtin_prefetch(start + size);
+}
+
+static status list_runs(buffer *out, const segment_search *self)
+{
+    enum { DIRECTORY_SIZE = 384 }; /* about, in a full segment */
+    const word_probe *next = self->probes;
+    for (size_t index = 0; index < self->chunk_count; index++) {
+        if (index + CHUNKS_AHEAD < self->chunk_count) {
+            const span ahead = self->chunks[index + CHUNKS_AHEAD];
+            const size_t tail = MIN(ahead.size, DIRECTORY_SIZE);
+            __builtin_prefetch(ahead.data);
+            prefetch(ahead.data + ahead.size - tail, tail);
+        }
+        TRY(list_chunk_runs(out, &next, self->probes + self->probe_count, self->chunks[index]));
+    }
+    return STATUS_OK;
+}
+
+/* The postings of a run whose signatures are near its probe's. */
+typedef struct {
+    const probe_run *run;
+    uint32_t count, near[CHUNK_SIZE / POSTING_SIZE + CACHE_LINE];
+} near_postings;
+
+static const uint8_t *tag_of(const near_postings *self, uint32_t index)
+{
+    return self->run->tags + (self->near[index] >> DISTANCE_BITS) * sizeof(uint32_t);
+}
+
+static void find_near(near_postings *out, const probe_run *run, uint32_t max_distance)
+{
+    out->run = run;
+    out->count = hamming_kernels()->list_near(out->near, run->signatures, run->count,
+                                              run->probe->signature, max_distance);
+    for (uint32_t index = 0; index < out->count; index++)
+        __builtin_prefetch(tag_of(out, index));
+}
+
+static status take_hits(segment_search *self, const near_postings *found)
+{
+    if (found->count == 0)
         return STATUS_OK;
-    posting_hit *hit = (posting_hit *)buffer_extend(self->hits, count * sizeof *hit);
+    posting_hit *hit = (posting_hit *)buffer_extend(self->hits, found->count * sizeof *hit);
     if (!hit)
         return FAIL_MEMORY();
-    for (uint32_t index = 0; index < count; index++) {
-        const size_t place = run.first + (near[index] >> DISTANCE_BITS);
-        const uint32_t tag = load_u32(chunk->tags + place * sizeof(uint32_t));
+    const word_probe *const probe = found->run->probe;
+    const uint32_t shift = found->run->shift;
+    for (uint32_t index = 0; index < found->count; index++) {
+        const uint32_t tag = load_u32(tag_of(found, index));
         const uint32_t view = tag % (1U << TAG_PLACE_SHIFT) >> shift;
         *hit = (posting_hit){self->first_view + view, tag, probe->point,
-                             (uint16_t)(near[index] % (1U << DISTANCE_BITS))};
+                             (uint16_t)(found->near[index] % (1U << DISTANCE_BITS))};
         hit += ((tag ^ probe->word) & ((1U << shift) - 1)) == 0 && view < self->view_count &&
                bit_is_set(self->wanted, view);
     }
@@ -200,43 +262,41 @@ static status search_run(segment_search *self, const chunk_parts *chunk, const w
     return STATUS_OK;
 }
 
-/* Finds the probes whose words are a chunk's, and returns their end. */
-static const word_probe *probes_for(const word_probe **first, segment_search *self,
-                                    const chunk_header *chunk)
+/* Postings are seldom in a cache. So a run's signatures are asked for some turns before they are
+ * compared, and its tags are read one turn after. */
+static status search_runs(segment_search *self, const probe_run *runs, size_t count)
 {
-    const word_probe *const last = self->probes + self->probe_count;
-    while (self->passed < self->probe_count && self->probes[self->passed].word < chunk->first_word)
-        self->passed++;
-    const word_probe *end = *first = self->probes + self->passed;
-    while (end < last && end->word <= chunk->last_word)
-        end++;
-    return end;
-}
-
-status postings_search(segment_search *self, span chunk)
-{
-    chunk_parts parts;
-    TRY(read_chunk(&parts, chunk));
-    const word_probe *probe, *const end = probes_for(&probe, self, &parts.header);
-    while (probe < end) {
-        posting_run runs[PROBES_AT_ONCE];
-        const size_t count = MIN((size_t)(end - probe), PROBES_AT_ONCE);
-        for (size_t index = 0; index < count; index++) {
-            runs[index] = find_run(&parts, probe[index].word);
-            prefetch_run(&parts, runs[index]);
-        }
-        for (size_t index = 0; index < count; index++)
-            TRY(search_run(self, &parts, probe++, runs[index]));
+    near_postings found[2];
+    found[1].count = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (index + RUNS_AHEAD < count)
+            prefetch(runs[index + RUNS_AHEAD].signatures,
+                     MIN(runs[index + RUNS_AHEAD].count, POSTINGS_AHEAD) * sizeof(uint64_t));
+        find_near(&found[index % 2], &runs[index], self->max_distance);
+        TRY(take_hits(self, &found[(index + 1) % 2]));
+        self->postings += runs[index].count;
     }
-    return STATUS_OK;
+    return take_hits(self, &found[(count + 1) % 2]);
 }
 
-status postings_count(uint32_t *lengths, segment_search *self, span chunk)
+status postings_search(segment_search *self)
 {
-    chunk_parts parts;
-    TRY(read_chunk(&parts, chunk));
-    const word_probe *probe, *const end = probes_for(&probe, self, &parts.header);
-    for (; probe < end; probe++)
-        lengths[probe - self->probes] += find_run(&parts, probe->word).count;
-    return STATUS_OK;
+    buffer runs = {0};
+    status result = list_runs(&runs, self);
+    if (result == STATUS_OK)
+        result = search_runs(self, (const probe_run *)runs.data, runs.size / sizeof(probe_run));
+    buffer_free(&runs);
+    return result;
+}
+
+status postings_count(uint32_t *lengths, const segment_search *self)
+{
+    buffer runs = {0};
+    const status result = list_runs(&runs, self);
+    for (size_t index = 0; index < runs.size / sizeof(probe_run); index++) {
+        const probe_run *const run = (const probe_run *)runs.data + index;
+        lengths[run->probe - self->probes] += run->count;
+    }
+    buffer_free(&runs);
+    return result;
 }

@@ -62,8 +62,10 @@ typedef struct {
     uint16_t point, distance;
 } posting_hit;
 
-/* The search of one segment, chunk after chunk. */
+/* The search of one segment. */
 typedef struct {
+    const span *chunks; /* in order; they need not be trusted */
+    size_t chunk_count;
     const word_probe *probes; /* by word */
     size_t probe_count;
     uint32_t max_distance;
@@ -71,15 +73,13 @@ typedef struct {
     uint32_t view_count;
     uint32_t first_view; /* is added to the places of views in hits */
     buffer *hits;
-    uint64_t postings; /* read so far */
-    size_t passed;     /* probes that no later chunk can answer */
+    uint64_t postings; /* that were read */
 } segment_search;
 
-/* The chunk need not be trusted. */
-status postings_search(segment_search *self, span chunk);
+status postings_search(segment_search *self);
 
 /* Adds to each probe's length the postings that a search would read for it. Of `self`, only the
- * probes need be set. */
-status postings_count(uint32_t *lengths, segment_search *self, span chunk);
+ * chunks and the probes need be set. */
+status postings_count(uint32_t *lengths, const segment_search *self);
 
 #endif

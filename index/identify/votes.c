@@ -1,5 +1,6 @@
 /* Voting, in two rounds. In the first, each hit counts by the nearness of its signature, and less
- * if its keypoint hits many views (Jegou, Douze and Schmid, 2009). In the second, the leading views
+ * if its keypoint hits many views, and a view keeps the hits that are turned alike (Jegou, Douze
+ * and Schmid, 2008 and 2009). In the second, the leading views
  * keep only the hits that agree on where the object is. */
 #include "index/identify/votes.h"
 
@@ -12,6 +13,7 @@
 enum {
     LEADERS = 512,  /* views in the second round */
     HITS_KEPT = 64, /* of each of them */
+    TURN_BINS = 8,
     SEEDS = 12,
     VOTE_ONE = 1024 /* votes are whole numbers, so that their sums do not depend on their order */
 };
@@ -26,12 +28,18 @@ typedef struct {
     } best[HITS_KEPT]; /* by falling vote */
 } leader;
 
+/* A view's votes, by how far their keypoints are turned. They stop at the greatest number. */
+typedef struct {
+    uint16_t by_turn[TURN_BINS];
+} ballot;
+
 typedef struct {
     const query_picture *picture;
     const posting_hit *hits;
     size_t hit_count;
     float nearness[MAX_HIT_DISTANCE + 1], rarity[KEYPOINTS_OF_QUERY];
-    uint32_t *votes; /* of each view; in the second round 1 + its place among the leaders, or 0 */
+    ballot *ballots;   /* of each view */
+    uint16_t *leading; /* for each view, 1 + its place among the leaders, or 0 */
     leader *leaders;
     buffer heap;
 } election;
@@ -45,12 +53,32 @@ static void weigh_hits(election *self)
     for (const posting_hit *hit = self->hits; hit < self->hits + self->hit_count; hit++)
         totals[hit->point] += (uint32_t)self->nearness[hit->distance];
     for (size_t index = 0; index < KEYPOINTS_OF_QUERY; index++)
-        self->rarity[index] = 16 / sqrtf(1 + (float)totals[index] / VOTE_ONE);
+        self->rarity[index] = 0.5F / sqrtf(1 + (float)totals[index] / VOTE_ONE);
 }
 
 static uint32_t vote_of(const election *self, const posting_hit *hit)
 {
     return 1 + (uint32_t)(self->nearness[hit->distance] * self->rarity[hit->point]);
+}
+
+static void cast_vote(election *self, const posting_hit *hit)
+{
+    const uint8_t turn =
+        (uint8_t)(self->picture->places[hit->point].angle - tag_place(hit->tag).angle);
+    uint16_t *const bin =
+        &self->ballots[hit->view].by_turn[turn * TURN_BINS / KEYPOINT_ANGLE_STEPS];
+    const uint32_t sum = *bin + vote_of(self, hit);
+    *bin = (uint16_t)MIN(sum, UINT16_MAX);
+}
+
+/* The true hits of a view are turned alike, so they fall into two neighbouring bins. */
+static uint32_t count_votes(const ballot *self)
+{
+    uint32_t most = 0;
+#pragma GCC unroll 8
+    for (size_t bin = 0; bin < TURN_BINS; bin++)
+        most = MAX(most, (uint32_t)self->by_turn[bin] + self->by_turn[(bin + 1) % TURN_BINS]);
+    return most;
 }
 
 /* The heap keeps the `room` views with the most votes. */
@@ -112,11 +140,15 @@ static status elect(election *self, uint32_t view_count, uint32_t room)
     const posting_hit *const end = self->hits + self->hit_count;
     weigh_hits(self);
     for (const posting_hit *hit = self->hits; hit < end; hit++)
-        self->votes[hit->view] += vote_of(self, hit);
+        cast_vote(self, hit);
+    uint32_t least = 1;
     for (uint32_t view = 0; view < view_count; view++) {
-        if (self->votes[view] > 0)
-            TRY(offer(&self->heap, MAX(LEADERS, room), self->votes[view], view));
-        self->votes[view] = 0;
+        const uint32_t votes = count_votes(&self->ballots[view]);
+        if (votes < least)
+            continue;
+        TRY(offer(&self->heap, MAX(LEADERS, room), votes, view));
+        if (heap_count(&self->heap) == MAX(LEADERS, room))
+            least = (uint32_t)(heap_least(&self->heap) >> 32);
     }
     const uint32_t count = (uint32_t)heap_count(&self->heap);
     self->leaders = malloc((count + 1) * sizeof *self->leaders);
@@ -127,11 +159,11 @@ static status elect(election *self, uint32_t view_count, uint32_t room)
         leader *const own = &self->leaders[place];
         own->view = UINT32_MAX - (uint32_t)key;
         own->count = 0;
-        self->votes[own->view] = place + 1;
+        self->leading[own->view] = (uint16_t)(place + 1);
     }
     for (const posting_hit *hit = self->hits; hit < end; hit++)
-        if (self->votes[hit->view] > 0)
-            keep_hit(&self->leaders[self->votes[hit->view] - 1], hit, vote_of(self, hit));
+        if (self->leading[hit->view] > 0)
+            keep_hit(&self->leaders[self->leading[hit->view] - 1], hit, vote_of(self, hit));
     for (const leader *own = self->leaders; own < self->leaders + count; own++)
         TRY(offer(&self->heap, room, agreeing_votes(own, self->picture), own->view));
     return STATUS_OK;
@@ -143,13 +175,16 @@ status votes_shortlist(uint32_t *out, uint32_t *count, const query_picture *pict
     election self = {.picture = picture,
                      .hits = (const posting_hit *)hits.data,
                      .hit_count = hits.size / sizeof(posting_hit),
-                     .votes = calloc((size_t)view_count + 1, sizeof(uint32_t))};
-    const status result = self.votes ? elect(&self, view_count, *count) : FAIL_MEMORY();
+                     .ballots = calloc((size_t)view_count + 1, sizeof(ballot)),
+                     .leading = calloc((size_t)view_count + 1, sizeof(uint16_t))};
+    const status result =
+        self.ballots && self.leading ? elect(&self, view_count, *count) : FAIL_MEMORY();
     *count = result == STATUS_OK ? (uint32_t)heap_count(&self.heap) : 0;
     for (uint32_t place = *count; place-- > 0;)
         out[place] = UINT32_MAX - (uint32_t)heap_pop(&self.heap);
     buffer_free(&self.heap);
     free(self.leaders);
-    free(self.votes);
+    free(self.leading);
+    free(self.ballots);
     return result;
 }

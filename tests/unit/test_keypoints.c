@@ -113,10 +113,12 @@ static void changed_strings_are_refused_or_harmless(void **state)
     buffer_free(&string);
 }
 
-static status search_chunk(void *context, span chunk)
+static status keep_chunk(void *chunks, span chunk)
 {
     assert_true(chunk.size <= CHUNK_SIZE);
-    return postings_search(context, chunk);
+    chunk.data = memcpy(malloc(chunk.size), chunk.data, chunk.size);
+    buffer_put(chunks, &chunk, sizeof chunk);
+    return buffer_status(chunks);
 }
 
 /* Half of the keypoints have one word, whose run then spans chunks. */
@@ -145,10 +147,14 @@ static void check_postings(uint32_t view_count, uint32_t each)
                 expected += random_next(&(uint64_t){view << 16 | index << 8 | apart});
         }
     }
+    buffer kept = {0};
+    assert_ok(postings_build(views, view_count, keep_chunk, &kept));
+    const span *const chunks = (const span *)kept.data;
+    const size_t chunk_count = kept.size / sizeof *chunks;
     FOR_EACH_SIMD_LEVEL (level) {
         buffer hits = {0};
-        segment_search search = {probes, PROBES, LIMIT, wanted, view_count, 0, &hits, 0, 0};
-        assert_ok(postings_build(views, view_count, search_chunk, &search));
+        assert_ok(postings_search(&(segment_search){chunks, chunk_count, probes, PROBES, LIMIT,
+                                                    wanted, view_count, 0, &hits, 0}));
         found = 0;
         for (size_t at = 0; at < hits.size / sizeof(posting_hit); at++) {
             const posting_hit hit = ((const posting_hit *)hits.data)[at];
@@ -157,6 +163,9 @@ static void check_postings(uint32_t view_count, uint32_t each)
         assert_true(found != 0 && found == expected);
         buffer_free(&hits);
     }
+    for (size_t index = 0; index < chunk_count; index++)
+        free(unconst(chunks[index].data));
+    buffer_free(&kept);
     free(views);
     free(points);
 }

@@ -82,8 +82,8 @@ def leaders(own, scores, kept):
 
 
 def fit_presence(scored):
-    """Each query is asked with all objects stored, and with either half of them."""
-    cases = [np.array([case for kept in (True, own.ids % 4 < 2, own.ids % 4 >= 2)
+    """Each query is asked with either half of the objects."""
+    cases = [np.array([case for kept in (own.ids % 4 < 2, own.ids % 4 >= 2)
                        for case in leaders(own, scores, kept)])
              for own, scores in scored if not own.by_class]
 
