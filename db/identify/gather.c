@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 enum {
-    SHORTLIST = 48,        /* views that are verified for a picture, at least */
+    SHORTLIST = 64,        /* views that are verified for a picture, at least */
     VIEWS_PER_RESULT = 4,  /* and for each candidate that is asked for */
     MODEL_NEIGHBOURS = 24, /* objects of each kind */
 };

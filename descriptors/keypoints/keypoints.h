@@ -20,7 +20,7 @@ enum {
     KEYPOINTS_VERSION = 2,  /* of the extractor and its tables */
     KEYPOINTS_STORED = 260, /* with the thumbnail, they fill two pages of 4 KB */
     KEYPOINTS_OF_QUERY = 1024,
-    KEYPOINT_WORDS = 4,        /* the nearest visual words, which a query looks up */
+    KEYPOINT_WORDS = 8,        /* the nearest visual words, which a query looks up */
     KEYPOINT_SPAN = 512,       /* the picture's longer side, in the units of positions */
     KEYPOINT_SIZE_STEPS = 8,   /* for each doubling of the size */
     KEYPOINT_ANGLE_STEPS = 256 /* in a turn, from growing x towards growing y */

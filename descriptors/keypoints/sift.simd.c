@@ -13,7 +13,7 @@ enum {
     GRID = 16, /* the same for its values */
     CELLS = 4,
     BINS = 8,
-    NEAREST_CENTROIDS = 4 /* of each half, among whose pairs the nearest words are */
+    NEAREST_CENTROIDS = 5 /* of each half, among whose pairs the nearest words are */
 };
 
 /* From one sample to the next, in sigmas of the blob. */
