@@ -56,7 +56,8 @@ http_status api_upload_thumbnail(request *self)
     request_release(self);
     pvdb_description *description;
     pvdb_bytes render;
-    PROCEED(request_describe(&description, self, PVDB_PURPOSE_ADD));
+    /* The database's own settings might keep no renders, or run a model on them. */
+    PROCEED(request_describe(&description, self, NULL, PVDB_PURPOSE_SEARCH));
     PROCEED(request_check(self, pvdb_description_source(&render, description, 0)));
     return reply_thumbnail(self, render, side);
 }

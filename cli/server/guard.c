@@ -66,6 +66,22 @@ static bool from_other_site(const request *self)
            strcmp(self->path, "/") != 0;
 }
 
+static http_status ask_for_token(request *self)
+{
+    static const char for_people[] =
+        "<!doctype html><html lang=en><meta name=viewport content='width=device-width'>"
+        "<meta name=color-scheme content='light dark'><title>pivotdb</title>"
+        "<h1>This page needs its full link</h1><p>Open the link that <code>pivotdb serve</code> "
+        "printed, or ask whoever started it. It ends in <code>?token=</code> and a code, which "
+        "changes when the server is started again.";
+    if (strcmp(self->path, "/") != 0)
+        return refuse(self, HTTP_UNAUTHORIZED,
+                      "this server needs its token: open the link that `pivotdb serve` printed, or "
+                      "send 'Authorization: Bearer TOKEN'");
+    self->reply = (reply){"text/html; charset=utf-8", for_people, .size = sizeof for_people - 1};
+    return HTTP_UNAUTHORIZED;
+}
+
 http_status guard_check(request *self)
 {
     const char *const host = self->headers.host;
@@ -76,9 +92,5 @@ http_status guard_check(request *self)
                       "this server answers to localhost only, not to '%s'; see --listen", host);
     if (from_other_site(self))
         return refuse(self, HTTP_FORBIDDEN, "pages of other sites may not use this server");
-    if (self->server->token && !has_token(self))
-        return refuse(self, HTTP_UNAUTHORIZED,
-                      "this server needs its token: open the link that `pivotdb serve` printed, or "
-                      "send 'Authorization: Bearer TOKEN'");
-    return HTTP_OK;
+    return !self->server->token || has_token(self) ? HTTP_OK : ask_for_token(self);
 }

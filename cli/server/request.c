@@ -208,7 +208,7 @@ http_status request_description(pvdb_description *const *made, request *self, pv
     return HTTP_OK;
 }
 
-http_status request_describe(pvdb_description **out, request *self, pvdb_purpose purpose)
+http_status request_describe(pvdb_description **out, request *self, pvdb *db, pvdb_purpose purpose)
 {
     const char *const type = self->headers.content_type;
     if (type && strncasecmp(type, "multipart/", strlen("multipart/")) == 0)
@@ -219,8 +219,7 @@ http_status request_describe(pvdb_description **out, request *self, pvdb_purpose
     PROCEED(request_wait_turn(self, QUEUE_DESCRIBE));
     const pvdb_input input = {.bytes = self->body, .name = text_last_part(request_file_name(self))};
     const pvdb_work work = request_work(self, self->server->threads);
-    const pvdb_status status =
-        pvdb_describe_for(out, purpose, self->server->db, NULL, &input, 1, &work);
+    const pvdb_status status = pvdb_describe_for(out, purpose, db, NULL, &input, 1, &work);
     const http_status outcome = request_description(out, self, status);
     if (outcome != HTTP_OK) /* as the command's line for a bad file */
         reply_json(self, json_join(json_named("path", request_file_name(self)),

@@ -127,8 +127,8 @@ void request_release(request *self);
 /* Scratch memory, like the next two. */
 http_status request_object(pvdb_object **out, request *self, const char *name);
 
-/* Describes the body, under the name in the parameter "file". */
-http_status request_describe(pvdb_description **out, request *self, pvdb_purpose purpose);
+/* Describes the body for `db`, or with the default settings if that is NULL. */
+http_status request_describe(pvdb_description **out, request *self, pvdb *db, pvdb_purpose purpose);
 
 /* Takes over a description that the library call with this status has made. */
 http_status request_description(pvdb_description *const *made, request *self, pvdb_status status);
