@@ -46,7 +46,7 @@ http_status api_add(request *self)
                                       .attributes = attributes_from_parameters(self)};
     pvdb_description *description;
     pvdb_outcome outcome;
-    PROCEED(request_describe(&description, self, self->server->db, PVDB_PURPOSE_ADD));
+    PROCEED(request_describe(&description, self, PVDB_PURPOSE_ADD));
     PROCEED(request_write(self));
     PROCEED(request_check(self,
                           pvdb_object_add(&outcome, self->txn, self->name, description, &options)));

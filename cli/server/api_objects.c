@@ -21,12 +21,9 @@ http_status api_info(request *self)
     PROCEED(request_read(self));
     PROCEED(request_check(self, pvdb_info_get(&info, self->txn)));
     own_info(info);
-    const bool keypoints =
-        strstr(scratch_format(",%s,", info->settings.descriptors), ",keypoints,");
     json_t *const about =
-        json_pack("{s{so sb sb si si}}", "server", "database", json_text(self->server->title),
-                  "write", self->server->writable, "identify", keypoints, "max_upload", MAX_UPLOAD,
-                  "max_results", MAX_RESULTS);
+        json_pack("{s{so sb si si}}", "server", "database", json_text(self->server->title), "write",
+                  self->server->writable, "max_upload", MAX_UPLOAD, "max_results", MAX_RESULTS);
     return reply_json(self, json_join(info_json(info), about));
 }
 

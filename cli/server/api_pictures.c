@@ -7,7 +7,10 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { USUAL_SIDE = 320 };
+enum {
+    USUAL_SIDE = 320,
+    MAX_DRAWN_TRIANGLES = 500000 /* a larger mesh shows a stored view, which takes no time */
+};
 
 DEFINE_OWN(triangles, pvdb_triangles_free)
 
@@ -16,31 +19,49 @@ static void release_thumbnail(void *data)
     pvdb_bytes_free(&(pvdb_bytes){.data = data});
 }
 
-static http_status reply_thumbnail(request *self, pvdb_bytes file, uint32_t side)
+/* Takes over what the library call with this status has made. */
+static http_status reply_picture(const pvdb_bytes *made, request *self, pvdb_status status)
 {
-    pvdb_bytes small;
-    PROCEED(request_check(self, pvdb_thumbnail(&small, file, side)));
+    PROCEED(request_check(self, status));
     reply_clear(&self->reply);
-    self->reply = (reply){small.data[0] == 0xff ? "image/jpeg" : "image/png", small.data,
-                          small.size, .release = release_thumbnail};
+    self->reply = (reply){made->data[0] == 0xff ? "image/jpeg" : "image/png", made->data,
+                          made->size, .release = release_thumbnail};
     return HTTP_OK;
+}
+
+static http_status reply_upright(request *self, const pvdb_object *object, uint32_t side)
+{
+    pvdb_triangles *mesh;
+    pvdb_bytes small;
+    PROCEED(request_check(self, pvdb_object_triangles(&mesh, self->txn, self->name)));
+    own_triangles(mesh);
+    const pvdb_input input = {.triangles = mesh, .name = object->mesh->file_name};
+    return reply_picture(&small, self, pvdb_mesh_thumbnail(&small, &input, side));
 }
 
 http_status api_thumbnail(request *self)
 {
     uint32_t view = 0, side = USUAL_SIDE;
-    pvdb_bytes file;
+    pvdb_object *object;
+    pvdb_bytes file, small;
     PROCEED(request_count(&view, self, "view", 0, PVDB_MAX_VIEWS - 1));
     PROCEED(request_count(&side, self, "side", 1, MAX_THUMBNAIL));
     PROCEED(request_wait_turn(self, QUEUE_THUMBNAIL));
     PROCEED(request_read(self));
-    PROCEED(request_check(self, pvdb_object_source(&file, self->txn, self->name, view)));
+    PROCEED(request_object(&object, self, self->name));
+    const bool upright = object->mesh && object->mesh->triangle_count <= MAX_DRAWN_TRIANGLES &&
+                         !request_text(self, "view");
+    if (upright)
+        file = (pvdb_bytes){object->content.bytes, sizeof object->content.bytes};
+    else
+        PROCEED(request_check(self, pvdb_object_source(&file, self->txn, self->name, view)));
     const char *const known = self->headers.if_none_match;
     const char *const etag =
         scratch_format("\"%016" PRIx64 "\"", XXH3_64bits_withSeed(file.data, file.size, side));
     const bool unchanged = known && strcmp(known, etag) == 0;
     if (!unchanged)
-        PROCEED(reply_thumbnail(self, file, side));
+        PROCEED(upright ? reply_upright(self, object, side)
+                        : reply_picture(&small, self, pvdb_thumbnail(&small, file, side)));
     snprintf(self->reply.etag, sizeof self->reply.etag, "%s", etag);
     return unchanged ? HTTP_NOT_MODIFIED : HTTP_OK;
 }
@@ -49,17 +70,16 @@ http_status api_thumbnail(request *self)
 http_status api_upload_thumbnail(request *self)
 {
     uint32_t side = USUAL_SIDE;
+    pvdb_bytes small;
+    pvdb_input input;
     PROCEED(request_count(&side, self, "side", 1, MAX_THUMBNAIL));
-    PROCEED(request_wait_turn(self, QUEUE_THUMBNAIL));
-    if (self->body.size && reply_thumbnail(self, self->body, side) == HTTP_OK)
-        return HTTP_OK;
-    request_release(self);
-    pvdb_description *description;
-    pvdb_bytes render;
-    /* The database's own settings might keep no renders, or run a model on them. */
-    PROCEED(request_describe(&description, self, NULL, PVDB_PURPOSE_SEARCH));
-    PROCEED(request_check(self, pvdb_description_source(&render, description, 0)));
-    return reply_thumbnail(self, render, side);
+    PROCEED(request_input(&input, self));
+    PROCEED(request_wait_turn(self, QUEUE_DESCRIBE));
+    const http_status as_picture =
+        reply_picture(&small, self, pvdb_thumbnail(&small, self->body, side));
+    if (as_picture == HTTP_OK || pvdb_mesh_thumbnail(&small, &input, side) != PVDB_OK)
+        return as_picture;
+    return reply_picture(&small, self, PVDB_OK);
 }
 
 /* The layout is in docs/server.md. Every processor that pivotdb runs on is little-endian. */

@@ -42,7 +42,7 @@ static http_status prepare_query(pvdb_description **out, query_answer *asked, re
         PROCEED(describe_words(out, self, asked->text));
     } else if (!asked->object) {
         asked->files = upload_as_question(self);
-        PROCEED(request_describe(out, self, self->server->db, PVDB_PURPOSE_SEARCH));
+        PROCEED(request_describe(out, self, PVDB_PURPOSE_SEARCH));
     }
     PROCEED(request_read(self));
     if (!asked->object)
@@ -80,7 +80,7 @@ http_status api_identify(request *self)
 {
     pvdb_description *description;
     pvdb_identification *found;
-    PROCEED(request_describe(&description, self, self->server->db, PVDB_PURPOSE_IDENTIFY));
+    PROCEED(request_describe(&description, self, PVDB_PURPOSE_IDENTIFY));
     PROCEED(request_read(self));
     PROCEED(request_check(self, pvdb_identify(&found, self->txn, description, &self->options)));
     own_identification(found);

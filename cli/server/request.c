@@ -208,7 +208,7 @@ http_status request_description(pvdb_description *const *made, request *self, pv
     return HTTP_OK;
 }
 
-http_status request_describe(pvdb_description **out, request *self, pvdb *db, pvdb_purpose purpose)
+http_status request_input(pvdb_input *out, request *self)
 {
     const char *const type = self->headers.content_type;
     if (type && strncasecmp(type, "multipart/", strlen("multipart/")) == 0)
@@ -216,10 +216,18 @@ http_status request_describe(pvdb_description **out, request *self, pvdb *db, pv
                       "send the file itself as the body, not a form: curl --data-binary @FILE");
     if (self->body.size == 0)
         return refuse(self, HTTP_BAD_REQUEST, "the body is empty; send a picture or a mesh");
+    *out = (pvdb_input){.bytes = self->body, .name = text_last_part(request_file_name(self))};
+    return HTTP_OK;
+}
+
+http_status request_describe(pvdb_description **out, request *self, pvdb_purpose purpose)
+{
+    pvdb_input input;
+    PROCEED(request_input(&input, self));
     PROCEED(request_wait_turn(self, QUEUE_DESCRIBE));
-    const pvdb_input input = {.bytes = self->body, .name = text_last_part(request_file_name(self))};
     const pvdb_work work = request_work(self, self->server->threads);
-    const pvdb_status status = pvdb_describe_for(out, purpose, db, NULL, &input, 1, &work);
+    const pvdb_status status =
+        pvdb_describe_for(out, purpose, self->server->db, NULL, &input, 1, &work);
     const http_status outcome = request_description(out, self, status);
     if (outcome != HTTP_OK) /* as the command's line for a bad file */
         reply_json(self, json_join(json_named("path", request_file_name(self)),

@@ -127,11 +127,14 @@ void request_release(request *self);
 /* Scratch memory, like the next two. */
 http_status request_object(pvdb_object **out, request *self, const char *name);
 
-/* Describes the body for `db`, or with the default settings if that is NULL. */
-http_status request_describe(pvdb_description **out, request *self, pvdb *db, pvdb_purpose purpose);
+/* Describes the body. */
+http_status request_describe(pvdb_description **out, request *self, pvdb_purpose purpose);
 
 /* Takes over a description that the library call with this status has made. */
 http_status request_description(pvdb_description *const *made, request *self, pvdb_status status);
+
+/* The body as a file, under the name in the parameter "file". */
+http_status request_input(pvdb_input *out, request *self);
 
 /* The name that the client gave its upload. It is only ever a name: no file is opened by it. */
 const char *request_file_name(const request *self);

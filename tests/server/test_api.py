@@ -162,6 +162,23 @@ def test_pictures_and_triangles(server, sample):
     assert max(struct.unpack_from(f"<{3 * triangles}I", data, 8 + 12 * vertices)) == vertices - 1
 
 
+@pytest.mark.parametrize("name, upright", [("post.stl", True), ("post.obj", False)])
+def test_a_mesh_is_drawn_with_its_format_s_axis_up(writable, name, upright):
+    corners = ["0 0 0", "1 0 0", "0 1 0", "0 0 9"]
+    faces = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+    stl = ["solid", *(line for face in faces for line in (
+        "facet normal 0 0 0", "outer loop", *(f"vertex {corners[at]}" for at in face), "endloop",
+        "endfacet")), "endsolid"]
+    obj = [f"v {xyz}" for xyz in corners] + [f"f {a + 1} {b + 1} {c + 1}" for a, b, c in faces]
+    text = "\n".join(stl if name.endswith("stl") else obj) + "\n"
+    writable.json("PUT", object_path("post"), text, status=201, file=name)
+    stored = writable.send("GET", "/api/thumbnails/post").body
+    assert stored == writable.send("POST", "/api/thumbnails", text, file=name).body
+    left, top, right, bottom = Image.open(io.BytesIO(stored)).convert("L").point(
+        lambda tone: tone < 200).getbbox()
+    assert (bottom - top > 4 * (right - left)) == upright
+
+
 def test_starting_explains_what_is_wrong(server, tmp_path):
     assert "--port" in pivotdb("serve", server.database, "--port", server.port, status=1).stderr
     assert "IP address" in pivotdb("serve", server.database, "--listen", "all", status=2).stderr

@@ -8,9 +8,9 @@ import {kindFor, nearestSection} from './nearest.js';
 import {link, setTitle} from './router.js';
 import {camera, chooser, isPicture, keptFile, previewOf, searchWith} from './uploads.js';
 
-const SURE = 0.9, OTHERS_SHOWN = 4;
+const SURE = 0.9, WORTH_A_LOOK = 0.05; // confidences
 
-const percent = share => share > 0.99 ? '>99%' : share < 0.01 ? '<1%' : `${Math.round(100 * share)}%`;
+const percent = share => share > 0.99 ? '>99%' : `${Math.round(100 * share)}%`;
 
 // A few plain values, such as a price. The object's own view has them all, exactly.
 const someMetadata = metadata => facts(Object.entries(metadata?.constructor === Object ? metadata : {})
@@ -30,10 +30,10 @@ const noMatchPanel = key => el('div.panel.verdict',
   info.server.write && el('a.button', {href: link('add', '', {upload: key})}, 'Add it'));
 
 function verdict({match, results}, key) {
-  const others = results.slice(match === null ? 0 : 1).slice(0, OTHERS_SHOWN);
+  const others = results.slice(match === null ? 0 : 1).filter(one => one.confidence >= WORTH_A_LOOK);
   return [match === null ? noMatchPanel(key) : matchPanel(results[0]),
     others.length > 0 && el('section',
-      el('h2', match === null ? 'Best guesses' : 'Other candidates'),
+      el('h2', match === null ? 'Best guesses' : 'It could also be'),
       el('div.cards', others.map(one => card(one, {figure: percent(one.confidence)}))))];
 }
 
@@ -59,7 +59,7 @@ async function photoAnswer(file, key, parameters, signal) {
     const crop = parseCrop(parameters.crop);
     body = crop ? croppedFile(image, crop) : file;
     photo.outline(null);
-    if (info.server.identify) {
+    if (info.keypoints) {
       load(identified, signal, 'Identifying…', async own => {
         const answer = await ask('/api/identify', filterParameters(parameters), own);
         if (answer.match !== null) photo.outline(answer.results[0].outline);
@@ -68,7 +68,7 @@ async function photoAnswer(file, key, parameters, signal) {
     }
     nearest.refresh();
   }
-  if (!info.server.identify) {
+  if (!info.keypoints) {
     fill(identified, el('p.note', 'This database has no keypoints, so it cannot name an object ' +
       'amid clutter. “pivotdb reindex” can add them.'));
   }

@@ -5,25 +5,27 @@ import {link} from './router.js';
 
 const missing = text => el('span.picture.missing', text);
 
-export function thumbnail(object, view = object.view, side) {
+// A photographed result is shown by the view that matched. A mesh is drawn upright.
+const bestView = object => object.kind === 'photo' && object.view || null;
+
+export function thumbnail(object, view = bestView(object), side) {
   if (object.kind === 'vectors') return missing('vectors');
   if (!info.keeps_sources) return missing('no picture kept');
   const image = el('img.picture', {loading: 'lazy', alt: '', draggable: false});
   image.onerror = () => image.replaceWith(missing('no picture'));
-  image.src = withParameters(`/api/thumbnails/${idOf(object)}`, {view: view || null, side});
+  image.src = withParameters(`/api/thumbnails/${idOf(object)}`, {view, side});
   return image;
 }
 
 export const chip = text => text && el('span.chip', text);
 
-export const sizeText = sides => sides?.map(side => Number(side.toPrecision(3))).join(' × ');
+export const sizeText = sides =>
+  sides?.map(side => Number(side.toPrecision(side < 1 ? 2 : 3))).join(' × ');
 
 // Long names break after their slashes and underscores first.
 export const breakable = name => name.split(/(?<=[/_])/).map(part => [part, el('wbr')]);
 
-// A result opens at the view that matched, and a mesh ready to be turned.
-export const objectLink = object =>
-  link('object', idOf(object), {view: object.kind === 'photo' && object.view || null});
+export const objectLink = object => link('object', idOf(object), {view: bestView(object)});
 
 // `badge` lies on the picture, and `figure` stands beside the label.
 export function card(object, {badge, figure, chips = [], note = sizeText(object.dimensions)} = {}) {

@@ -43,9 +43,11 @@ export const notice = (title, advice, ...actions) =>
     actions.some(Boolean) && el('div.actions', actions));
 
 export function failure(error, retry) {
-  const message = error.message.replace(/^[a-z](?=[a-z]* )/, letter => letter.toUpperCase());
+  const inFilter = error.message.startsWith('where: ');
+  const message = error.message.replace(/^where: /, '')
+    .replace(/^[a-z](?=[a-z]* )/, letter => letter.toUpperCase());
   const passing = !error.status || error.status >= 500;
-  const node = notice(error.title ?? 'That did not work', message,
+  const node = notice(error.title ?? (inFilter ? 'The filter has a mistake' : 'That did not work'), message,
     passing && retry && button('Try again', retry), error.action);
   node.classList.add('error');
   node.setAttribute('role', 'alert');

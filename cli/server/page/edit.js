@@ -76,7 +76,7 @@ const doomed = (object, view, text) => el('div.doomed', thumbnail(object, view),
   el('p', text, ' This cannot be undone. No file outside the database is touched.'));
 
 export function removeDialog(object, removed) {
-  dialog('Remove this object?', doomed(object, 0, [el('b', object.name), ' leaves the database.']),
+  dialog('Remove this object?', doomed(object, null, [el('b', object.name), ' leaves the database.']),
     'Remove', async () => {
       await change(object, {method: 'DELETE'});
       moveOn(removed);

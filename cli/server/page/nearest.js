@@ -55,7 +55,7 @@ export function similarView({id, parameters, signal}) {
 
 export function wordsForm(value = '') {
   const input = el('input', {name: 'text', value, required: true, enterKeyHint: 'search',
-    placeholder: 'Describe it, as “red chair”', 'aria-label': 'Describe the object'});
+    placeholder: 'Words, as “red chair”', 'aria-label': 'Describe the object'});
   return el('form.words', {onsubmit(event) {
     event.preventDefault();
     go(link('words', '', {text: input.value}));

@@ -10,7 +10,7 @@ const MOVING_SIDE = 560, RESTING_SIDE = 1120, KEY_TURN = Math.PI / 12, ZOOM_STEP
 function viewer(mesh) {
   const canvas = el('canvas.picture.turntable',
     {tabIndex: 0, role: 'img', 'aria-label': 'The mesh. The arrow keys turn it.'});
-  const pose = {turn: -0.6, tilt: 0.45, zoom: 1};
+  const pose = {turn: -0.45, tilt: 0.45, zoom: 1};
   let frame, last;
   function draw(side) {
     cancelAnimationFrame(frame);
@@ -44,10 +44,10 @@ function viewer(mesh) {
   return canvas;
 }
 
-// Shows a stored render until the triangles are there, and for good if they cannot be had.
+// Shows its thumbnail until the triangles are there, and for good if they cannot be had.
 export function turntable(object, id, signal) {
   const note = el('p.note', 'Loading the mesh…');
-  const node = el('div.model', {'aria-busy': true}, thumbnail(object, 0, 640), note);
+  const node = el('div.model', {'aria-busy': true}, thumbnail(object), note);
   call(`/api/triangles/${id}`, {signal}).then(response => response.arrayBuffer()).then(bytes => {
     fill(note, 'Drag to turn it.', el('span.mouse', ' The arrow keys turn it too, and + and − zoom.'));
     fill(node, viewer(parseMesh(bytes, Z_IS_UP.test(object.mesh.file))), note);
