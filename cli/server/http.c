@@ -252,6 +252,7 @@ static void on_end(void *shared, struct MHD_Connection *connection, void **conte
     exchange *const self = *context;
     if (!self)
         return;
+    atomic_store(&self->request.server->asked, true);
     upload_free(&self->body, shared);
     reply_clear(&self->request.reply);
     free(self->request.parameters);
@@ -278,8 +279,7 @@ exit_status http_start(http_daemon **out, server *shared, int listener)
     return *out ? EXIT_DONE : FAILURE("cannot start the server's threads");
 }
 
-void http_stop(http_daemon *daemon, server *shared)
+void http_stop(http_daemon *daemon)
 {
-    atomic_store(&shared->stopping, true);
     mhd.stop_daemon(daemon);
 }

@@ -10,7 +10,7 @@ typedef struct MHD_Daemon http_daemon;
 /* Takes over the listening socket. */
 exit_status http_start(http_daemon **out, server *shared, int listener);
 
-/* Cancels the requests in progress, and waits for their threads. */
-void http_stop(http_daemon *daemon, server *shared);
+/* Waits for the requests in progress, which the server's `stopping` cancels. */
+void http_stop(http_daemon *daemon);
 
 #endif

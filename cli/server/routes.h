@@ -30,6 +30,9 @@ http_status api_thumbnail(request *self);
 http_status api_upload_thumbnail(request *self);
 http_status api_triangles(request *self);
 
+/* Makes the thumbnails of the page's first screen, before anybody asks for them. */
+void thumbnails_prepare(server *shared);
+
 /* page_files.c */
 http_status page_file(request *self);
 

@@ -3,7 +3,7 @@
 #include "cli/output/text.h"
 #include "cli/server/http.h"
 #include "cli/server/listener.h"
-#include "cli/server/request.h"
+#include "cli/server/routes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,9 +13,10 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { USUAL_PORT = 8080, LEAST_TOKEN = 16 };
+enum { USUAL_PORT = 8080, LEAST_TOKEN = 16, IDLE_SECONDS = 3 };
 
 typedef struct {
     uint32_t port;
@@ -74,12 +75,28 @@ static void announce(const server *shared, const socket_address *address, bool j
     fflush(stdout);
 }
 
+static server *running;
 static sem_t stop_asked;
 
 static void ask_to_stop(int number)
 {
     (void)number;
+    atomic_store(&running->stopping, true);
     sem_post(&stop_asked);
+}
+
+/* Meanwhile, once a burst of requests is over, gives the memory that they used to the system. */
+static void wait_for_signal(server *shared)
+{
+    for (bool was_asked = false;;) {
+        const struct timespec until = {time(NULL) + IDLE_SECONDS, 0};
+        if (sem_timedwait(&stop_asked, &until) == 0)
+            return;
+        const bool asked = atomic_exchange(&shared->asked, false);
+        if (was_asked && !asked)
+            malloc_trim(0);
+        was_asked = asked;
+    }
 }
 
 static exit_status serve_until_signal(server *shared, socket_address *address, bool json)
@@ -95,6 +112,7 @@ static exit_status serve_until_signal(server *shared, socket_address *address, b
     int listener;
     REQUIRE(listener_open(&listener, address));
     shared->port = address_port(address);
+    running = shared;
     sem_init(&stop_asked, 0, 0);
     for (size_t index = 0; index < COUNT_OF(signals); index++)
         sigaction(signals[index].number, signals[index].number == SIGPIPE ? &ignore : &stop,
@@ -103,12 +121,13 @@ static exit_status serve_until_signal(server *shared, socket_address *address, b
     const exit_status status = http_start(&daemon, shared, listener);
     if (status == EXIT_DONE) {
         announce(shared, address, json);
-        while (sem_wait(&stop_asked) != 0)
-            ;
-        http_stop(daemon, shared);
+        thumbnails_prepare(shared);
+        wait_for_signal(shared);
+        http_stop(daemon);
     }
     for (size_t index = 0; index < COUNT_OF(signals); index++)
         sigaction(signals[index].number, &signals[index].before, NULL);
+    running = NULL;
     return status;
 }
 

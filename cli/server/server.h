@@ -36,6 +36,7 @@ typedef struct {
     uint32_t threads; /* for describing an upload and for finding duplicates */
     sem_t turns[QUEUE_COUNT];
     atomic_size_t upload_bytes;
+    atomic_bool asked; /* set by each request, and cleared now and then */
     atomic_bool stopping;
 } server;
 

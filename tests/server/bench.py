@@ -3,6 +3,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 
 from serving import Server
 from helpers import BUILD
@@ -26,12 +27,14 @@ def first_screen(tab, url):
 def time_page(server):
     with tempfile.TemporaryDirectory() as profile:
         tab = Tab("chromium", profile)
-        tab.visit(server.url)
+        tab.visit(server.url + "#/add")
+        time.sleep(2)  # as long as it takes to open the link
         tab.call("Network.disable")
         tab.call("Page.addScriptToEvaluateOnNewDocument", source=WATCH)
         times = [first_screen(tab, server.url) for _ in range(7)]
         tab.close()
-    print(f"The first screen takes {statistics.median(times):.0f} ms, at most {max(times):.0f}.")
+    print(f"The first screen takes {times[0]:.0f} ms at the first visit, and "
+          f"{statistics.median(times):.0f} as the median of {len(times)}.")
 
 
 if __name__ == "__main__":

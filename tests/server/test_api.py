@@ -137,11 +137,14 @@ def test_names_are_bytes(writable, sample):
 
 
 def test_changes_by_other_processes_show_at_once(writable, tmp_path):
-    pivotdb("add", writable.database, picture(tmp_path / "a.png"), "--name", "late")
+    a, b = (picture(tmp_path / name, format="BMP", side=400) for name in ("a.bmp", "b.bmp"))
+    pivotdb("add", writable.database, a, "--name", "late")
     first = writable.send("GET", "/api/thumbnails/late")
+    assert writable.send("GET", "/api/thumbnails/late").body == first.body  # from the cache
+    assert writable.send("GET", "/api/thumbnails/late", side=20).body != first.body
     known = {"If-None-Match": first.headers["ETag"]}
     assert writable.send("GET", "/api/thumbnails/late", headers=known).status == 304
-    pivotdb("add", writable.database, picture(tmp_path / "b.png"), "--name", "late", "--replace")
+    pivotdb("add", writable.database, b, "--name", "late", "--replace")
     second = writable.send("GET", "/api/thumbnails/late", headers=known)
     assert second.status == 200 and second.body != first.body
     pivotdb("remove", writable.database, "late")
