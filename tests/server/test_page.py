@@ -200,6 +200,7 @@ def test_reviewing_duplicates(tab, writable, sample, size):
     assert names(tab) == ["1.jpg", "copy"] and len(set(tab.each(".member", "offsetTop"))) == 1
     tab.click("Remove"), tab.click("Remove", "dialog button")
     assert {"1.jpg", "copy"} & set(listed(writable.database)) == {"1.jpg"}
+    assert tab.each(".member button") == ["Removed"]
     tab.click("Duplicates")
     tab.expect("No duplicates")
     tab.visit_blank()

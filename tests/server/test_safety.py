@@ -157,6 +157,25 @@ def test_an_upload_of_unstated_length_is_taken_up_to_the_limit(server, sample):
     assert status_from(client) == 413
 
 
+def until_status(status, server):
+    """Of a tiny upload with a wrong parameter. The server may still be reading earlier ones."""
+    deadline = time.monotonic() + 30
+    while server.send("POST", "/api/query", b"x", k=0).status != status:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_all_uploads_together_have_a_limit(writable):
+    with contextlib.ExitStack() as stack:
+        for _ in range(4):
+            client = writable.begin("POST /api/query", f"Content-Length: {256 * MIB}")
+            for _ in range(255):
+                client.sendall(bytes(MIB))
+            stack.enter_context(client)
+        until_status(503, writable)
+    until_status(400, writable)
+
+
 def test_connections_past_the_limit_are_closed(sample_db):
     with Server(sample_db) as own, contextlib.ExitStack() as stack:
         held = [stack.enter_context(socket.create_connection(("127.0.0.1", own.port), timeout=60))
