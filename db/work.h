@@ -1,4 +1,4 @@
-/* The caller's wishes for a long call. `work` may be NULL. */
+/* Progress, cancellation and thread count for a long call. `work` may be NULL. */
 #ifndef PIVOTDB_WORK_H
 #define PIVOTDB_WORK_H
 

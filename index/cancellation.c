@@ -1,4 +1,4 @@
-/* Asking the caller, no more often than a slow progress function can bear. */
+/* Calling the progress function, at intervals so that a slow one does not slow the search. */
 #include "index/cancellation.h"
 
 #include <time.h>

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+/* What all tasks of a search share. */
 typedef struct {
     uint32_t threads;
     /* Called on the calling thread; false cancels. May be NULL. */
@@ -16,7 +17,7 @@ typedef struct {
     atomic_bool cancelled; /* starts false */
 } search_work;
 
-/* One task's. `due` starts at 0. */
+/* The state of one task: `due` is when the caller is next asked, and starts at 0. */
 typedef struct {
     search_work *work;
     uint32_t worker;

@@ -1,4 +1,5 @@
-/* Stage 3: objects' own records against a query, and their way into its ranking. */
+/* Stage 3: computing the exact distance from objects' own records, and offering them to the
+ * ranking. */
 #ifndef PIVOTDB_COMPARE_H
 #define PIVOTDB_COMPARE_H
 

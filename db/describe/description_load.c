@@ -1,4 +1,5 @@
-/* Descriptions of stored objects. */
+/* Reading a stored object, or one of its views, back as a description. The bytes are copied, so it
+ * outlives the transaction and can be a query or travel to a shard. */
 #include "db/describe/description.h"
 #include "db/identify/keypoint_table.h"
 #include "db/objects/catalogue.h"

@@ -1,4 +1,4 @@
-/* The inner loops of the census: the colours of pixels, the windows that hold each colour, and the
+/* The inner loops of counting: the colours of pixels, the windows that hold each colour, and the
  * edges of blocks. A test compares the colour arithmetic with its definition on all 2^24 colours.
  */
 #include "descriptors/mpeg7/pixel_counts.h"

@@ -1,4 +1,5 @@
-/* The census against a literal reading of the descriptors' definitions, one pixel at a time. */
+/* The pixel counts against a literal reading of the descriptors' definitions, one pixel at a time.
+ */
 #include "tests/support/support.h"
 
 #include "descriptors/mpeg7/pixel_counts.h"

@@ -59,7 +59,7 @@ typedef struct {
 /* Whatever is tuned is tuned on the first, and figures are reported on the second. */
 enum { TUNING_SEED = 1, REPORTING_SEED = 2 };
 
-/* Objects from the same recipe that are in no collection. */
+/* Objects that are made in the same way, that are in no collection. */
 static inline catalogue catalogue_of_queries(uint32_t seed, uint32_t views)
 {
     return (catalogue){seed + 100, views};

@@ -1,4 +1,4 @@
-/* The catalogue's recipe: from a seed and an index to pixels. */
+/* Drawing the catalogue's objects: from a seed and an index to pixels. */
 #include "tests/bench/catalogue/catalogue.h"
 
 #include "base/parallel.h"
