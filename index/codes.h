@@ -14,7 +14,7 @@
 #define PIVOTDB_CODES_H
 
 #include "base/simd/simd.h"
-#include "descriptors/descriptor.h"
+#include "index/metric.h"
 
 enum {
     CODE_UNIT = 4,           /* bytes of one code that lie together in a tile */
@@ -106,6 +106,11 @@ struct code_kernels {
     void (*coarse)(code_bounds out, const query_codes *query, code_tiles tiles, size_t offset);
     void (*fine)(code_bounds out, const query_codes *query, const uint8_t *codes, size_t size,
                  uint32_t count);
+
+    /* Takes a row of bounds into the least, the greatest or the mean so far; the mean gains `share`
+     * of each. Both have room for the count rounded up to WORD_LANES. */
+    void (*fold)(uint32_t *out, const uint32_t *row, size_t count, set_measure measure,
+                 float share);
 };
 SIMD_DECLARE(code_kernels)
 

@@ -218,4 +218,19 @@ static void fine(code_bounds out, const query_codes *query, const uint8_t *codes
                              query, codes + item * size, size, MIN(count - item, LANES_32));
 }
 
-const struct code_kernels SIMD_NAME(code_kernels) = {rotate, round_values, coarse, fine};
+static void fold(uint32_t *restrict out, const uint32_t *restrict row, size_t count,
+                 set_measure measure, float share)
+{
+    count = ROUND_UP(count, WORD_LANES);
+    if (measure == MEASURE_MEAN)
+        for (size_t at = 0; at < count; at++)
+            out[at] = float_bits(float_of_bits(out[at]) + float_of_bits(row[at]) * share);
+    else if (measure == MEASURE_BY_VIEW)
+        for (size_t at = 0; at < count; at++)
+            out[at] = MIN(out[at], row[at]);
+    else
+        for (size_t at = 0; at < count; at++)
+            out[at] = MAX(out[at], row[at]);
+}
+
+const struct code_kernels SIMD_NAME(code_kernels) = {rotate, round_values, coarse, fine, fold};

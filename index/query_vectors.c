@@ -71,22 +71,6 @@ static void lower_by_other_places(code_bounds nearest, const query *self, const 
     }
 }
 
-static void fold_row(uint32_t *restrict out, const uint32_t *restrict row, size_t count,
-                     set_measure measure, float share)
-{
-    for (size_t first = 0; first < count; first += WORD_LANES) {
-        if (measure == MEASURE_MEAN)
-            for (size_t at = first; at < first + WORD_LANES; at++)
-                out[at] = float_bits(float_of_bits(out[at]) + float_of_bits(row[at]) * share);
-        else if (measure == MEASURE_BY_VIEW)
-            for (size_t at = first; at < first + WORD_LANES; at++)
-                out[at] = MIN(out[at], row[at]);
-        else
-            for (size_t at = first; at < first + WORD_LANES; at++)
-                out[at] = MAX(out[at], row[at]);
-    }
-}
-
 static bool first_places_suffice(const query *self, const block *from)
 {
     return self->measure == MEASURE_HAUSDORFF && from->other_codes.count > 0;
@@ -105,8 +89,8 @@ void query_bound_block_by_codes(uint32_t *out, const query *self, const block *f
         if (!firsts_only)
             lower_by_other_places(nearest, self, from);
         for (size_t row = 0; row < nearest.count; row++)
-            fold_row(out, entries + row * nearest.stride, from->count, measure,
-                     1.0f / (float)self->view_count);
+            code_kernels()->fold(out, entries + row * nearest.stride, from->count, measure,
+                                 1.0f / (float)self->view_count);
     }
 }
 

@@ -38,6 +38,7 @@ typedef struct {
     buffer read;       /* a read_cell for each of the first of those */
     buffer scores;     /* of each position; DISTANCE_NONE where the filter rejects the object */
     buffer compared;   /* a bool for each position */
+    buffer best;       /* the scores that were last wanted for comparing */
     buffer picked, order;
     uint64_t comparisons;
 } visit;
@@ -73,15 +74,17 @@ static uint32_t count_at_most(const buffer *scores, uint32_t limit)
 }
 
 /* A score that at least `wanted` do not exceed, and few more; or the widest limit. */
-static uint32_t threshold_for(const buffer *scores, double wanted)
+static uint32_t threshold_for(const visit *self, const buffer *scores, double wanted)
 {
     const uint32_t *const all = (const uint32_t *)scores->data;
     if (wanted >= count_of(scores))
         return DISTANCE_NONE - 1;
     uint32_t low = all[bound_kernels()->lowest(all, count_of(scores))], high = DISTANCE_NONE - 1;
-    while (low < high) {
-        /* The wanted scores lie near the lowest, so the first steps grow from there. */
-        const uint32_t middle = low + MIN((high - low) / 2, low / 4 + 1);
+    /* The wanted scores lie near the lowest, so steps start at a quarter of that, and double. The
+     * scores of vectors are the bits of floats. */
+    uint64_t step = self->cells->space.family == SPACE_VECTOR ? 1 << 21 : low / 4 + 1;
+    for (; low < high; step = MIN(2 * step, UINT32_MAX)) {
+        const uint32_t middle = low + (uint32_t)MIN((high - low) / 2, step);
         const uint32_t count = count_at_most(scores, middle);
         if (count < wanted)
             low = middle + 1;
@@ -141,7 +144,7 @@ static status order_more_cells(visit *self)
     const uint64_t *const order = (const uint64_t *)self->cell_order.data;
     const uint32_t low = ordered ? (uint32_t)(order[ordered - 1] >> 32) + 1 : 0;
     const uint32_t high =
-        threshold_for(&self->centroid_scores, (double)MAX(2 * ordered, FIRST_CELLS));
+        threshold_for(self, &self->centroid_scores, (double)MAX(2 * ordered, FIRST_CELLS));
     TRY(pick(self, &self->centroid_scores, low, high == DISTANCE_NONE - 1 ? DISTANCE_NONE : high));
     return append_in_order(&self->cell_order, &self->picked, &self->centroid_scores);
 }
@@ -226,10 +229,15 @@ static status compare_best(visit *self, double wanted)
     if (!buffer_extend(&self->compared, count_of(&self->scores) - known))
         return FAIL_MEMORY();
     memset(self->compared.data + known, 0, self->compared.size - known);
-    TRY(pick(self, &self->scores, 0, threshold_for(&self->scores, wanted)));
+    TRY(pick(self, &self->scores, 0, threshold_for(self, &self->scores, wanted)));
+    self->best.size = 0;
+    uint32_t *const best = (uint32_t *)buffer_extend(&self->best, self->picked.size);
     uint32_t *const positions = (uint32_t *)self->picked.data, fresh = 0;
+    if (!best)
+        return FAIL_MEMORY();
     for (uint32_t index = 0; index < count_of(&self->picked); index++) {
         const uint32_t position = positions[fresh] = positions[index];
+        best[index] = ((const uint32_t *)self->scores.data)[position];
         fresh += !self->compared.data[position];
         self->compared.data[position] = true;
     }
@@ -269,7 +277,7 @@ static status read_enough(bool *affordable, visit *self, double watched, double 
     double points = MAX(4 * watched, FEWEST_CELLS * (double)cells->point_count / cells->cell_count);
     while ((*affordable = !costs_too_much(self, points, ranks))) {
         TRY(read_cells(self, points));
-        TRY(pick(self, &self->scores, 0, threshold_for(&self->scores, watched)));
+        TRY(pick(self, &self->scores, 0, threshold_for(self, &self->scores, watched)));
         const uint32_t count = count_of(&self->picked);
         const uint32_t *const positions = (const uint32_t *)self->picked.data;
         double squares = 0;
@@ -287,8 +295,8 @@ static double mean_rank_of(const visit *self, const hit *hits, size_t count)
 {
     double sum = 0;
     for (size_t index = 0; index < count; index++)
-        sum += count_at_most(&self->scores,
-                             ((const uint32_t *)self->scores.data)[hits[index].position]);
+        sum +=
+            count_at_most(&self->best, ((const uint32_t *)self->scores.data)[hits[index].position]);
     return sum / (double)count;
 }
 
@@ -357,8 +365,8 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
     search_counts_add(&run->counts,
                       &(search_counts){*answered ? cells->point_count : 0, count_of(&self.scores),
                                        self.exact.compared, self.exact.shapes + table.distances});
-    buffer *const buffers[] = {&self.centroid_scores, &self.cell_order, &self.read, &self.scores,
-                               &self.compared,        &self.picked,     &self.order};
+    buffer *const buffers[] = {&self.centroid_scores, &self.cell_order, &self.read,  &self.scores,
+                               &self.compared,        &self.picked,     &self.order, &self.best};
     for (size_t index = 0; index < COUNT_OF(buffers); index++)
         buffer_free(buffers[index]);
     hausdorff_free(&table);
