@@ -833,34 +833,47 @@ bool pvdb_confidences(double *out, const double *scores, size_t count);
 
 /* ---- Duplicates ---- */
 
-#define PVDB_PHOTO_RADIUS 0.5 /* the default radii, which docs/quality.md measures */
+#define PVDB_PHOTO_RADIUS 0.5 /* radii that suit look-alikes; docs/duplicates.md measures them */
 #define PVDB_MESH_RADIUS 0.15
 
 typedef struct {
     const char *name;
     pvdb_kind kind;
-    size_t same_as; /* the place of the group's first member with the same bytes; maybe its own */
-    /* Against the group's first member. Photographed objects have a scale of 1 and no mirror. */
+    size_t same_as; /* the place of the list's first entry with the same bytes; maybe its own */
+    /* The rest is against the group's first member. `scale` is a ratio of sizes for meshes, and of
+     * resolutions for confirmed pictures. */
     double distance, scale;
     bool mirrored;
+    bool turned, cropped, framed, marked; /* of confirmed pictures; a mark is a watermark */
+    bool changed;                         /* of a variant: its shape differs, */
+    double deviation;                     /* by at most this, in its own units */
 } pvdb_duplicate;
 
 typedef struct {
-    const pvdb_duplicate *members; /* two or more, in the order of their names */
+    /* The best copy, or with a radius the first name, and then the others in the order of their
+     * names. Two or more, or one that has variants. */
+    const pvdb_duplicate *members;
     size_t count;
+    /* Meshes that are no copies: they are mirrored, scaled or slightly changed. By name. */
+    const pvdb_duplicate *variants;
+    size_t variant_count;
 } pvdb_duplicate_group;
 
 typedef struct {
     const pvdb_duplicate_group *groups; /* in the order of their first names */
     size_t count;
-    uint64_t objects, distances; /* that took part, and that the searches computed in full */
-    double photo_radius, mesh_radius;
+    uint64_t objects, distances;      /* that took part, and that the searches computed in full */
+    double photo_radius, mesh_radius; /* the radius that was given, or 0 */
+    bool confirmed;                   /* none was given */
 } pvdb_duplicates;
 
-/* Groups the objects that pass the options' filters, exactly: two share a group if a chain of steps
- * within the radius joins them. The measure must be Hausdorff's, with fixed weights, no `k` and no
- * re-ranking. Without a radius, each kind has its default, under the default descriptors if the
- * database has them and no weights are given. The groups outlive the transaction. */
+/* Groups the copies among the objects that pass the options' filters. Each member is confirmed
+ * against the group's first, on pixels or surfaces; a few copies may be missed. A file that was
+ * added by two paths, or again after a move, counts once, which this looks at the disk to tell.
+ *
+ * With a radius, it groups look-alikes instead, exactly: two share a group if a chain of steps
+ * within the radius joins them. Either way the measure must be Hausdorff's, with fixed weights, no
+ * `k` and no re-ranking. The groups outlive the transaction. */
 pvdb_status pvdb_duplicates_find(pvdb_duplicates **out, pvdb_txn *txn,
                                  const pvdb_query_options *options);
 void pvdb_duplicates_free(pvdb_duplicates *duplicates);

@@ -54,7 +54,7 @@ static const option_row rows[] = {
     {{"radius", PVDB_OPTION_NUMBER, SEARCH, results, "R", "only results at most this far away"},
      IN(radius, AS_RADIUS)},
     {{"radius", PVDB_OPTION_NUMBER, PVDB_FOR_DUPLICATES, results, "R",
-      "link objects at most this far apart (default: 0.5 for photos, 0.15 for meshes)"},
+      "group look-alikes that a chain of steps this long joins (default: confirmed copies only)"},
      IN(radius, AS_RADIUS)},
     {{"by", PVDB_OPTION_CHOICE, RANKING, results, "object|view",
       "rank stored objects (default), or single views"},
