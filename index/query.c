@@ -161,9 +161,10 @@ void query_bound_table(bound_table *out, const query *self, const view_sketches 
     bound_kernels()->minima(out);
 }
 
-/* A larger table than fits here is left to stage 3, which has the memory for it. */
+/* Bounds the measure from the first `count` places. If they are only `some` of those that count,
+ * just their own minima tell anything. A table that does not fit is left to stage 3. */
 static uint32_t bound_by_table(const query *self, const view_sketches *views, uint32_t count,
-                               const feature_layout *layout)
+                               bool some, const feature_layout *layout)
 {
     enum { ENTRIES = 8192 };
     uint32_t entries[ENTRIES], rows[ENTRIES / WORD_LANES], columns[MAX_VIEWS];
@@ -172,7 +173,22 @@ static uint32_t bound_by_table(const query *self, const view_sketches *views, ui
     if (self->view_count * table.stride > ENTRIES)
         return 0;
     query_bound_table(&table, self, views, layout);
+    table.minima.count[ROW] = some ? 0 : self->view_count;
     return measure_apply(&self->distance, self->measure, &table.minima);
+}
+
+/* The pivots are spread over the object, so one of them is nearly as far from the query as any view
+ * is. They rule most objects out for a fraction of the table. */
+static uint32_t bound_by_codes(const query *self, const view_sketches *views, uint32_t count,
+                               const feature_layout *layout, uint32_t limit)
+{
+    uint32_t bound = 0;
+    if (self->use_pivots && self->measure == MEASURE_HAUSDORFF && count > 2 * views->pivot_count)
+        bound = bound_by_table(self, views, views->pivot_count, true, layout);
+    if (bound > limit)
+        return bound;
+    const uint32_t whole = bound_by_table(self, views, count, false, layout);
+    return MAX(bound, whole);
 }
 
 /* In steps, and perhaps weaker once it is above `limit`. */
@@ -207,7 +223,9 @@ status query_bound_object(uint32_t *out, const query *self, block_slot object, s
     const uint32_t count =
         self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
     if (by_codes) {
-        *out = key_sum(distance, *out, bound_by_table(self, &views, count, object.from->layout));
+        const uint32_t left = key_left(distance, limit, MIN(*out, limit));
+        *out =
+            key_sum(distance, *out, bound_by_codes(self, &views, count, object.from->layout, left));
         return STATUS_OK;
     }
     steps += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->measure,
