@@ -25,8 +25,9 @@ PEERS := $(BUILD)/tests/bench/peers.so
 PEERS_PYTHON ?= $(BUILD)/peers-venv/bin/python
 
 .PHONY: bench-peers
-bench-peers: $(PEERS) $(PEERS_PYTHON)
-	PEERS_NATIVE=$(abspath $(PEERS)) $(PEERS_PYTHON) -B tests/bench/peers/compare.py $(PEERS_FLAGS)
+bench-peers: all $(PEERS) $(PEERS_PYTHON)
+	PEERS_NATIVE=$(abspath $(PEERS)) PEERS_COMMAND=$(BUILD)/pivotdb \
+		$(PEERS_PYTHON) -B tests/bench/peers/compare.py $(PEERS_FLAGS)
 
 $(BUILD)/peers-venv/bin/python:
 	$(PYTHON) -m venv $(BUILD)/peers-venv

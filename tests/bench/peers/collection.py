@@ -1,8 +1,10 @@
 """The collections that are compared on, each with its queries, as pivotdb and the peers need it."""
 import ctypes as c
 import functools
+import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import datasets
 import numpy as np
@@ -90,7 +92,7 @@ class Catalogue(Collection):
     def points(self, by_view, first, end):
         parts = (self.floats(described, count, self.views)
                  for described, _, count in self.batches(first, end))
-        return np.concatenate([part if by_view else part.reshape(-1, self.views, VIEW_FLOATS).mean(1)
+        return np.concatenate([part.reshape(-1, 1 if by_view else self.views, VIEW_FLOATS).mean(1)
                                for part in parts])
 
     @functools.cached_property
@@ -117,16 +119,36 @@ class Catalogue(Collection):
                                      c.byref(Questions(work.described, len(answers))), found)
 
 
+class Photos(Catalogue):
+    """The pictures of Caltech-101, each an object."""
+    views = 1
+
+    def __init__(self, name):
+        paths = sorted(bytes(path) for path in Path(os.environ["CALTECH_101"]).rglob("*.jpg"))
+        self.paths = [paths[index] for index in np.random.default_rng(0).permutation(len(paths))]
+        super().__init__(name, len(paths) - QUERIES, None)
+
+    def describe(self, first, count):
+        return lib.describe_files((c.c_char_p * count)(*self.paths[first:first + count]), count)
+
+    @functools.cached_property
+    def workloads(self):
+        described = self.describe(self.size, QUERIES)
+        return [Workload("one photo", MEAN, described, self.floats(described, QUERIES, 1),
+                         np.arange(QUERIES + 1))]
+
+
 class Vectors(Collection):
     """Real vectors, singly or in their own sets. The queries come from the last sets."""
 
-    def __init__(self, name, dataset, single, most=1_000_000):
+    def __init__(self, name, dataset, single, most=1_000_000, queries=QUERIES):
         self.rows, starts = datasets.load(dataset)
-        asked = np.searchsorted(starts, len(self.rows) - 20_000) if single else len(starts) - 1 - QUERIES
+        asked = (np.searchsorted(starts, len(self.rows) - 20_000) if single
+                 else len(starts) - 1 - queries)
         self.held_back = starts[asked:]
-        self.single = single
+        self.single, self.queries = single, queries
         self.starts = np.arange(starts[asked] + 1) if single else starts[:asked + 1]
-        super().__init__(name, min(most, len(self.starts) - 1 - SPARE // (1 if single else 5)),
+        super().__init__(name, min(most, len(self.starts) - 1 - (SPARE if single else 2 * queries)),
                          self.rows.shape[1])
         self.sets = vector_sets(self.rows, self.starts)
 
@@ -139,12 +161,14 @@ class Vectors(Collection):
 
     @functools.cached_property
     def workloads(self):
+        count = self.queries
+
         def make(name, measure, rows, starts):
-            return Workload(name, measure, lib.describe_sets(vector_sets(rows, starts), 0, QUERIES),
-                            rows, starts)
+            return Workload(name, measure, lib.describe_sets(vector_sets(rows, starts), 0, count),
+                            rows, starts, count)
         rows, starts = self.rows[self.held_back[0]:], self.held_back - self.held_back[0]
-        some = rows[np.random.default_rng(0).choice(len(rows), QUERIES, replace=False)]
-        one = make("one vector", MEAN, some, np.arange(QUERIES + 1))
+        some = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
+        one = make("one vector", MEAN, some, np.arange(count + 1))
         if self.single:
             return [one]
         return [make("Hausdorff", HAUSDORFF, rows, starts), make("mean", MEAN, rows, starts), one]
@@ -157,10 +181,12 @@ class Vectors(Collection):
 COLLECTIONS = {
     "catalogue-100k": lambda name: Catalogue(name, 100_000, 2),
     "catalogue-1m": lambda name: Catalogue(name, 1_000_000, 2),
+    "caltech": Photos,
     "sentences": lambda name: Vectors(name, "sentences", True),
     "sift-100k": lambda name: Vectors(name, "sift", True, 100_000),
     "sift-1m": lambda name: Vectors(name, "sift", True),
     "packages": lambda name: Vectors(name, "sentences", False),
+    "turntables": lambda name: Vectors(name, "turntables", False, queries=20),
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
     "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),
     "sift-tuning": lambda name: Vectors(name, "sift-tuning", True),

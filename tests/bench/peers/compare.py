@@ -1,7 +1,10 @@
 """pivotdb beside FAISS and USearch, on one thread. Prints Markdown; see docs/performance.md."""
 import argparse
+import os
 import shutil
 import statistics
+import subprocess
+import time
 
 import numpy as np
 import peers
@@ -9,6 +12,10 @@ from collection import BATCH, COLLECTIONS, SPARE
 from native import NEAREST, ask, lib, recall_of
 
 TURNS = 3
+USUAL = {"catalogue-100k": ["approximate", "exact", "recall", "churn", "inserts"],
+         "catalogue-1m": ["approximate", "exact", "recall", "batch", "inserts", "command"],
+         "sentences": ["approximate", "exact", "recall", "churn", "inserts"],
+         "turntables": ["pivots"]}
 
 
 def row(*cells):
@@ -62,8 +69,9 @@ def approximate(collection, recalls):
         against = ["none reaches it"]
         if times:
             peer, setting = best = min(times, key=times.get)
-            against = [f"{peer.name} {setting}", f"{recall_of(peer.answer(work, setting)[0], truth):.3f}",
-                       f"{times[best] * 1e3:.3f}", f"{times[best] / ours:.2f}×"]
+            reached = recall_of(peer.answer(work, setting)[0], truth)
+            against = [f"{peer.name} {setting}", f"{reached:.3f}", f"{times[best] * 1e3:.3f}",
+                       f"{times[best] / ours:.2f}×"]
         row(collection.name, work.name, recall, f"{given:.3f}", f"{ours * 1e3:.3f}", *against)
 
 
@@ -77,17 +85,43 @@ def exact(collection, _):
                              for name, index in indexes.items()}})
         ours = times.pop(None)
         for name, index in indexes.items():
-            assert recall_of(index.search(work.rows[:20], NEAREST), truth_of(collection, work)[:20]) > 0.98
+            assert recall_of(index.search(work.rows[:20], NEAREST),
+                             truth_of(collection, work)[:20]) > 0.98
         row(collection.name, work.name, f"{ours * 1e3:.3f}",
-            *(f"{name} {seconds * 1e3:.2f} ({seconds / ours:.1f}×)" for name, seconds in times.items()))
+            *(f"{name} {seconds * 1e3:.2f} ({seconds / ours:.1f}×)"
+              for name, seconds in times.items()))
 
 
 def batch(collection, _):
     """collection, query, exact ms one by one and in a batch of 1,000, ratio"""
     for work in collection.workloads:
-        alone, together = warm(collection.db, work, count=100), ask(collection.db, work, batch=True)[1]
+        alone = warm(collection.db, work, count=min(100, work.count))
+        together = ask(collection.db, work, batch=True)[1]
         row(collection.name, work.name, f"{alone * 1e3:.2f}", f"{together * 1e3:.2f}",
             f"{alone / together:.2f}×")
+
+
+def pivots(collection, _):
+    """collection, query, exact ms with no bound, pivots alone, codes or sketches alone, and both"""
+    no_sketches, no_pivots = 1, 2
+    for work in collection.workloads:
+        times = in_turns({off: lambda off=off: ask(collection.db, work, count=10, pruning=off)[1]
+                          for off in (no_sketches | no_pivots, no_sketches, no_pivots, 0)})
+        row(collection.name, work.name, *(f"{seconds * 1e3:.2f}" for seconds in times.values()))
+
+
+def command(collection, _):
+    """collection, ms of a whole `pivotdb query --object`: exact, and with --recall 0.95"""
+    def run(*options):
+        start = time.perf_counter()
+        for number in range(20):
+            subprocess.run([os.environ["PEERS_COMMAND"], "query", collection.path(".db"),
+                            "--object", f"{number * 7:08}", *options],
+                           check=True, stdout=subprocess.DEVNULL)
+        return (time.perf_counter() - start) / 20
+    assert collection.db
+    times = in_turns({"exact": run, "recall": lambda: run("--recall", "0.95")})
+    row(collection.name, *(f"{seconds * 1e3:.1f}" for seconds in times.values()))
 
 
 def report_recalls(collection, db, state, **how):
@@ -125,8 +159,10 @@ def churn(collection, _):
     collection.add(copy, 0, half)
     report_recalls(collection, copy, "churned")
     for work in collection.workloads:
-        times = in_turns({db: lambda db=db: warm(db, work, recall=0.95) for db in (copy, collection.db)})
-        row(collection.name, work.name, f"time against fresh {times[copy] / times[collection.db]:.2f}×")
+        times = in_turns({db: lambda db=db: warm(db, work, recall=0.95)
+                          for db in (copy, collection.db)})
+        row(collection.name, work.name,
+            f"time against fresh {times[copy] / times[collection.db]:.2f}×")
     discard(collection, copy)
 
 
@@ -144,16 +180,17 @@ def inserts(collection, _):
 
 
 def main():
-    sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, churn, inserts)}
+    sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, churn,
+                                              inserts, pivots, command)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--sections", nargs="+", choices=sections)
     parser.add_argument("--collections", nargs="+", choices=COLLECTIONS,
                         default=[name for name in COLLECTIONS if "tuning" not in name])
     parser.add_argument("--recalls", nargs="+", type=float, default=[0.95, 0.99])
     options = parser.parse_args()
     for name in options.collections:
         collection = COLLECTIONS[name](name)
-        for section in options.sections:
+        for section in options.sections or USUAL.get(name, ["approximate", "exact", "recall"]):
             print(f"\n{section}: {sections[section].__doc__}\n")
             sections[section](collection, options.recalls)
         lib.pvdb_close(collection.db)

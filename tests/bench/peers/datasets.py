@@ -55,10 +55,12 @@ def sentences(tuning):
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
-    sets = [one for one in package_descriptions() if (zlib.crc32(one[0].encode()) % 5 == 0) == tuning]
+    sets = [one for one in package_descriptions()
+            if (zlib.crc32(one[0].encode()) % 5 == 0) == tuning]
     name, options = "Xenova/all-MiniLM-L6-v2", onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    model = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model_quantized.onnx"), options)
+    model = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model_quantized.onnx"),
+                                         options)
     tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(MAX_TOKENS)
@@ -75,7 +77,18 @@ def sentences(tuning):
     return [split[index] for index in np.random.default_rng(0).permutation(len(sets))]
 
 
+def turntables():
+    """The 72 views of each object of COIL-100 as 16 x 16 colour pixels, turned and mirrored."""
+    import cv2
+    small = np.array([[cv2.resize(cv2.imread(str(SHARED / f"data/coil-100/obj{n}__{degrees}.png")),
+                                  (16, 16), interpolation=cv2.INTER_AREA)
+                       for degrees in range(0, 360, 5)] for n in range(1, 101)]) / 255
+    ways = [np.rot90(one, turn, (2, 3)) for one in (small, small[:, :, ::-1]) for turn in range(4)]
+    return np.random.default_rng(0).permutation(np.concatenate(ways).reshape(800, 72, -1))
+
+
 MAKERS = {
+    "turntables": turntables,
     "sift-tuning": lambda: root_sift(SHARED / "data/photos", 210_000),
     "sift": lambda: root_sift(os.environ["CALTECH_101"], 1_040_000),
     "sentences-tuning": lambda: sentences(True),

@@ -23,6 +23,7 @@ typedef struct {
 
 pvdb_description **describe_sets(const vector_sets *sets, size_t first, size_t count);
 pvdb_description **describe_catalogue(uint32_t seed, uint32_t views, size_t first, size_t count);
+pvdb_description **describe_files(const char *const *paths, size_t count);
 void descriptions_release(pvdb_description **descriptions, size_t count);
 
 /* `dimensions` is 0 for the catalogue. */
@@ -40,6 +41,7 @@ typedef struct {
     bool batch;
     double recall;
     const char *where;
+    uint32_t pruning;
 } questions;
 
 /* On one thread, in one snapshot, for names and distances alone. `out` has k for each query. */

@@ -14,13 +14,14 @@ def structure(**fields):
 
 VectorSets = structure(rows=POINTER, starts=POINTER, count=c.c_int64, dimensions=c.c_int64)
 Questions = structure(queries=POINTER, count=SIZE, k=c.c_uint64, measure=c.c_int32, batch=c.c_bool,
-                      recall=c.c_double, where=c.c_char_p)
+                      recall=c.c_double, where=c.c_char_p, pruning=c.c_uint32)
 Candidates = structure(objects=POINTER, width=SIZE, measure=c.c_int32)
 
 lib = c.CDLL(os.environ["PEERS_NATIVE"])
 for name, result, arguments in [
     ("describe_sets", POINTER, [POINTER, SIZE, SIZE]),
     ("describe_catalogue", POINTER, [c.c_uint32, c.c_uint32, SIZE, SIZE]),
+    ("describe_files", POINTER, [POINTER, SIZE]),
     ("descriptions_release", None, [POINTER, SIZE]),
     ("database_open", POINTER, [c.c_char_p, c.c_uint32]),
     ("pvdb_close", None, [POINTER]),
@@ -42,10 +43,10 @@ def vector_sets(rows, starts):
     return c.pointer(sets)
 
 
-def ask(db, work, recall=0, k=NEAREST, where=None, batch=False, count=None):
+def ask(db, work, recall=0, k=NEAREST, where=None, batch=False, count=None, pruning=0):
     """The answers to a workload's queries, and the seconds for each."""
     answers = np.empty((count or work.count, k), np.int64)
-    asked = Questions(work.described, len(answers), k, work.measure, batch, recall, where)
+    asked = Questions(work.described, len(answers), k, work.measure, batch, recall, where, pruning)
     return answers, lib.database_ask(answers.ctypes.data, db, c.byref(asked)) / len(answers)
 
 

@@ -37,6 +37,15 @@ pvdb_description **describe_catalogue(uint32_t seed, uint32_t views, size_t firs
     return catalogue_read((catalogue){seed, views}, first, count);
 }
 
+pvdb_description **describe_files(const char *const *paths, size_t count)
+{
+    pvdb_description **const made = allocate(count, sizeof(pvdb_description *));
+    for (size_t i = 0; i < count; i++)
+        MUST(pvdb_describe_with(&made[i], &catalogue_settings, &(pvdb_input){.path = paths[i]}, 1,
+                                NULL));
+    return made;
+}
+
 void descriptions_release(pvdb_description **descriptions, size_t count)
 {
     descriptions_free(descriptions, count);
@@ -84,6 +93,7 @@ double database_ask(int64_t *out, pvdb *db, const questions *asked)
     const pvdb_query_options options = {.k = asked->k,
                                         .measure = (pvdb_measure)asked->measure,
                                         .brief = true,
+                                        .pruning = asked->pruning,
                                         .work.threads = 1,
                                         .where = asked->where,
                                         .recall = asked->recall};

@@ -40,7 +40,7 @@ def designs_for(collection):
                    Design("HNSW SQ8, by mean view", "HNSW32,SQ8", False),
                    Design("USearch bf16, by mean view", "usearch", False),
                    Design("HNSW, L1, by view", "HNSW16", True, True)]
-        return designs if not large else designs[:1]
+        return designs[:1] if large or collection.views == 1 else designs
     kinds = [("IVF fast scan", scan), ("HNSW SQ8", "HNSW32,SQ8"), ("USearch bf16", "usearch")]
     if collection.single:
         return [Design(name, factory, True) for name, factory in kinds[:2 if large else 3]]
@@ -98,7 +98,8 @@ class Usearch:
         self.index.expansion_search = effort
 
     def search(self, points, count):
-        return self.index.search(points, count, threads=1).keys.view(np.int64).reshape(len(points), -1)
+        keys = self.index.search(points, count, threads=1).keys
+        return keys.view(np.int64).reshape(len(points), -1)
 
 
 def one_by_one(index, queries, count):
@@ -198,7 +199,8 @@ class Peer:
     def build_rate(self):
         """Objects a second, in memory, at the end of the build. The index is spoilt."""
         size = self.collection.size
-        index, points = self.index, self.collection.points(self.design.by_view, size, size + FURTHER)
+        index = self.index
+        points = self.collection.points(self.design.by_view, size, size + FURTHER)
         start = time.perf_counter()
         index.add(points)
         return FURTHER / (time.perf_counter() - start)
