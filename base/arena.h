@@ -39,7 +39,8 @@ void *arena_grow(arena *self, void *items, size_t count, size_t size);
 
 #define ARENA_APPEND(memory, list, ...)                                                            \
     do {                                                                                           \
-        (list)->items = arena_grow((memory), (list)->items, (list)->count, sizeof *(list)->items); \
+        (list)->items = arena_grow((memory), (list)->items, (list)->count,                         \
+                                   sizeof(__typeof__(*(list)->items)));                            \
         if ((list)->items && !(memory)->failed) {                                                  \
             (list)->items[(list)->count] = (__VA_ARGS__);                                          \
             (list)->count++;                                                                       \

@@ -42,22 +42,23 @@ group_list library_options(uint32_t call)
         if (!(row->calls & call) || !row->help)
             continue;
         if (!groups.count || strcmp(groups.items[groups.count - 1].title, row->group) != 0)
-            APPEND(&groups, (option_group){row->group, next, 0});
-        *next++ = (option){row->name, types[row->type], 0, row->value, row->help, .call = call};
+            APPEND(&groups, (option_group){row->group, next, 0, call});
+        *next++ = (option){row->name, types[row->type], 0, row->value, .help = row->help};
         groups.items[groups.count - 1].count++;
     }
     return groups;
 }
 
-static exit_status store_in_query(query_values *out, const option *row, const char *text)
+static exit_status store_in_query(query_values *out, uint32_t call, const option *row,
+                                  const char *text)
 {
     const char *const name = option_spelling(row->name);
     if (row->type == VALUE_LIST)
         APPEND(&out->tags, text);
     const pvdb_status status =
         row->type == VALUE_LIST
-            ? pvdb_option_set_list(&out->options, row->call, name, out->tags.items, out->tags.count)
-            : pvdb_option_set(&out->options, row->call, name, text);
+            ? pvdb_option_set_list(&out->options, call, name, out->tags.items, out->tags.count)
+            : pvdb_option_set(&out->options, call, name, text);
     return status == PVDB_OK ? EXIT_DONE : MISUSE("%s", pvdb_error_message());
 }
 
@@ -84,10 +85,11 @@ static exit_status store_choice(uint32_t *out, const option *row, const char *te
     return MISUSE("%s takes %s, not '%s'", option_spelling(row->name), row->value, text);
 }
 
-static exit_status store(void *member, const option *row, const char *text)
+static exit_status store(const option_target *target, const option *row, const char *text)
 {
-    if (row->call)
-        return store_in_query(member, row, text);
+    if (target->group->call)
+        return store_in_query(target->values, target->group->call, row, text);
+    void *const member = (char *)target->values + row->offset;
     switch (row->type) {
     case VALUE_COUNT:
         return store_count(member, row, text);
@@ -105,14 +107,14 @@ static exit_status store(void *member, const option *row, const char *text)
     }
 }
 
-static const option *find(void **member, const option_target *targets, const char *name,
-                          size_t length)
+static const option *find(const option_target **holder, const option_target *targets,
+                          const char *name, size_t length)
 {
     for (const option_target *target = targets; target->group; target++) {
         for (size_t index = 0; index < target->group->count; index++) {
             const option *const row = &target->group->options[index];
             if (strncmp(row->name, name, length) == 0 && !row->name[length]) {
-                *member = (char *)target->values + row->offset;
+                *holder = target;
                 return row;
             }
         }
@@ -139,8 +141,8 @@ static exit_status take_option(parsed_words *out, const option_target *targets, 
     const bool is_long = word[1] == '-';
     const char *const name = word + 1 + is_long;
     const size_t length = is_long ? strcspn(name, "=") : 1;
-    void *member;
-    const option *const row = find(&member, targets, name, length);
+    const option_target *holder;
+    const option *const row = find(&holder, targets, name, length);
     if (!row)
         return MISUSE("unknown option '%s'", word);
     const char *value = name[length] ? name + length + (name[length] == '=') : NULL;
@@ -155,7 +157,7 @@ static exit_status take_option(parsed_words *out, const option_target *targets, 
     REQUIRE(refuse_second_value(out, row, value));
     APPEND(&out->given, row->name);
     APPEND(&out->values, value);
-    return store(member, row, value ? value : "");
+    return store(holder, row, value ? value : "");
 }
 
 exit_status options_parse(parsed_words *out, const option_target *targets, text_list words)

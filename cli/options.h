@@ -27,18 +27,18 @@ typedef struct {
     const char *value; /* what --help calls the value */
     const char *help;
     uint32_t least, most;
-    uint32_t call; /* for a row of the library's table: the PVDB_FOR_* that it is set for */
 } option;
 
 typedef struct {
     const char *title;
     const option *options;
     size_t count;
+    uint32_t call; /* for rows of the library's table: the PVDB_FOR_* that they are set for */
 } option_group;
 
 #define OPTION_GROUP(title, options)                                                               \
     {                                                                                              \
-        (title), (options), COUNT_OF(options)                                                      \
+        (title), (options), COUNT_OF(options), 0                                                   \
     }
 
 /* A group, and the struct that its offsets refer to. A list of them ends with a NULL group. */

@@ -25,9 +25,9 @@ static const struct {
 /* NaN if there were no such pictures. */
 static double share(const pvdb_identify_scores *scores, size_t row)
 {
-    const uint64_t *const counts = &scores->stored;
-    const uint64_t of = counts[SCORES[row].of / sizeof *counts];
-    return of ? (double)counts[SCORES[row].count / sizeof *counts] / (double)of : NAN;
+    const uint64_t count = *(const uint64_t *)((const char *)scores + SCORES[row].count);
+    const uint64_t of = *(const uint64_t *)((const char *)scores + SCORES[row].of);
+    return of ? (double)count / (double)of : NAN;
 }
 
 static json_t *scores_json(const pvdb_identify_scores *scores)

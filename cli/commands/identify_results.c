@@ -63,7 +63,7 @@ void candidates_print(const pvdb_identification *answer, picture_protocol pictur
     table_optional_column(&rows, "metadata");
     for (size_t index = 0; index < answer->count; index++) {
         const pvdb_candidate *const one = &answer->candidates[index];
-        table_picture(&rows, pictures, txn, one->name, one->kind == PVDB_KIND_MESH ? 0 : one->view);
+        table_picture(&rows, pictures, txn, one->name, one->kind, one->view);
         table_cell(&rows, "%zu", index + 1);
         table_cell(&rows, "%s", one->name);
         table_cell(&rows, "%s", confidence_text(one->confidence));

@@ -146,18 +146,18 @@ static exit_status answer_batch(void *context, const question_batch *batch)
 {
     query_job *const job = context;
     const pvdb_query_options options = search_options(job);
-    const pvdb_description *descriptions[QUESTION_BATCH];
+    const pvdb_description *descriptions[QUESTION_BATCH] = {0};
     size_t count = 0;
     for (size_t index = 0; index < batch->count; index++)
         if (batch->descriptions[index])
             descriptions[count++] = batch->descriptions[index];
-    pvdb_results *results[QUESTION_BATCH];
+    pvdb_results *results[QUESTION_BATCH] = {0};
     if (count)
         REQUIRE(check(count == 1 ? pvdb_search(results, job->call->txn, *descriptions, &options)
                                  : pvdb_search_batch(results, job->call->txn, descriptions, count,
                                                      &options)));
     for (size_t index = 0, next = 0; index < batch->count; index++) {
-        if (batch->errors[index]) {
+        if (batch->errors[index] || !results[next]) {
             give_error(job, &batch->questions[index], batch->errors[index]);
             continue;
         }

@@ -111,8 +111,7 @@ static void print_matches(const pvdb_results *results, picture_protocol pictures
     table_optional_column(&matches, "metadata");
     for (size_t index = 0; index < results->count; index++) {
         const pvdb_match *const match = &results->matches[index];
-        table_picture(&matches, pictures, txn, match->name,
-                      match->kind == PVDB_KIND_MESH ? 0 : match->view);
+        table_picture(&matches, pictures, txn, match->name, match->kind, match->view);
         table_cell(&matches, "%zu", index + 1);
         table_cell(&matches, "%s", match->name);
         table_cell(&matches, "%.4f", match->distance);

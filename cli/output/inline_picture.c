@@ -107,13 +107,13 @@ static uint8_t cube_colour(const uint8_t *pixel, size_t x, size_t y)
 /* A character stands for a column of six pixels. A band is drawn once for each colour in it. */
 static void draw_band(const uint8_t *pixels, uint32_t side)
 {
-    char *const layers = scratch_array(COLOURS, side);
+    uint8_t *const layers = scratch_array(COLOURS, side);
     for (size_t y = 0; y < BAND; y++)
         for (size_t x = 0; x < side; x++)
             layers[cube_colour(pixels + 3 * (y * side + x), x, y) * (size_t)side + x] |=
-                (char)(1 << y);
+                (uint8_t)(1 << y);
     for (size_t colour = 0; colour < COLOURS; colour++) {
-        const char *const layer = layers + colour * side;
+        const uint8_t *const layer = layers + colour * side;
         size_t length = side;
         while (length && !layer[length - 1])
             length--;

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_CELL = 60 };
+enum { MAX_CELL = 60, PICTURE_SIDE = 256, MAX_DRAWN_TRIANGLES = 200000 };
 
 const char *kind_word(pvdb_kind kind)
 {
@@ -34,8 +34,10 @@ const char *metadata_text(const char *metadata)
     size_t size = 0;
     for (; metadata && *metadata && size < MAX_CELL; metadata++) {
         const bool blank = strchr(" \t\r\n", *metadata);
-        if (!blank || (size && text[size - 1] != ' '))
-            text[size++] = blank ? ' ' : *metadata;
+        if (!blank)
+            text[size++] = *metadata;
+        else if (size && text[size - 1] != ' ')
+            text[size++] = ' ';
     }
     const bool cut = metadata && *metadata;
     while (cut && size && (text[--size] & 0xc0) == 0x80) /* never half of a character */
@@ -121,6 +123,44 @@ json_t *vectors_json(vector_list vectors)
         json_object_set_new(object, one->name, rows);
     }
     return object;
+}
+
+static void free_bytes(void *bytes)
+{
+    pvdb_bytes_free(bytes);
+}
+
+static pvdb_bytes draw_upright(pvdb_txn *txn, const char *name)
+{
+    pvdb_bytes *const drawn = scratch_own(scratch_array(1, sizeof *drawn), free_bytes);
+    pvdb_object *object;
+    pvdb_triangles *triangles = NULL;
+    if (pvdb_object_get(&object, txn, name) == PVDB_OK &&
+        object->mesh->triangle_count <= MAX_DRAWN_TRIANGLES &&
+        pvdb_object_triangles(&triangles, txn, name) == PVDB_OK)
+        pvdb_mesh_thumbnail(drawn,
+                            &(pvdb_input){.triangles = triangles, .name = object->mesh->file_name},
+                            PICTURE_SIDE);
+    pvdb_triangles_free(triangles);
+    pvdb_object_free(object);
+    return *drawn;
+}
+
+pvdb_bytes stored_picture(pvdb_txn *txn, const char *name, uint32_t view)
+{
+    pvdb_bytes file;
+    const pvdb_status status = pvdb_object_source(&file, txn, name, view);
+    if (status != PVDB_OK && status != PVDB_NOT_FOUND)
+        print_error("%s", pvdb_error_message());
+    return file;
+}
+
+pvdb_bytes object_picture(pvdb_txn *txn, const char *name, pvdb_kind kind, uint32_t view)
+{
+    if (kind != PVDB_KIND_MESH)
+        return stored_picture(txn, name, view);
+    const pvdb_bytes drawn = draw_upright(txn, name);
+    return drawn.size ? drawn : stored_picture(txn, name, 0);
 }
 
 const char *object_tags(const pvdb_object *object)

@@ -40,6 +40,12 @@ json_t *vectors_json(vector_list vectors);
 /* The line of `show`, but for the vectors. */
 json_t *object_details_json(const pvdb_object *object, double pruning_power);
 
+/* The file of a stored view, or no bytes if the database does not have it. */
+pvdb_bytes stored_picture(pvdb_txn *txn, const char *name, uint32_t view);
+
+/* The same, but a mesh is drawn upright, which people know it by better than by any stored view. */
+pvdb_bytes object_picture(pvdb_txn *txn, const char *name, pvdb_kind kind, uint32_t view);
+
 /* The tags, joined by commas. Scratch memory. */
 const char *object_tags(const pvdb_object *object);
 

@@ -67,9 +67,9 @@ json_t *json_verbatim(const char *text)
 static const char *unquote(char **end, const char *at)
 {
     for (; *at != '"'; at++) {
-        if (*at != '\\' || at[1] == 'u')
-            *(*end)++ = *at;
-        else if (strchr("\"\\", *++at))
+        const bool escaped = *at == '\\' && at[1] != 'u';
+        at += escaped;
+        if (!escaped || *at == '"' || *at == '\\')
             *(*end)++ = *at;
     }
     return at + 1;

@@ -1,6 +1,7 @@
 /* Aligned columns. A column only ever widens, so that pages of a long table line up. */
 #include "cli/output/table.h"
 
+#include "cli/output/object.h"
 #include "cli/output/progress.h"
 #include "cli/output/text.h"
 
@@ -102,10 +103,10 @@ void table_cell(table *self, const char *format, ...)
     va_end(arguments);
 }
 
-void table_field(table *self, const char *field, const char *format, ...)
+void table_field(table *self, const char *term, const char *format, ...)
 {
     self->column_count = 2;
-    put_cell(self, field);
+    put_cell(self, term);
     va_list arguments;
     va_start(arguments, format);
     put_formatted(self, format, arguments);
@@ -113,12 +114,14 @@ void table_field(table *self, const char *field, const char *format, ...)
 }
 
 void table_picture(table *self, picture_protocol protocol, pvdb_txn *txn, const char *name,
-                   uint32_t view)
+                   pvdb_kind kind, uint32_t view)
 {
     if (protocol == PICTURES_NONE || self->picture_count == MAX_INLINE_PICTURES)
         return;
+    const pvdb_bytes file = object_picture(txn, name, kind, view);
+    self->pictures[self->picture_count++] = file;
     /* Without any picture, as in a database with no sources, there is no margin either. */
-    if (pvdb_object_source(&self->pictures[self->picture_count++], txn, name, view) == PVDB_OK)
+    if (file.size)
         self->protocol = protocol;
 }
 

@@ -38,12 +38,12 @@ void table_cell(table *self, const char *format, ...) FORMAT_AT(2);
 /* Shows a stored view beside the next row, if the protocol allows and there are not too many. The
  * transaction must last until table_end. */
 void table_picture(table *self, picture_protocol protocol, pvdb_txn *txn, const char *name,
-                   uint32_t view);
+                   pvdb_kind kind, uint32_t view);
 
 /* Prints the remaining rows and frees the table. */
 void table_end(table *self);
 
 /* A row of a table of two columns without a head, which it sets up at the first call. */
-void table_field(table *self, const char *field, const char *format, ...) FORMAT_AT(3);
+void table_field(table *self, const char *term, const char *format, ...) FORMAT_AT(3);
 
 #endif

@@ -31,7 +31,7 @@ static status read_member(pvdb_bytes *out, arena *memory, zip_t *archive, const 
     return whole ? STATUS_OK : FAIL(STATUS_BAD_INPUT, "%s is damaged", member->name);
 }
 
-static status list_members(collection *self, const found_file *source, zip_t *archive)
+static status list_members(found_collection *self, const found_file *source, zip_t *archive)
 {
     const zip_int64_t count = libzip.zip_get_num_entries(archive, 0);
     if (count <= 0)
@@ -56,7 +56,7 @@ static status list_members(collection *self, const found_file *source, zip_t *ar
     return STATUS_OK;
 }
 
-status archive_list(collection *self, const found_file *source)
+status archive_list(found_collection *self, const found_file *source)
 {
     if (self->vector_count == 0)
         return FAIL(STATUS_INCOMPATIBLE, "the database was not created with --vector");

@@ -3,7 +3,7 @@
 #include "db/collect/collection.h"
 
 /* The parent folder of an object that is a folder is the one above; of any other, its file's. */
-static const char *parent_folder_name(collection *self, const found_object *object)
+static const char *parent_folder_name(found_collection *self, const found_object *object)
 {
     arena *const memory = &self->memory;
     const found_file *const first = object->files[0];
@@ -16,7 +16,7 @@ static const char *parent_folder_name(collection *self, const found_object *obje
                                             : path_parent(memory, holder));
 }
 
-static name_key key_of(collection *self, const found_object *object)
+static name_key key_of(found_collection *self, const found_object *object)
 {
     const found_file *const file = object_file(object);
     if (file)
@@ -53,7 +53,7 @@ static void set_source(pvdb_attributes *out, arena *memory, const found_object *
 }
 
 /* The object's value, or NULL with a note. */
-static const char *look_up(collection *self, name_table *table, const found_object *object,
+static const char *look_up(found_collection *self, name_table *table, const found_object *object,
                            pvdb_note_kind if_missing)
 {
     const name_key key = key_of(self, object);
@@ -63,14 +63,14 @@ static const char *look_up(collection *self, name_table *table, const found_obje
     return entry ? entry->value : NULL;
 }
 
-static void note_unused(collection *self, const name_table *table, pvdb_note_kind kind)
+static void note_unused(found_collection *self, const name_table *table, pvdb_note_kind kind)
 {
     for (size_t index = 0; index < table->entries.count; index++)
         if (!table->entries.items[index].used)
             collection_note(self, kind, table->entries.items[index].name, NULL);
 }
 
-static void note_remarks(collection *self, const name_table *table, pvdb_note_kind kind)
+static void note_remarks(found_collection *self, const name_table *table, pvdb_note_kind kind)
 {
     for (size_t index = 0; index < table->remarks.count; index++)
         collection_note(self, kind, table->remarks.items[index].title,
@@ -78,7 +78,7 @@ static void note_remarks(collection *self, const name_table *table, pvdb_note_ki
 }
 
 /* A file without a header would give its first row's values as keys. */
-static status check_guessed_header(collection *self)
+static status check_guessed_header(found_collection *self)
 {
     name_entry title = {.name = self->metadata.guessed_title};
     name_table header = {&self->memory, .entries = {&title, 1}};
@@ -93,7 +93,7 @@ static status check_guessed_header(collection *self)
     return STATUS_OK;
 }
 
-status attributes_read(collection *self)
+status attributes_read(found_collection *self)
 {
     const pvdb_collect_options *const options = &self->options;
     if (!!options->add.attributes.label + !!options->labels + options->label_by_folder > 1)
@@ -108,7 +108,7 @@ status attributes_read(collection *self)
     return STATUS_OK;
 }
 
-status attributes_assign(collection *self, pvdb_addition *additions)
+status attributes_assign(found_collection *self, pvdb_addition *additions)
 {
     const pvdb_collect_options *const options = &self->options;
     TRY(check_guessed_header(self));

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-void collection_note(collection *self, pvdb_note_kind kind, const char *subject,
+void collection_note(found_collection *self, pvdb_note_kind kind, const char *subject,
                      const char *message)
 {
     ARENA_APPEND(&self->memory, &self->notes, (pvdb_note){kind, subject, message});
@@ -12,7 +12,7 @@ void collection_note(collection *self, pvdb_note_kind kind, const char *subject,
         kind == PVDB_NOTE_UNSUPPORTED || kind == PVDB_NOTE_UNREADABLE || kind == PVDB_NOTE_REFUSED;
 }
 
-static status copy_options(collection *self, const pvdb_collect_options *given)
+static status copy_options(found_collection *self, const pvdb_collect_options *given)
 {
     arena *const memory = &self->memory;
     pvdb_collect_options *const own = &self->options;
@@ -32,7 +32,7 @@ static status copy_options(collection *self, const pvdb_collect_options *given)
 }
 
 /* Takes the names from a list such as "clip:512,points:3:l2". */
-static void set_vectors(collection *self, const char *list)
+static void set_vectors(found_collection *self, const char *list)
 {
     self->vector_names = "";
     for (const char *at = list; at && *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
@@ -42,7 +42,7 @@ static void set_vectors(collection *self, const char *list)
     }
 }
 
-static status set_vectors_of(collection *self, pvdb *db)
+static status set_vectors_of(found_collection *self, pvdb *db)
 {
     pvdb_txn *txn;
     pvdb_info *info;
@@ -55,9 +55,9 @@ static status set_vectors_of(collection *self, pvdb *db)
     return STATUS_OK;
 }
 
-status collection_new(collection **out, pvdb *db, const pvdb_collect_options *options)
+status collection_new(found_collection **out, pvdb *db, const pvdb_collect_options *options)
 {
-    collection *const self = *out = calloc(1, sizeof *self);
+    found_collection *const self = *out = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY();
     TRY(RESERVED_CHECK(options));
@@ -70,7 +70,7 @@ status collection_new(collection **out, pvdb *db, const pvdb_collect_options *op
     return attributes_read(self);
 }
 
-status collection_root(given_folder **out, collection *self, const char *path)
+status collection_root(given_folder **out, found_collection *self, const char *path)
 {
     for (size_t index = 0; index < self->roots.count; index++) {
         *out = self->roots.items[index];
@@ -86,7 +86,7 @@ status collection_root(given_folder **out, collection *self, const char *path)
     return arena_status(&self->memory);
 }
 
-static void drop_refused(collection *self)
+static void drop_refused(found_collection *self)
 {
     size_t kept = 0;
     for (size_t index = 0; index < self->objects.count; index++)
@@ -95,7 +95,7 @@ static void drop_refused(collection *self)
     self->objects.count = kept;
 }
 
-static pvdb_input input_of(const collection *self, const found_file *file)
+static pvdb_input input_of(const found_collection *self, const found_file *file)
 {
     if (!file->key)
         return (pvdb_input){.path = file->path, .root = file->root ? file->root->path : NULL};
@@ -104,7 +104,7 @@ static pvdb_input input_of(const collection *self, const found_file *file)
                         .root = file->path};
 }
 
-static status make_additions(collection *self)
+static status make_additions(found_collection *self)
 {
     const size_t count = self->objects.count;
     pvdb_addition *const additions = arena_array(&self->memory, count, sizeof *additions);
@@ -122,7 +122,7 @@ static status make_additions(collection *self)
     return attributes_assign(self, additions);
 }
 
-status collection_fill(collection *self, pvdb *db, const char *const *paths, size_t count)
+status collection_fill(found_collection *self, pvdb *db, const char *const *paths, size_t count)
 {
     const pvdb_collect_options *const options = &self->options;
     TRY(walk_paths(self, paths, count));
@@ -146,7 +146,7 @@ status collection_fill(collection *self, pvdb *db, const char *const *paths, siz
 pvdb_status pvdb_collect(pvdb_collection **out, pvdb *db, const char *const *paths, size_t count,
                          const pvdb_collect_options *options)
 {
-    collection *self;
+    found_collection *self;
     status result = collection_new(&self, db, options);
     if (result == STATUS_OK)
         result = collection_fill(self, db, paths, count);
@@ -156,9 +156,9 @@ pvdb_status pvdb_collect(pvdb_collection **out, pvdb *db, const char *const *pat
     return result;
 }
 
-void pvdb_collection_free(pvdb_collection *found)
+void pvdb_collection_free(pvdb_collection *collection)
 {
-    collection *const self = (collection *)found;
+    found_collection *const self = (found_collection *)collection;
     if (!self)
         return;
     for (size_t index = 0; index < self->roots.count; index++)

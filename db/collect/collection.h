@@ -63,24 +63,24 @@ typedef struct {
     LIST_OF(found_file) files;
     LIST_OF(found_object) objects; /* in the end, those of the additions, in the same order */
     LIST_OF(pvdb_note) notes;
-} collection;
+} found_collection;
 
 /* `subject` and `message` must last as long as the collection. */
-void collection_note(collection *self, pvdb_note_kind kind, const char *subject,
+void collection_note(found_collection *self, pvdb_note_kind kind, const char *subject,
                      const char *message);
 
 /* Sets the options, and the vectors of `db`, which may be NULL. Free it with pvdb_collection_free,
  * also after a failure. */
-status collection_new(collection **out, pvdb *db, const pvdb_collect_options *options);
+status collection_new(found_collection **out, pvdb *db, const pvdb_collect_options *options);
 
 /* The entry of the folder at `path`, which is made if there is none. */
-status collection_root(given_folder **out, collection *self, const char *path);
+status collection_root(given_folder **out, found_collection *self, const char *path);
 
 /* The four steps. */
-status collection_fill(collection *self, pvdb *db, const char *const *paths, size_t count);
+status collection_fill(found_collection *self, pvdb *db, const char *const *paths, size_t count);
 
 /* Lists files in the order of `paths`, and in a folder by name, numbers counting as numbers. */
-status walk_paths(collection *self, const char *const *paths, size_t count);
+status walk_paths(found_collection *self, const char *const *paths, size_t count);
 
 typedef struct {
     file_type type;
@@ -92,16 +92,16 @@ typedef struct {
  * object and does not leave it a view short. */
 status file_identify(file_identity *out, const char *path);
 
-/* Lists the arrays of the .npz file `archive`. */
-status archive_list(collection *self, const found_file *archive);
+/* Lists the arrays of the .npz file `source`. */
+status archive_list(found_collection *self, const found_file *source);
 
 /* Refuses a rule that cannot be used. */
 status grouping_check(const pvdb_collect_options *rule);
 
 /* Takes time n log n. Two objects have the same name if they come from different places. */
-status grouping_apply(collection *self);
+status grouping_apply(found_collection *self);
 
-const char *grouping_hint(collection *self);
+const char *grouping_hint(found_collection *self);
 
 /* The file that the object is named by, or NULL if its name comes from elsewhere. */
 const found_file *object_file(const found_object *object);
@@ -110,20 +110,20 @@ const found_file *object_file(const found_object *object);
 const given_folder *object_root(const found_object *object);
 
 /* The one object that all files are to make, if a path that was given cannot be read. */
-void refuse_if_unreadable(collection *self);
+void refuse_if_unreadable(found_collection *self);
 
 /* Of several objects with one name, all but the first. */
-void refuse_name_clashes(collection *self);
+void refuse_name_clashes(found_collection *self);
 
 /* The objects that cannot be read whole, and would replace stored ones. */
-status refuse_partial_objects(collection *self, pvdb *db);
+status refuse_partial_objects(found_collection *self, pvdb *db);
 
 /* The files that were passed over, by their paths without extensions. */
 typedef struct {
     LIST_OF(struct passed_file) files;
     LIST_OF(const char *) unreadable; /* paths, maybe of folders */
 } passed_files;
-void passed_files_list(passed_files *out, collection *self);
+void passed_files_list(passed_files *out, found_collection *self);
 
 /* The path of a passed-over file in `folder` that may be the stored view in another format,
  * as 1.xcf may be 1.png. NULL if there is none. */
@@ -131,14 +131,14 @@ const char *passed_files_find(const passed_files *list, arena *memory, const cha
                               const char *view_name);
 
 /* Why the object must not replace the one that is stored under `name`, or NULL if it may. */
-status replacement_refusal(const char **out, collection *self, pvdb_txn *txn,
+status replacement_refusal(const char **out, found_collection *self, pvdb_txn *txn,
                            const passed_files *passed, const found_object *object,
                            const char *name);
 
 /* Reads the files of labels and metadata. It comes first, so that a bad one costs no walk. */
-status attributes_read(collection *self);
+status attributes_read(found_collection *self);
 
 /* Sets the attributes of each object's addition. */
-status attributes_assign(collection *self, pvdb_addition *additions);
+status attributes_assign(found_collection *self, pvdb_addition *additions);
 
 #endif

@@ -141,7 +141,7 @@ bool object_was_at(stamp_table *stamps, const found_object *object, const char *
 }
 
 typedef struct {
-    const collection *found;
+    const found_collection *found;
     pvdb_bulk_options given;
     bool *stored; /* for each addition */
 } adding;
@@ -166,7 +166,7 @@ static bool pass_progress(void *context, uint64_t done, uint64_t total)
 static status stamp_objects(bool *any, stamp_table *stamps, const adding *self, pvdb *db,
                             const given_folder *root)
 {
-    const collection *const found = self->found;
+    const found_collection *const found = self->found;
     pvdb_txn *txn;
     status result = pvdb_read_begin(&txn, db);
     for (size_t index = 0; result == STATUS_OK && index < found->objects.count; index++) {
@@ -196,18 +196,18 @@ static status remember_root(const adding *self, pvdb *db, const given_folder *ro
     return result;
 }
 
-pvdb_status pvdb_collection_add(pvdb *db, const pvdb_collection *visible,
+pvdb_status pvdb_collection_add(pvdb *db, const pvdb_collection *collection,
                                 const pvdb_bulk_options *options)
 {
-    adding self = {(const collection *)visible,
+    adding self = {(const found_collection *)collection,
                    options ? *options : (pvdb_bulk_options){.dry_run = false},
-                   calloc(visible->count + 1, sizeof(bool))};
+                   calloc(collection->count + 1, sizeof(bool))};
     if (!self.stored)
         return FAIL_MEMORY();
     pvdb_bulk_options own = self.given;
     own.report = pass_report;
     own.work = (pvdb_work){own.work.threads, pass_progress, &self};
-    const status added = pvdb_add_many(db, visible->additions, visible->count, &own);
+    const status added = pvdb_add_many(db, collection->additions, collection->count, &own);
     char cause[ERROR_MESSAGE_SIZE];
     snprintf(cause, sizeof cause, "%s", error_message());
     /* Also after a failure, since the objects that were stored need their grouping. */

@@ -86,7 +86,7 @@ static member by_itself(const found_file *file)
 
 /* With several vectors, the keys "mug/clip" and "mug/text" are one object, and so are "clip" and
  * "text". */
-static member place_key(collection *self, const found_file *file)
+static member place_key(found_collection *self, const found_file *file)
 {
     const char *const last = path_last_part(file->key);
     if (self->vector_count < 2 || !word_is_among(last, self->vector_names, ','))
@@ -96,7 +96,7 @@ static member place_key(collection *self, const found_file *file)
 }
 
 /* NAME.npy is the vector NAME of the object in its folder, unless it can stand alone. */
-static member place_array(collection *self, const found_file *file, const neighbours *around)
+static member place_array(found_collection *self, const found_file *file, const neighbours *around)
 {
     const char *const stem = path_stem(&self->memory, path_last_part(file->path));
     if (!file->folder || !word_is_among(stem, self->vector_names, ','))
@@ -108,7 +108,7 @@ static member place_array(collection *self, const found_file *file, const neighb
     return joins ? (member){file->folder, file->folder, file} : by_itself(file);
 }
 
-static member place_file(collection *self, const found_file *file, const neighbours *around,
+static member place_file(found_collection *self, const found_file *file, const neighbours *around,
                          const matcher *pattern)
 {
     const pvdb_collect_options *const rule = &self->options;
@@ -139,7 +139,7 @@ static neighbours look_around(const found_file *first, const found_file *end)
 }
 
 /* Returns how many files have an object. */
-static size_t place_files(member *out, collection *self, const matcher *pattern)
+static size_t place_files(member *out, found_collection *self, const matcher *pattern)
 {
     const found_file *const files = self->files.items;
     neighbours around = {0};
@@ -172,7 +172,7 @@ static int compare_first_files(const void *left, const void *right)
 }
 
 /* A folder that could not be listed may hold views of any object that is not bound to a folder. */
-static const char *first_unreadable(const collection *self)
+static const char *first_unreadable(const found_collection *self)
 {
     for (size_t index = 0; index < self->notes.count; index++)
         if (self->notes.items[index].kind == PVDB_NOTE_UNREADABLE)
@@ -180,9 +180,9 @@ static const char *first_unreadable(const collection *self)
     return NULL;
 }
 
-static status gather(collection *self, const member *members, size_t count)
+static status gather(found_collection *self, const member *members, size_t count)
 {
-    const found_file **files = arena_array(&self->memory, count, sizeof *files);
+    const found_file **files = arena_array(&self->memory, count, sizeof(found_file *));
     const char *const unreadable = first_unreadable(self);
     TRY(arena_status(&self->memory));
     for (const member *first = members, *next = first; first < members + count; first = next) {
@@ -204,7 +204,7 @@ static status gather(collection *self, const member *members, size_t count)
     return arena_status(&self->memory);
 }
 
-status grouping_apply(collection *self)
+status grouping_apply(found_collection *self)
 {
     matcher pattern = {0};
     member *const members = calloc(self->files.count + 1, sizeof *members);

@@ -42,7 +42,7 @@ static const char *hint_for_folder(arena *memory, const found_object *object)
                   : NULL;
 }
 
-const char *grouping_hint(collection *self)
+const char *grouping_hint(found_collection *self)
 {
     if (self->options.name || self->options.each || self->objects.count == 0)
         return NULL;

@@ -12,13 +12,13 @@ struct passed_file {
     const char *stem, *path;
 };
 
-static void refuse(collection *self, found_object *object, const char *message)
+static void refuse(found_collection *self, found_object *object, const char *message)
 {
     object->refused = true;
     collection_note(self, PVDB_NOTE_REFUSED, object->name, message);
 }
 
-void refuse_if_unreadable(collection *self)
+void refuse_if_unreadable(found_collection *self)
 {
     for (size_t index = 0; self->objects.count && index < self->notes.count; index++) {
         if (self->notes.items[index].kind == PVDB_NOTE_UNREADABLE) {
@@ -37,7 +37,7 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-void refuse_name_clashes(collection *self)
+void refuse_name_clashes(found_collection *self)
 {
     const found_object *kept = self->objects.items;
     for (size_t index = 1; index < self->objects.count; index++) {
@@ -61,7 +61,7 @@ static int compare_stems(const void *a, const void *b)
     return strcmp(((const struct passed_file *)a)->stem, ((const struct passed_file *)b)->stem);
 }
 
-void passed_files_list(passed_files *out, collection *self)
+void passed_files_list(passed_files *out, found_collection *self)
 {
     *out = (passed_files){0};
     for (size_t index = 0; index < self->notes.count; index++) {
@@ -122,7 +122,7 @@ static const char *find_lost_view(arena *memory, const passed_files *passed,
     return lost;
 }
 
-status replacement_refusal(const char **out, collection *self, pvdb_txn *txn,
+status replacement_refusal(const char **out, found_collection *self, pvdb_txn *txn,
                            const passed_files *passed, const found_object *object, const char *name)
 {
     *out = NULL;
@@ -148,7 +148,7 @@ status replacement_refusal(const char **out, collection *self, pvdb_txn *txn,
     return result;
 }
 
-status refuse_partial_objects(collection *self, pvdb *db)
+status refuse_partial_objects(found_collection *self, pvdb *db)
 {
     passed_files passed;
     passed_files_list(&passed, self);

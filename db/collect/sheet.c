@@ -150,11 +150,12 @@ static void find_header(sheet *self, const char *const *value_titles)
 /* A row of several cells counts twice if it has as many as the row before. */
 static size_t regularity(const sheet *self)
 {
-    size_t score = 0;
-    for (size_t index = 0; index < self->rows.count; index++) {
+    size_t score = 0, before = 2;
+    for (size_t index = 0; self->rows.items && index < self->rows.count; index++) {
         const size_t cells = self->rows.items[index].count;
         if (cells > 1)
-            score += cells == (index ? self->rows.items[index - 1].count : 2) ? 2 : 1;
+            score += cells == before ? 2 : 1;
+        before = cells;
     }
     return score;
 }

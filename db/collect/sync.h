@@ -44,7 +44,7 @@ typedef struct {
     bool regrouped;
     /* Some stored objects are single pictures, or groups of them that are not a folder's. */
     bool has_single_pictures, has_groups;
-    collection *found;
+    found_collection *found;
     given_folder *root;
     LIST_OF(stored_object) stored; /* by name */
     sync_entry *entries;           /* one for each of the collection's additions */

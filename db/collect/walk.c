@@ -20,7 +20,7 @@ static const char LOCK_SUFFIX[] = "-lock";
 typedef LIST_OF(const char *) path_list;
 
 typedef struct {
-    collection *out;
+    found_collection *out;
     given_folder *root;
     size_t root_length; /* of what comes before a name below the root */
     struct timespec began;
@@ -50,7 +50,7 @@ static bool is_lock_file(const char *name, const struct stat *facts)
 }
 
 /* Takes the message from the failure that has just happened. A query is listed all the same. */
-static void note_unreadable(collection *out, const char *path)
+static void note_unreadable(found_collection *out, const char *path)
 {
     if (out->options.queries)
         ARENA_APPEND(&out->memory, &out->files,
@@ -59,7 +59,7 @@ static void note_unreadable(collection *out, const char *path)
         collection_note(out, PVDB_NOTE_UNREADABLE, path, arena_text(&out->memory, error_message()));
 }
 
-static void note_errno(collection *out, const char *path)
+static void note_errno(found_collection *out, const char *path)
 {
     out->memory.failed |= errno == ENOMEM;
     error_set_errno(errno, "%s", path);
@@ -111,7 +111,7 @@ static void list_file(listing *out, walker *self, const char *path, const struct
 
 static void list_entry(listing *out, walker *self, int folder, const char *path)
 {
-    collection *const found = self->out;
+    found_collection *const found = self->out;
     const char *const name = path_last_part(path);
     struct stat facts = {0};
     int error = fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
@@ -177,7 +177,7 @@ static status list_folder(listing *out, walker *self, const char *path)
     return result;
 }
 
-static void take_archive(collection *out, const found_file *file)
+static void take_archive(found_collection *out, const found_file *file)
 {
     const status result = archive_list(out, file);
     out->memory.failed |= result == STATUS_NO_MEMORY;
@@ -186,7 +186,7 @@ static void take_archive(collection *out, const found_file *file)
                         arena_format(&out->memory, "%s: %s", file->path, error_message()));
 }
 
-static void take_file(collection *out, const found_file *file, const char *what)
+static void take_file(found_collection *out, const found_file *file, const char *what)
 {
     const bool is_array = file->type == FILE_ARRAY || file->type == FILE_ARCHIVE;
     if (file->type == FILE_OTHER || (is_array && out->vector_count == 0)) {
@@ -206,7 +206,7 @@ static void take_file(collection *out, const found_file *file, const char *what)
 }
 
 /* Returns the nearest meshes in or above the folder. */
-static mesh_folder *take_files(collection *out, const listing *inside, mesh_folder *above,
+static mesh_folder *take_files(found_collection *out, const listing *inside, mesh_folder *above,
                                bool holds_textures)
 {
     found_file *const files = (void *)inside->files.data;
@@ -264,7 +264,7 @@ static void leave_in_arena(void *id)
     (void)id;
 }
 
-static status walk_root(collection *out, given_folder *root)
+static status walk_root(found_collection *out, given_folder *root)
 {
     const size_t length = strlen(root->path);
     walker self = {out, root, .root_length = length + (root->path[length - 1] != '/')};
@@ -279,7 +279,7 @@ static status walk_root(collection *out, given_folder *root)
 
 /* A file that was asked for by name is never passed over in silence: describing it will say what
  * is wrong with it. */
-static void take_given(collection *out, const char *path, const struct stat *facts)
+static void take_given(found_collection *out, const char *path, const struct stat *facts)
 {
     const char *const name = path_last_part(path);
     if (word_is_among(name, SYSTEM_FILES_GIVEN, ' ') || strncmp(name, "._", 2) == 0 ||
@@ -298,7 +298,7 @@ static void take_given(collection *out, const char *path, const struct stat *fac
         ARENA_APPEND(&out->memory, &out->files, file);
 }
 
-status walk_paths(collection *self, const char *const *paths, size_t count)
+status walk_paths(found_collection *self, const char *const *paths, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
         TRY(work_report(&self->options.work, self->files.count, 0, "finding files"));

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 FILES_IN_FOLDER, TURNS, SIDE = 10, 5, 8
+QUICK = ["--descriptors", "cld", "--frame", "none"]
 GROUPINGS = {"by folder": [], "--each": ["--each"]}
 
 
@@ -37,7 +38,7 @@ def main(program: str, work: str, count: str = "100000") -> None:
     find = ["find", str(folder), "-printf", "%s %T@\n"]
     for number, (title, options) in enumerate(GROUPINGS.items()):
         sync = [program, "sync", f"{folder}-{number}.db", str(folder), "--json"]
-        first = subprocess.check_output([*sync, *options, "--descriptors", "cld", "--frame", "none"])
+        first = subprocess.check_output([*sync, *options, *QUICK])
         objects = sum(json.loads(first)[key] for key in ("added", "unchanged"))
         theirs, ours = map(min, zip(*((seconds(find), seconds(sync)) for _ in range(TURNS))))
         print(f"{count} files, {objects} objects ({title}): sync {1000 * ours:.0f} ms, "

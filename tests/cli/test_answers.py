@@ -29,8 +29,9 @@ def rows_of(path):
 
 
 def test_each_photo_gets_its_line_in_order_and_a_bad_file_shifts_none(shop):
-    paths = [scene("./z.png", "plain"), "typo.png", scene("a.jpg", "=cmd()"), str(box_mesh("b.off")),
-             str(new_file("bad.png", "?")), scene("stranger.png", "stranger"), "./z.png"]
+    paths = [scene("./z.png", "plain"), "typo.png", scene("a.jpg", "=cmd()"),
+             str(box_mesh("b.off")), str(new_file("bad.png", "?")),
+             scene("stranger.png", "stranger"), "./z.png"]
     lines = json_lines("identify", shop, *paths, "--csv", "a.csv", status=1)
     assert [line["path"] for line in lines] == paths
     assert [line.get("match", "error") for line in lines] == [
@@ -96,7 +97,8 @@ def from_kitty(text):
 
 
 def from_iterm(text):
-    return Image.open(io.BytesIO(base64.b64decode(re.search(r"\033]1337;File=.*?:(.*)\a", text)[1])))
+    data = re.search(r"\033]1337;File=.*?:(.*)\a", text)[1]
+    return Image.open(io.BytesIO(base64.b64decode(data)))
 
 
 def from_sixel(text):
@@ -113,7 +115,8 @@ def from_sixel(text):
 
 
 @pytest.mark.parametrize("command, protocol, decode", [
-    ("query", "kitty", from_kitty), ("identify", "iterm", from_iterm), ("query", "sixel", from_sixel)])
+    ("query", "kitty", from_kitty), ("identify", "iterm", from_iterm),
+    ("query", "sixel", from_sixel)])
 def test_pictures_beside_results(shop, command, protocol, decode):
     words = command, shop, shop.parent / "plain/front.png", "-k", 1
     shown = decode(pivotdb(*words, "--pictures", protocol).stdout)

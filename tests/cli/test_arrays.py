@@ -72,7 +72,8 @@ def test_an_archive_holds_an_object_or_a_query_for_each_key(save):
     save("all.npz", **vectors)
     pivotdb("create", "db", "--vector", "v:8")
     pivotdb("add", "db", "all.npz", "--vector", "v:8", "--labels", new_file("l.csv", "song 3,x\n"))
-    assert listed("db", "label")["song 3"] == "x" and set(listed("db", "kind").values()) == {"vectors"}
+    assert listed("db", "label")["song 3"] == "x"
+    assert set(listed("db", "kind").values()) == {"vectors"}
     save("asks.npz", second=vectors["song 2"] * 3, first=vectors["song 1"])
     answers = json_lines("query", "db", "asks.npz", "-k", 2)
     assert [(one["path"], one["key"], one["results"][0]["name"]) for one in answers] == [

@@ -181,7 +181,8 @@ def test_list_and_remove_select_by_prefix_and_filter():
     assert json_line("list", "db", "--where", "length > 2")["dimensions"] == [3, 2, 1]
     assert '{"n": 2}' in pivotdb("list", "db").stdout
     assert "Hint" in pivotdb("list", "db", "--where", "weight > 2").stderr
-    for wrong in [], ["--prefix", ""], ["--where", ""], ["--where", "n ="], ["a/1", "--prefix", "a"]:
+    for wrong in ([], ["--prefix", ""], ["--where", ""], ["--where", "n ="],
+                  ["a/1", "--prefix", "a"]):
         pivotdb("remove", "db", *wrong, status=2)
     assert json_line("remove", "db", "--where", "n = 1", "--dry-run")["removed"] == ["a/1", "b/1"]
     assert json_line("remove", "db", "--where", "n = 1", "--prefix", "a/") == {"removed": ["a/1"]}

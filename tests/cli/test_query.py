@@ -118,7 +118,7 @@ def test_brief_results_are_the_same_without_details(ask):
     plain = ask(*MUG)["results"]
     assert ask(*MUG, "--brief")["results"] == [
         {key: one[key] for key in ("name", "distance", "label", "kind", "source", "metadata",
-                                    "dimensions")} for one in plain]
+                                   "dimensions")} for one in plain]
 
 
 def test_the_table_has_the_same_answer_and_names_the_measure(ask, sample_db):

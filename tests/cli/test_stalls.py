@@ -46,6 +46,10 @@ def test_a_stalled_reader_holds_no_snapshot_and_loses_nothing(words):
         pivotdb("import", "copy", "-", stdin=output)
 
 
+def allow_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def catches_interrupts(process):
     with open(f"/proc/{process.pid}/status") as status:
         mask = next(line for line in status if line.startswith("SigCgt"))
@@ -59,7 +63,7 @@ def test_ctrl_c_ends_a_wait_for_another_writer():
     assert library.pvdb_write_begin(ctypes.byref(txn), db) == 0
     try:
         with subprocess.Popen(command_line("remove", "db", "a.png"), stderr=subprocess.PIPE,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as waiting:
+                              preexec_fn=allow_interrupts) as waiting:
             try:
                 while waiting.poll() is None and not catches_interrupts(waiting):
                     time.sleep(0.01)

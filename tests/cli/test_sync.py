@@ -67,7 +67,8 @@ def test_random_changes_and_kills_end_as_a_fresh_add(seed, grouping):
     chance = random.Random(seed)
 
     def any_path():
-        return Path(f"in/{chance.choice('abcdef')}/{chance.choice('pqrstu')}_{chance.randrange(9)}.png")
+        return Path("in", chance.choice("abcdef"),
+                    f"{chance.choice('pqrstu')}_{chance.randrange(9)}.png")
 
     for _ in range(20):
         picture(any_path(), chance.random())
@@ -78,7 +79,8 @@ def test_random_changes_and_kills_end_as_a_fresh_add(seed, grouping):
             other.parent.mkdir(exist_ok=True)
             chance.choice([
                 lambda: picture(other, chance.random()), lambda: picture(path, chance.random()),
-                path.unlink, lambda: path.rename(other), lambda: other.write_bytes(path.read_bytes()),
+                path.unlink, lambda: path.rename(other),
+                lambda: other.write_bytes(path.read_bytes()),
                 lambda: path.parent.rename(f"in/{chance.random()}")])()
         with subprocess.Popen(command_line("sync", "db", "in", "--force"),
                               stdout=subprocess.DEVNULL) as doomed:

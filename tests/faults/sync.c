@@ -48,10 +48,10 @@ static status sync_folder(pvdb *db, const char *labels)
 static int prepare(void **state)
 {
     static const char rows[] = "name,label\na,A\nb,B\nc,C\nd,D\ne,E\nf,F\nnew,N\n";
-    strcpy(folder, scratch_path("in"));
-    strcpy(before, scratch_path("before"));
-    strcpy(working, scratch_path("working"));
-    strcpy(sheet, scratch_path("sheet.csv"));
+    snprintf(folder, PATH_MAX, "%s", scratch_path("in"));
+    snprintf(before, PATH_MAX, "%s", scratch_path("before"));
+    snprintf(working, PATH_MAX, "%s", scratch_path("working"));
+    snprintf(sheet, PATH_MAX, "%s", scratch_path("sheet.csv"));
     write_file(sheet, (span){(const uint8_t *)rows, sizeof rows - 1});
     mkdir(folder, 0777);
     for (char name[] = "a"; *name <= 'f'; ++*name)

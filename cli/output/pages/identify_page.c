@@ -40,7 +40,7 @@ static void write_photo(page *out, const pvdb_addition *question, const pvdb_ide
 static void write_candidate(page *out, pvdb_txn *txn, const pvdb_candidate *one, bool is_match)
 {
     html(out, "<article class=\"card%s\">", is_match ? " marked" : "");
-    page_picture(out, stored_picture(txn, one->name, one->kind == PVDB_KIND_MESH ? 0 : one->view),
+    page_picture(out, object_picture(txn, one->name, one->kind, one->view),
                  is_match ? PICTURE_LARGE : PICTURE_MEDIUM, one->name);
     html(out, "<div class=\"text\"><h3>%s</h3><div class=\"line\"><b>%s</b>", one->name,
          confidence_text(one->confidence));

@@ -102,15 +102,6 @@ void page_picture(page *self, pvdb_bytes file, picture_size size, const char *de
     pvdb_bytes_free(&small);
 }
 
-pvdb_bytes stored_picture(pvdb_txn *txn, const char *name, uint32_t view)
-{
-    pvdb_bytes file;
-    const pvdb_status status = pvdb_object_source(&file, txn, name, view);
-    if (status != PVDB_OK && status != PVDB_NOT_FOUND)
-        print_error("%s", pvdb_error_message());
-    return file;
-}
-
 void page_fact(page *self, const char *term, const char *value)
 {
     html(self, "<div><dt>%s</dt><dd>%s</dd></div>\n", term, value);

@@ -3,8 +3,8 @@
 #ifndef PIVOTDB_CLI_PAGE_H
 #define PIVOTDB_CLI_PAGE_H
 
+#include "cli/output/object.h"
 #include "cli/output/report_file.h"
-#include "db/pivotdb.h"
 
 typedef struct {
     report_file file;
@@ -39,9 +39,6 @@ typedef enum {
 
 /* A thumbnail of an image file, or a placeholder if `file` is empty or cannot be decoded. */
 void page_picture(page *self, pvdb_bytes file, picture_size size, const char *description);
-
-/* The file of a stored view, or no bytes if the database does not have it. */
-pvdb_bytes stored_picture(pvdb_txn *txn, const char *name, uint32_t view);
 
 /* One entry of a <dl>. */
 void page_fact(page *self, const char *term, const char *value);

@@ -82,7 +82,9 @@ static void write_card(const query_sheet *self, size_t index)
     page *const out = self->out;
     const pvdb_match *const match = &self->answer->results->matches[index];
     const pvdb_bytes picture =
-        stored_picture(self->txn, match->name, self->by_shape ? 0 : match->view);
+        self->by_shape || self->answer->text
+            ? object_picture(self->txn, match->name, match->kind, match->view)
+            : stored_picture(self->txn, match->name, match->view);
     html(out, "<article class=\"card\"><span class=\"badge\">%zu</span>", index + 1);
     if (match->kind == PVDB_KIND_VECTORS)
         html(out, "<span class=\"picture missing\">vectors</span>");

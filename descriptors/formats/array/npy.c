@@ -13,6 +13,8 @@
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof MAGIC - 1, MAX_HEADER = 1 << 16, MAX_ITEM = 16 };
 
+_Static_assert(sizeof(long double) <= MAX_ITEM, "NumPy's longdouble is the C compiler's");
+
 typedef struct {
     char kind; /* 'f', 'i', 'u', or 'b' for booleans */
     size_t item_size;
@@ -62,8 +64,8 @@ static status parse_type(array_layout *out, const char *text)
                                         "read; save a rectangular array of numbers");
     const size_t size = *kind ? strtoul(kind + 1, NULL, 10) : 0;
     const bool integer = *kind && strchr("iub", *kind) && size && size <= 8 && !(size & (size - 1));
-    const bool real = *kind == 'f' && (size == 2 || size == 4 || size == 8 ||
-                                       (size == sizeof(long double) && size <= MAX_ITEM));
+    const bool real =
+        *kind == 'f' && (size == 2 || size == 4 || size == 8 || size == sizeof(long double));
     if (!integer && !real)
         return FAIL(STATUS_UNSUPPORTED,
                     "the array has the type '%.*s'; save it with astype('float32')",
