@@ -4,18 +4,18 @@
 #include <math.h>
 
 /* As `make fit-identify` prints them. */
-static const double weights[TERM_COUNT] = {-17.16, 1.50,   5.07, 7.36, 3.48, 8.74,
-                                           2.29,   -11.85, 6.54, 7.13, -2.66};
+static const double weights[TERM_COUNT] = {-16.81, 1.50,  4.98,  6.57, 4.05, 9.26,
+                                           2.86,   -9.60, -9.80, 6.44, 7.13, -2.67};
 
 /* With a model, for photographed objects and for meshes. */
 static const struct {
     double constant, others, similarity, lag;
-} model_weights[2] = {{-6.20, 0.55, 9.14, -14.56}, {-46.72, 0.00, 67.15, 0}};
+} model_weights[2] = {{-6.19, 0.56, 9.27, -14.46}, {-50.12, 0.00, 70.64, 2.58}};
 
 /* The log odds that the object is among the candidates at all. */
 static const struct {
     double constant, best, rival;
-} presence = {0.24, 0.48, -0.46};
+} presence = {-0.76, 0.53, -0.55};
 
 /* A rival's score counts between these: below, it is none, and above, it is surely in the picture
  * too, or is a copy of the best. */
@@ -58,6 +58,7 @@ void evidence_terms(double out[TERM_COUNT], const evidence *self)
     out[TERM_COLOUR_LAYOUT] = overlay * match->pictures.colour_layout;
     /* Of two objects in one picture, the one in the middle is meant. */
     out[TERM_OFF_CENTRE] = overlay * clamp(match->off_centre - 0.25, 0, 0.4);
+    out[TERM_OFF_TARGET] = overlay * clamp(match->off_target - 0.6, 0, 0.5);
 }
 
 double evidence_score(const evidence *self)

@@ -26,11 +26,12 @@ typedef enum {
     TERM_PHOTO, /* 1 for a photographed object */
     TERM_SUPPORT,
     TERM_PALETTE,
-    TERM_OVERLAY, /* how far there is a transform to trust, which also scales the next four */
+    TERM_OVERLAY, /* how far there is a transform to trust, which also scales the next five */
     TERM_DETAIL,
     TERM_COLOUR_DETAIL,
     TERM_COLOUR_LAYOUT,
     TERM_OFF_CENTRE,
+    TERM_OFF_TARGET,
     TERM_NEARNESS, /* by the view descriptors */
     TERM_MESH,     /* 1 for a mesh */
     TERM_MESH_DISTANCE,

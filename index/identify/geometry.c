@@ -49,6 +49,14 @@ transform transform_product(const transform *second, const transform *first)
     return product;
 }
 
+point transform_undo(const transform *self, point to)
+{
+    const float *const m = self->at;
+    const float a = m[0] - m[6] * to.x, b = m[1] - m[7] * to.x, e = m[8] * to.x - m[2];
+    const float c = m[3] - m[6] * to.y, d = m[4] - m[7] * to.y, f = m[8] * to.y - m[5];
+    return (point){(e * d - b * f) / (a * d - b * c), (a * f - e * c) / (a * d - b * c)};
+}
+
 /* Normal equations, with their right side in the last column. */
 typedef double equations[UNKNOWNS][UNKNOWNS + 1];
 

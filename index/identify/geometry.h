@@ -26,6 +26,9 @@ static inline point transform_apply(const transform *self, point from)
 /* The transform that applies `first`, and then `second`. */
 transform transform_product(const transform *second, const transform *first);
 
+/* The point that the transform takes to `to`. It is not finite if there is none. */
+point transform_undo(const transform *self, point to);
+
 static inline point box_centre(const keypoints_header *view)
 {
     return (point){(float)view->left + (float)view->box_width / 2,

@@ -15,6 +15,7 @@ enum {
 };
 
 #define MATCH_WIDTH 32.0F /* the distance at which a match's weight has fallen to 1 / e */
+#define FAR_OFF 100.0F
 #define SEED_SLACK 10.0F
 #define TOLERANCE 8.0F /* of an inlier's position */
 
@@ -166,6 +167,14 @@ static void find_transform(verification *out, point *centre, const match_list *m
     }
 }
 
+/* From the middle of a box, in halves of its sides. */
+static point offset_in_box(const keypoints_header *header, point at)
+{
+    const point centre = box_centre(header);
+    return (point){2 * fabsf(at.x - centre.x) / (float)header->box_width,
+                   2 * fabsf(at.y - centre.y) / (float)header->box_height};
+}
+
 void verify(verification *out, const query_picture *picture, const keypoints *view)
 {
     *out = (verification){0};
@@ -182,7 +191,9 @@ void verify(verification *out, const query_picture *picture, const keypoints *vi
         return;
     out->pictures = agreement_measure(&picture->colours, view, &out->placement);
     const keypoints_header *const frame = &picture->source.header;
-    const point centre = box_centre(frame);
-    out->off_centre = 2 * hypotf((found.x - centre.x) / frame->box_width,
-                                 (found.y - centre.y) / frame->box_height);
+    const point inliers = offset_in_box(frame, found);
+    const point aim =
+        offset_in_box(&view->header, transform_undo(&out->placement, box_centre(frame)));
+    out->off_centre = hypotf(inliers.x, inliers.y);
+    out->off_target = fminf(fmaxf(aim.x, aim.y), FAR_OFF);
 }

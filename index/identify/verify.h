@@ -13,7 +13,8 @@ typedef struct {
     /* These are zeroed without a transform. */
     transform placement; /* from the view to the query */
     agreement pictures;
-    float off_centre; /* how far the inliers lie from the query's centre, in halves of its sides */
+    float off_centre; /* of the inliers, in the query's box: 0 in its middle, 1 at a side */
+    float off_target; /* of the query's centre, in the view's box: likewise */
 } verification;
 
 void verify(verification *out, const query_picture *picture, const keypoints *view);

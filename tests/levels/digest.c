@@ -10,6 +10,7 @@
 #include "descriptors/vector/vector.h"
 #include "index/bounds.h"
 #include "index/codes.h"
+#include "index/identify/hamming.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -72,6 +73,35 @@ static status framing_of_pictures(void)
         TRY(image_view_of_raster(&view, &source, FRAMING_OBJECT));
         absorb(view.pixels, (size_t)view.width * view.height * view.channels);
         image_free(&view);
+    }
+    return STATUS_OK;
+}
+
+/* Also matches each picture's signatures with themselves. */
+static status keypoints_of_pictures(void)
+{
+    static signature_list halves;
+    static uint32_t found[COUNT_OF(halves.halves[0]) + CACHE_LINE];
+    for (size_t i = 0; i < 3; i++) {
+        const raster source = random_picture();
+        image picture;
+        buffer string = {0};
+        keypoints read;
+        TRY(image_from_raster(&picture, &source));
+        TRY(keypoints_extract(&string, &picture, true));
+        TRY(keypoints_read(&read, buffer_span(&string)));
+        absorb(string.data, string.size);
+        for (halves.count = 0; halves.count < read.header.count; halves.count++) {
+            halves.halves[0][halves.count] = read.points[halves.count].signature[1];
+            halves.halves[1][halves.count] = read.points[halves.count].signature[0];
+        }
+        hamming_kernels()->nearest(found, &halves, read.points, read.header.count);
+        absorb(found, halves.count * sizeof *found);
+        const uint32_t near = hamming_kernels()->list_near(found, (const uint8_t *)halves.halves[0],
+                                                           halves.count, halves.halves[0][0], 30);
+        absorb(found, near * sizeof *found);
+        buffer_free(&string);
+        image_free(&picture);
     }
     return STATUS_OK;
 }
@@ -242,6 +272,7 @@ static const struct {
     {"colours", all_colours},
     {"framing", framing_of_pictures},
     {"view descriptors", view_descriptors},
+    {"keypoints", keypoints_of_pictures},
     {"meshes", meshes},
     {"shape descriptors", shape_descriptors},
     {"bounds", sketch_bounds},

@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 PLAIN = ("catalogue groceries covers covers-hidden things coil-sample coil-clutter eth "
          "linemod strangers").split()
 WITH_MODEL = "catalogue groceries covers things coil-sample linemod caltech strangers".split()
-SUPPORT, MESH = 1, 9  # places among the terms
+SUPPORT, MESH = 1, 10  # places among the terms
 # These sets cannot settle the weight of the inliers. Their wrong matches with many are all between
 # look-alikes, which would make more inliers count against an object.
 SET_WEIGHTS = {SUPPORT: 1.5}
