@@ -162,6 +162,16 @@ ALWAYS_INLINE vi32 vector_dot_i8(vi32 sum, vu8 a, vi8 b)
 #endif
 }
 
+/* The same for any `a`, with `b` from -127 to 127. */
+ALWAYS_INLINE vi32 vector_dot_i8_wide(vi32 sum, vu8 a, vi8 b)
+{
+#if defined(SIMD_AVX512)
+    return vector_dot_i8(sum, a, b);
+#else
+    return vector_dot_i8(vector_dot_i8(sum, a & 127, b), a & 128, b);
+#endif
+}
+
 ALWAYS_INLINE int32_t vector_sum_i32(vi32 lanes)
 {
 #if defined(SIMD_AVX512)
