@@ -144,7 +144,9 @@ static status pin_commit(MDB_txn **out, snapshot *base, environment *shared, str
         if (commit == earlier)
             return STATUS_OK;
         TRY(read_header(base, shared, facts, commit));
+#ifndef __SANITIZE_THREAD__ /* which has no fences */
         atomic_thread_fence(memory_order_acquire);
+#endif
         if (header_of(base, commit + 1)->roots.commit <= commit &&
             base->head.roots.commit == commit)
             return STATUS_OK;
