@@ -17,17 +17,18 @@ typedef struct {
     float scale; /* of the row of inputs */
 } product_row;
 
-/* What one head of attention knows of all tokens, in 16-bit integers with a scale for each token.
- * Each word of the keys holds two neighbouring values of a token, and each word of the values holds
- * one value of two neighbouring tokens. The padding is zero. */
+/* What one head of attention knows of all tokens, in bytes with a scale for each token. Each word
+ * of the keys holds four neighbouring values of a token, plus INPUT_ZERO. Each word of the values
+ * holds one value of four neighbouring tokens. The padding stands for zero, and there is at least
+ * one token of it. */
 typedef struct {
     uint32_t tokens, padded_tokens, width;
     uint32_t first,
         stride;       /* among a product's outputs: its query, and the way to its key and value */
     float sharpness;  /* turns the product of a query and a key into a power of 2 */
-    int16_t *queries; /* [token][width] */
-    uint32_t *keys;   /* [width / 2][token] */
-    uint32_t *values; /* [token / 2][width] */
+    int8_t *queries;  /* [token][width] */
+    uint32_t *keys;   /* [width / 4][token] */
+    uint32_t *values; /* [token / 4][width] */
     float *query_scales, *key_scales, *value_scales;
 } attention_head;
 
@@ -48,6 +49,11 @@ struct tower_kernels {
 
     /* The head's outputs for QUERY_BLOCK tokens from `first` on, into rows `stride` apart. */
     void (*attend)(float *out, size_t stride, const attention_head *head, size_t first);
+
+    /* Turns each of `columns` columns of powers of 2 into their softmax. Rows are `stride` apart.
+     */
+    void (*share_out)(float *scores, size_t stride, size_t rows, size_t columns);
+    void (*add_scaled)(float *out, const float *row, float factor, size_t count);
 };
 SIMD_DECLARE(tower_kernels)
 

@@ -8,17 +8,11 @@
 #define UNROLLED _Pragma("GCC unroll 32")
 
 enum {
+    MAX_PADDED_TOKENS = TOWER_MAX_TOKENS + ROW_STEP,
     STEP_VECTORS = ROW_STEP / LANES_32,
     BLOCK_VECTORS = HADAMARD_BLOCK / LANES_32,
-    TILE_VECTORS = VECTOR_BYTES == 64 ? 4 : 2, /* with QUERY_BLOCK rows, they fit the registers */
-    /* The ranges of attention's integers, with which its sums stay within 32 bits. */
-    KEY_RANGE = 4095,
-    SHARE_RANGE = 4095,
-    VALUE_RANGE = 511
+    TILE_VECTORS = VECTOR_BYTES == 64 ? 4 : 2 /* with QUERY_BLOCK rows, they fit the registers */
 };
-_Static_assert(1LL * KEY_RANGE * KEY_RANGE * TOWER_MAX_HEAD_WIDTH <= INT32_MAX &&
-                   1LL * SHARE_RANGE * VALUE_RANGE * TOWER_MAX_TOKENS <= INT32_MAX,
-               "attention's sums fit");
 
 typedef uint8_t lane_bytes __attribute__((vector_size(LANES_32)));
 typedef int16_t lane_shorts __attribute__((vector_size(2 * LANES_32)));
@@ -90,15 +84,13 @@ ALWAYS_INLINE vf32 magnitude(vf32 lanes)
 /* Adding this leaves the nearest integer in the low bits of a float. */
 #define ROUNDER 0x1.8p23F
 
-ALWAYS_INLINE vu32 round_low_bits(vf32 lanes)
+/* Writes the nearest integers plus `zero`. In one step, GCC would narrow them lane by lane. */
+ALWAYS_INLINE void store_bytes(void *out, vf32 lanes, float zero)
 {
-    return (vu32)(lanes + ROUNDER);
-}
-
-ALWAYS_INLINE void store_shorts(int16_t *out, vf32 lanes)
-{
-    const lane_shorts shorts = __builtin_convertvector(round_low_bits(lanes), lane_shorts);
-    memcpy(out, &shorts, sizeof shorts);
+    const lane_shorts shorts =
+        __builtin_convertvector((vu32)(lanes + (ROUNDER + zero)), lane_shorts);
+    const lane_bytes bytes = __builtin_convertvector(shorts, lane_bytes);
+    memcpy(out, &bytes, sizeof bytes);
 }
 
 /* 2 to the power x, within 0.011%, for x from -60 to 60. That range keeps denormal numbers, which
@@ -158,13 +150,8 @@ static float hadamard(float *row, size_t count)
 static float quantise(uint8_t *out, float *row, size_t count)
 {
     const float scale = (hadamard(row, count) + TINY) / INT8_MAX, factor = 1 / scale;
-    for (size_t i = 0; i < count; i += LANES_32) {
-        const vu32 whole = (vu32)(load(row + i) * factor + (ROUNDER + INPUT_ZERO));
-        /* In one step, GCC would narrow lane by lane. */
-        const lane_bytes bytes =
-            __builtin_convertvector(__builtin_convertvector(whole, lane_shorts), lane_bytes);
-        memcpy(out + i, &bytes, sizeof bytes);
-    }
+    for (size_t i = 0; i < count; i += LANES_32)
+        store_bytes(out + i, load(row + i) * factor, INPUT_ZERO);
     return scale;
 }
 
@@ -239,49 +226,51 @@ static void distribute(const attention_head *into, size_t token, const product_r
     const float query_most = head_outputs(query, row, layer, first, width);
     const float key_most = head_outputs(key, row, layer, first + stride, width);
     const float value_most = head_outputs(value, row, layer, first + 2 * stride, width);
-    head.query_scales[token] = query_most * (head.sharpness / KEY_RANGE);
-    head.key_scales[token] = key_most * (1.0F / KEY_RANGE);
-    head.value_scales[token] = value_most * (1.0F / VALUE_RANGE);
+    head.query_scales[token] = query_most * (head.sharpness / INT8_MAX);
+    head.key_scales[token] = key_most * (1.0F / INT8_MAX);
+    head.value_scales[token] = value_most * (1.0F / INT8_MAX);
 
-    int16_t key_shorts[TOWER_MAX_HEAD_WIDTH];
-    uint32_t *const pairs = head.values + token / 2 * width;
+    uint8_t key_bytes[TOWER_MAX_HEAD_WIDTH];
+    uint32_t *const words = head.values + token / 4 * width, shift = token % 4 * 8;
     for (size_t i = 0; i < width; i += LANES_32) {
-        store_shorts(head.queries + token * width + i, load(query + i) * (KEY_RANGE / query_most));
-        store_shorts(key_shorts + i, load(key + i) * (KEY_RANGE / key_most));
-        /* An even token is stored before the odd one that follows it. */
-        const vu32 whole = round_low_bits(load(value + i) * (VALUE_RANGE / value_most));
-        vector_store(pairs + i, (vu8)(token % 2 ? (vu32)vector_load(pairs + i) | whole << 16
-                                                : whole & UINT16_MAX));
+        store_bytes(head.queries + token * width + i, load(query + i) * (INT8_MAX / query_most), 0);
+        store_bytes(key_bytes + i, load(key + i) * (INT8_MAX / key_most), INPUT_ZERO);
+        /* The tokens of a word are stored in their order. */
+        const vu32 byte = (vu32)(load(value + i) * (INT8_MAX / value_most) + ROUNDER) & UINT8_MAX;
+        vector_store(words + i, (vu8)(shift ? (vu32)vector_load(words + i) | byte << shift : byte));
     }
     uint32_t *word = head.keys + token;
     for (size_t step = 0; step < width; step += ROW_STEP) {
         UNROLLED
-        for (size_t i = 0; i < ROW_STEP; i += 2, word += head.padded_tokens)
-            memcpy(word, key_shorts + step + i, sizeof *word);
+        for (size_t i = 0; i < ROW_STEP; i += 4, word += head.padded_tokens)
+            memcpy(word, key_bytes + step + i, sizeof *word);
     }
 }
 
-/* QUERY_BLOCK rows of 16-bit integers times a matrix whose words each hold two of its rows. */
+/* QUERY_BLOCK rows of bytes times a matrix whose words each hold four of its rows. The bytes of one
+ * side are signed. */
 typedef struct {
-    const int16_t *left;
+    const void *left;
     size_t left_stride;
     const uint32_t *right;
-    size_t pairs, columns;
-} short_product;
+    size_t words, columns;
+    bool left_signed;
+} byte_product;
 
-ALWAYS_INLINE void multiply_tile(int32_t *out, short_product in, size_t first, size_t vectors)
+ALWAYS_INLINE void multiply_tile(int32_t *out, byte_product in, size_t first, size_t vectors)
 {
     vi32 sums[QUERY_BLOCK][TILE_VECTORS] = {0};
-    for (size_t pair = 0; pair < in.pairs; pair++) {
-        const uint32_t *const right = in.right + pair * in.columns + first;
+    for (size_t word = 0; word < in.words; word++) {
         UNROLLED
         for (size_t row = 0; row < QUERY_BLOCK; row++) {
-            const int16_t *const left = in.left + row * in.left_stride + 2 * pair;
-            const vi16 both = (vi16)((vu32){0} + load_u32((const uint8_t *)left));
+            const uint8_t *const at = (const uint8_t *)in.left + row * in.left_stride + 4 * word;
+            const vu8 left = (vu8)((vu32){0} + load_u32(at));
             UNROLLED
-            for (size_t v = 0; v < vectors; v++)
-                sums[row][v] =
-                    vector_dot_i16(sums[row][v], both, (vi16)vector_load(right + v * LANES_32));
+            for (size_t v = 0; v < vectors; v++) {
+                const vu8 right = vector_load(in.right + word * in.columns + first + v * LANES_32);
+                sums[row][v] = in.left_signed ? vector_dot_i8_wide(sums[row][v], right, (vi8)left)
+                                              : vector_dot_i8_wide(sums[row][v], left, (vi8)right);
+            }
         }
     }
     UNROLLED
@@ -292,7 +281,7 @@ ALWAYS_INLINE void multiply_tile(int32_t *out, short_product in, size_t first, s
     }
 }
 
-static __attribute__((noinline)) void multiply_shorts(int32_t *out, short_product in)
+ALWAYS_INLINE void multiply_bytes(int32_t *out, byte_product in)
 {
     const size_t tile = (size_t)TILE_VECTORS * LANES_32;
     size_t first = 0;
@@ -302,23 +291,37 @@ static __attribute__((noinline)) void multiply_shorts(int32_t *out, short_produc
         multiply_tile(out, in, first, 1);
 }
 
+/* Added before rounding, so that the many small shares do not all round down to nothing. */
+ALWAYS_INLINE vf32 dither(size_t query, size_t at)
+{
+#define D(sixteenths) (((sixteenths)-7.5F) / 16)
+#define SIXTEEN                                                                                    \
+    D(0), D(7), D(14), D(5), D(12), D(3), D(10), D(1), D(8), D(15), D(6), D(13), D(4), D(11),      \
+        D(2), D(9)
+    static const float offsets[2 * ROW_STEP] = {SIXTEEN, SIXTEEN};
+    return load(offsets + (query + at) % ROW_STEP);
+}
+
 /* From each query's products with the keys to its shares of the values: the softmax times each
  * value's scale, as integers. Their own scale goes to `scales`. The queries are interleaved, so
  * that none waits for its own last result. */
-ALWAYS_INLINE void softmax(int16_t *out, vf32 scales[QUERY_BLOCK], const int32_t *products,
+ALWAYS_INLINE void softmax(uint8_t *out, vf32 scales[QUERY_BLOCK], const int32_t *products,
                            const attention_head *head, size_t first)
 {
     const size_t count = head->padded_tokens;
-    float scores[QUERY_BLOCK][TOWER_MAX_TOKENS];
+    float scores[QUERY_BLOCK][MAX_PADDED_TOKENS];
     vf32 best[QUERY_BLOCK], most[QUERY_BLOCK] = {0}, sums[QUERY_BLOCK][STEP_VECTORS] = {0};
-    for (size_t row = 0; row < QUERY_BLOCK; row++)
+    int32_t zeroes[QUERY_BLOCK]; /* each query's product with a key of padding */
+    for (size_t row = 0; row < QUERY_BLOCK; row++) {
         best[row] = splat(-1e30F);
+        zeroes[row] = products[row * count + head->tokens];
+    }
     for (size_t at = 0; at < count; at += LANES_32) {
         const vi32 padding = lane_numbers() + (int32_t)at >= (int32_t)head->tokens;
         const vf32 penalty = (vf32)((vi32)splat(-1e30F) & padding);
         UNROLLED
         for (size_t row = 0; row < QUERY_BLOCK; row++) {
-            const vi32 product = (vi32)vector_load(products + row * count + at);
+            const vi32 product = (vi32)vector_load(products + row * count + at) - zeroes[row];
             const vf32 scale = load(head->key_scales + at) * head->query_scales[first + row];
             const vf32 score = __builtin_convertvector(product, vf32) * scale + penalty;
             store(scores[row] + at, score);
@@ -341,26 +344,27 @@ ALWAYS_INLINE void softmax(int16_t *out, vf32 scales[QUERY_BLOCK], const int32_t
         }
     }
     for (size_t row = 0; row < QUERY_BLOCK; row++) {
-        most[row] = SHARE_RANGE / (fold_max(most[row]) + TINY);
+        most[row] = UINT8_MAX / (fold_max(most[row]) + TINY);
         scales[row] = 1 / (most[row] * fold_sum(sums[row]));
     }
     for (size_t at = 0; at < count; at += LANES_32)
         for (size_t row = 0; row < QUERY_BLOCK; row++)
-            store_shorts(out + row * count + at, load(scores[row] + at) * most[row]);
+            store_bytes(out + row * count + at,
+                        load(scores[row] + at) * most[row] + dither(first + row, at), 0);
 }
 
 static void attend(float *out, size_t stride, const attention_head *given, size_t first)
 {
     const attention_head head = *given;
     const size_t width = head.width, count = head.padded_tokens;
-    _Alignas(CACHE_LINE) int32_t products[QUERY_BLOCK * TOWER_MAX_TOKENS];
-    _Alignas(CACHE_LINE) int16_t shares[QUERY_BLOCK * TOWER_MAX_TOKENS];
+    _Alignas(CACHE_LINE) int32_t products[QUERY_BLOCK * MAX_PADDED_TOKENS];
+    _Alignas(CACHE_LINE) uint8_t shares[QUERY_BLOCK * MAX_PADDED_TOKENS];
     vf32 scales[QUERY_BLOCK];
-    multiply_shorts(products, (short_product){head.queries + first * width, width, head.keys,
-                                              width / 2, count});
+    multiply_bytes(products, (byte_product){head.queries + first * width, width, head.keys,
+                                            width / 4, count, true});
     softmax(shares, scales, products, &head, first);
-    multiply_shorts(products,
-                    (short_product){shares, count, head.values, (head.tokens + 1) / 2, width});
+    multiply_bytes(products,
+                   (byte_product){shares, count, head.values, (head.tokens + 3) / 4, width, false});
     for (size_t row = 0; row < QUERY_BLOCK; row++) {
         for (size_t i = 0; i < width; i += LANES_32) {
             const vi32 sum = (vi32)vector_load(products + row * width + i);
@@ -369,10 +373,34 @@ static void attend(float *out, size_t stride, const attention_head *given, size_
     }
 }
 
+static void share_out(float *scores, size_t stride, size_t rows, size_t columns)
+{
+    for (float *column = scores; column < scores + columns; column += LANES_32) {
+        vf32 best = load(column), sum = {0};
+        for (size_t row = 0; row < rows; row++)
+            best = vector_max_f32(best, load(column + row * stride));
+        for (float *at = column; at < column + rows * stride; at += stride) {
+            const vf32 share = power_of_two(vector_max_f32(load(at) - best, splat(-60)));
+            store(at, share);
+            sum += share;
+        }
+        for (float *at = column; at < column + rows * stride; at += stride)
+            store(at, load(at) / sum);
+    }
+}
+
+static void add_scaled(float *out, const float *row, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES_32)
+        store(out + i, load(out + i) + load(row + i) * factor);
+}
+
 const struct tower_kernels SIMD_NAME(tower_kernels) = {.hadamard = hadamard,
                                                        .quantise = quantise,
                                                        .normalise = normalise,
                                                        .add = add,
                                                        .activate = activate,
                                                        .distribute = distribute,
-                                                       .attend = attend};
+                                                       .attend = attend,
+                                                       .share_out = share_out,
+                                                       .add_scaled = add_scaled};

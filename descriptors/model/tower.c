@@ -41,11 +41,13 @@ static void place_arrays(tower *self, const model_config *config)
     if (self->kind == TOWER_PICTURE) {
         place_linear(&self->projection, self, 3 * config->patch * config->patch, width);
         place_linear(&self->remainder, self, 3 * config->patch * config->patch, width);
+        place_linear(&self->pooled_values, self, width, all_heads);
     } else {
         place_normalised(&self->projection, self, config->dimensions);
     }
     for (tower_layer *each = self->layers; each < self->layers + self->layer_count; each++) {
-        place_normalised(&each->split, self, 3 * all_heads);
+        const bool pooling = each == self->layers + self->config.layers;
+        place_normalised(&each->split, self, pooling ? self->config.heads : 3 * all_heads);
         place_linear(&each->join, self, all_heads, width);
         place_normalised(&each->expand, self, self->config.hidden);
         place_linear(&each->contract, self, self->config.hidden, width);
@@ -75,13 +77,14 @@ status tower_create(tower *out, const model_config *config, tower_kind kind)
 
 static size_t linear_count(const tower *self)
 {
-    return (size_t)self->layer_count * LINEARS_IN_LAYER + 1 + (self->kind == TOWER_PICTURE);
+    return (size_t)self->layer_count * LINEARS_IN_LAYER + (self->kind == TOWER_PICTURE ? 3 : 1);
 }
 
 static linear *linear_at(tower *self, size_t index)
 {
+    linear *const others[] = {&self->projection, &self->remainder, &self->pooled_values};
     if (index / LINEARS_IN_LAYER == self->layer_count)
-        return index % LINEARS_IN_LAYER ? &self->remainder : &self->projection;
+        return others[index % LINEARS_IN_LAYER];
     tower_layer *const in = &self->layers[index / LINEARS_IN_LAYER];
     linear *const all[LINEARS_IN_LAYER] = {&in->split, &in->join, &in->expand, &in->contract};
     return all[index % LINEARS_IN_LAYER];

@@ -14,7 +14,7 @@
 #include "descriptors/model/safetensors.h"
 
 enum {
-    TOWER_FORMAT = 2,     /* raised whenever a tower's memory would come out differently */
+    TOWER_FORMAT = 4,     /* raised whenever a tower's memory would come out differently */
     HADAMARD_BLOCK = 128, /* values that are transformed together */
     ROW_STEP = 16,        /* rows are padded to this many floats, the most that a vector holds */
     INPUT_ZERO = 128      /* the byte that stands for 0 among a product's inputs */
@@ -40,7 +40,8 @@ typedef struct {
     linear join, expand, contract;
 } tower_layer;
 
-/* The picture tower's pooling head is its last layer: there, every token has the same query. */
+/* The picture tower's pooling head is its last layer. It has one query, which is known, so its
+ * `split` gives each head's score of a token outright. Values are taken of the pooled tokens. */
 typedef struct {
     tower_kind kind;
     tower_config config;
@@ -52,6 +53,7 @@ typedef struct {
     /* The model is very sensitive to errors in its patches' tokens. So pixels are multiplied as
      * they are, by the rounded projection and then by what rounding has left of it. */
     linear remainder;
+    linear pooled_values;
     uint8_t *memory; /* holds all the arrays */
     size_t size;
 } tower;

@@ -177,23 +177,57 @@ static status read_split(const float_linear *out, const preparation *job, const 
     for (size_t part = 0; part < COUNT_OF(parts); part++)
         TRY(read_pair(out->weights + part * width * width, out->biases + part * width, job, stem,
                       parts[part], width, width));
+    /* The keys' biases change no softmax, and would use up some of their bytes' range. */
+    memset(out->biases + width, 0, width * sizeof *out->biases);
     return STATUS_OK;
 }
 
-/* The pooling head's query comes from a learned vector, the probe. It becomes the bias of a query
- * that does not depend on the token. */
-static status read_pooling_split(const float_linear *out, const preparation *job,
-                                 const char *prefix, const char *name)
+/* The pooling head has the weights of its query, keys and values in one tensor. */
+static status read_third(const float_linear *out, const preparation *job, const char *prefix,
+                         size_t third)
 {
     const size_t width = out->inputs.size;
-    float probe[TOWER_MAX_WIDTH];
-    TRY(read_floats(probe, job, prefix, "probe", width));
-    TRY(read_pair(out->weights, out->biases, job, prefix, name, width, 3 * width));
-    for (size_t output = 0; output < width; output++)
+    tensor found;
+    TRY(safetensors_find(&found, job->weights, prefix, "attention.in_proj_weight",
+                         3 * width * width));
+    TRY(tensor_read(out->weights, &found, third * width * width, width * width));
+    TRY(safetensors_find(&found, job->weights, prefix, "attention.in_proj_bias", 3 * width));
+    return tensor_read(out->biases, &found, third * width, width);
+}
+
+static status read_pooled_values(const float_linear *out, const preparation *job,
+                                 const char *prefix, const char *name)
+{
+    (void)name;
+    return read_third(out, job, prefix, 2);
+}
+
+/* The query comes from a learned vector, `name`. A head's score of a token, as a power of 2, is
+ * then one weighted sum of the token. */
+static status read_pooling_scores(const float_linear *out, const preparation *job,
+                                  const char *prefix, const char *name)
+{
+    const size_t width = out->inputs.size, head_width = width / out->outputs.size;
+    float probe[TOWER_MAX_WIDTH], query[TOWER_MAX_WIDTH] = {0};
+    float_linear part;
+    TRY(read_floats(probe, job, prefix, name, width));
+    TRY(float_linear_create(&part, out->inputs, out->inputs));
+    status result = read_third(&part, job, prefix, 0);
+    for (size_t row = 0; result == STATUS_OK && row < width; row++) {
+        double sum = part.biases[row];
         for (size_t i = 0; i < width; i++)
-            out->biases[output] += out->weights[output * width + i] * probe[i];
-    memset(out->weights, 0, width * width * sizeof *out->weights);
-    return STATUS_OK;
+            sum += part.weights[row * width + i] * probe[i];
+        query[row] = (float)(sum * M_LOG2E / sqrt((double)head_width));
+    }
+    if (result == STATUS_OK)
+        result = read_third(&part, job, prefix, 1);
+    memset(out->weights, 0, (width + 1) * out->outputs.size * sizeof *out->weights);
+    for (size_t row = 0; result == STATUS_OK && row < width; row++)
+        for (size_t i = 0; i < width; i++)
+            out->weights[row / head_width * width + i] +=
+                query[row] * part.weights[row * width + i];
+    free(part.weights);
+    return result;
 }
 
 static const char *tower_prefix(const tower *self)
@@ -214,10 +248,11 @@ static status prepare_layer(void *context, size_t index, uint32_t worker)
         snprintf(prefix, sizeof prefix, "%sencoder.layers.%zu.", tower_prefix(self), index);
 
     const linear_plan plans[] = {
-        pooling ? (linear_plan){&out->split, read_pooling_split, "attention.in_proj_", width,
-                                head_side(self, 3), tower_prefix(self), "post_layernorm."}
-                : (linear_plan){&out->split, read_split, "self_attn.", width, head_side(self, 3),
-                                prefix, "layer_norm1."},
+        pooling
+            ? (linear_plan){&out->split, read_pooling_scores, "probe", width,
+                            plain_side(self->config.heads), tower_prefix(self), "post_layernorm."}
+            : (linear_plan){&out->split, read_split, "self_attn.", width, head_side(self, 3),
+                            prefix, "layer_norm1."},
         {&out->join, read_linear, pooling ? "attention.out_proj." : "self_attn.out_proj.",
          head_side(self, 1), width, NULL, NULL},
         {&out->expand, read_linear, "mlp.fc1.", width, hidden, prefix,
@@ -225,7 +260,9 @@ static status prepare_layer(void *context, size_t index, uint32_t worker)
         {&out->contract, read_linear, "mlp.fc2.", hidden, width, NULL, NULL}};
     for (size_t i = 0; i < COUNT_OF(plans); i++)
         TRY(prepare_linear(job, prefix, &plans[i]));
-    return STATUS_OK;
+    const linear_plan values = {
+        &self->pooled_values, read_pooled_values, NULL, width, head_side(self, 1), NULL, NULL};
+    return pooling ? prepare_linear(job, prefix, &values) : STATUS_OK;
 }
 
 status tower_prepare(tower *self, const model_config *config, const safetensors *weights,

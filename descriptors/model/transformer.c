@@ -2,7 +2,7 @@
  *
  * Each thread takes a slice of the tokens. Only attention looks at other tokens, so the threads
  * meet once a layer: a stage finishes one layer for its slice, and then stores the slice's queries,
- * keys and values for the next. Two sets of those take turns. Only the last token goes through the
+ * keys and values for the next. Two sets of those take turns. Only one token goes through the
  * end of the last layer, since it alone gives the vector. */
 #include "descriptors/model/transformer.h"
 
@@ -29,6 +29,7 @@ typedef struct {
     atomic_bool failed;
     size_t most_inputs, most_outputs; /* of any linear layer */
     float *tokens, *attended, *scales;
+    float *pooled; /* a row for each head */
     uint8_t *bytes;
     int32_t *sums;
     attention_head *heads[2];
@@ -79,6 +80,13 @@ static product_row outputs_of(const slice *part, const linear *layer, size_t row
     return (product_row){part->sums + row * layer->outputs, layer, part->scales[row]};
 }
 
+static void set_outputs(float *out, const slice *part, const linear *layer, size_t row)
+{
+    const product_row outputs = outputs_of(part, layer, row);
+    memset(out, 0, layer->outputs * sizeof *out);
+    part->all->kernels->add(out, &outputs);
+}
+
 /* Adds the outputs of `last`, if any, to the tokens, normalises them and multiplies by `next`. */
 static status add_and_multiply(const slice *part, const linear *last, const linear *next)
 {
@@ -121,20 +129,30 @@ static status embed(const slice *part)
     return STATUS_OK;
 }
 
-/* Runs a layer from its attention on. The outputs of its last product are left to add. */
+static float *attended_at(const pass *self, size_t token)
+{
+    return self->attended + token * self->weights->layers->join.inputs;
+}
+
+static void attend(const slice *part, uint32_t index)
+{
+    const pass *const all = part->all;
+    const size_t end = part->first + part->count;
+    for (size_t head = 0; head < all->weights->config.heads; head++)
+        for (size_t at = part->first - part->first % QUERY_BLOCK; at < end; at += QUERY_BLOCK)
+            all->kernels->attend(attended_at(all, at) + head * all->weights->head_width,
+                                 all->weights->layers->join.inputs, &all->heads[index % 2][head],
+                                 at);
+}
+
+/* Runs the rest of a layer after its attention. The outputs of its last product are left to add. */
 static status finish_layer(const slice *part, uint32_t index)
 {
     const pass *const all = part->all;
     const tower_layer *const self = &all->weights->layers[index];
-    const size_t stride = self->join.inputs, head_width = all->weights->head_width;
-    const size_t heads = all->weights->config.heads, end = part->first + part->count;
-    for (size_t head = 0; head < heads; head++)
-        for (size_t at = part->first - part->first % QUERY_BLOCK; at < end; at += QUERY_BLOCK)
-            all->kernels->attend(all->attended + at * stride + head * head_width, stride,
-                                 &all->heads[index % 2][head], at);
     for (size_t row = 0; row < part->count; row++)
-        set_inputs(part, &self->join, row, all->attended + (part->first + row) * stride,
-                   heads * head_width);
+        set_inputs(part, &self->join, row, attended_at(all, part->first + row),
+                   (size_t)all->weights->config.heads * all->weights->head_width);
     TRY(multiply(part, &self->join));
     TRY(add_and_multiply(part, &self->join, &self->expand));
     for (size_t row = 0; row < part->count; row++) {
@@ -165,10 +183,15 @@ static status run_stage(const pass *self, uint32_t stage, uint32_t first)
     const tower *const weights = self->weights;
     const slice part =
         slice_of(self, first, MIN(self->slice_tokens, weights->config.tokens - first));
+    if (stage)
+        attend(&part, stage - 1);
     TRY(stage ? finish_layer(&part, stage - 1) : embed(&part));
     const tower_layer *const next = &weights->layers[stage];
     TRY(add_and_multiply(&part, stage ? &next[-1].contract : NULL, &next->split));
-    distribute(&part, &next->split, self->heads[stage % 2]);
+    if (stage < weights->config.layers)
+        distribute(&part, &next->split, self->heads[stage % 2]);
+    for (size_t row = 0; stage == weights->config.layers && row < part.count; row++)
+        set_outputs(attended_at(self, first + row), &part, &next->split, row);
     return STATUS_OK;
 }
 
@@ -210,26 +233,58 @@ static status scale_to_unit(float *vector, uint32_t dimensions)
     return STATUS_OK;
 }
 
-static status pool(float *out, uint32_t dimensions, const pass *self)
+/* The pooling head's attention, from the scores in `attended` to its output in the first row there.
+ * Each head takes the weighted mean of the tokens, and then its own share of that mean's values. */
+static status attend_by_scores(const pass *self)
+{
+    const tower *const weights = self->weights;
+    const tower_config *const config = &weights->config;
+    const tower_layer *const head_layer = &weights->layers[config->layers];
+    const slice heads = slice_of(self, 0, config->heads);
+    const size_t stride = weights->pooled_values.inputs, head_width = weights->head_width;
+    _Alignas(CACHE_LINE) float values[TOWER_MAX_WIDTH];
+    self->kernels->share_out(self->attended, head_layer->join.inputs, config->tokens,
+                             config->heads);
+    for (size_t token = 0; token < config->tokens; token++) {
+        self->kernels->normalise(values, token_at(&heads, token), &head_layer->split.norm, config);
+        for (size_t head = 0; head < config->heads; head++)
+            self->kernels->add_scaled(self->pooled + head * stride, values,
+                                      attended_at(self, token)[head], config->width);
+    }
+    for (size_t head = 0; head < config->heads; head++)
+        set_inputs(&heads, &weights->pooled_values, head, self->pooled + head * stride,
+                   config->width);
+    TRY(multiply(&heads, &weights->pooled_values));
+    for (size_t head = 0, at = 0; head < config->heads; head++, at += head_width) {
+        set_outputs(values, &heads, &weights->pooled_values, head);
+        memcpy(self->attended + at, values + at, head_width * sizeof *values);
+    }
+    return STATUS_OK;
+}
+
+/* The pooling head has no residual connection around its attention, so its token starts at zero. */
+static status pool_picture(float *out, const pass *self)
+{
+    const tower_config *const config = &self->weights->config;
+    const slice only = slice_of(self, 0, 1);
+    TRY(attend_by_scores(self));
+    memset(self->tokens, 0, config->width * sizeof *self->tokens);
+    TRY(finish_layer(&only, config->layers));
+    set_outputs(out, &only, &self->weights->layers[config->layers].contract, 0);
+    self->kernels->add_scaled(out, self->tokens, 1, config->width);
+    return STATUS_OK;
+}
+
+static status pool_text(float *out, const pass *self)
 {
     const tower *const weights = self->weights;
     const slice last = slice_of(self, weights->config.tokens - 1, 1);
-    const linear *product = &weights->layers[weights->layer_count - 1].contract;
-    float *const token = token_at(&last, 0);
-    /* The pooling head has no residual connection around its attention. */
-    if (weights->kind == TOWER_PICTURE)
-        memset(token, 0, weights->config.width * sizeof *token);
-    TRY(finish_layer(&last, weights->layer_count - 1));
-    if (weights->kind == TOWER_PICTURE) {
-        memcpy(out, token, dimensions * sizeof *out);
-    } else {
-        TRY(add_and_multiply(&last, product, &weights->projection));
-        product = &weights->projection;
-        memset(out, 0, dimensions * sizeof *out);
-    }
-    const product_row outputs = outputs_of(&last, product, 0);
-    self->kernels->add(out, &outputs);
-    return scale_to_unit(out, dimensions);
+    const uint32_t index = weights->layer_count - 1;
+    attend(&last, index);
+    TRY(finish_layer(&last, index));
+    TRY(add_and_multiply(&last, &weights->layers[index].contract, &weights->projection));
+    set_outputs(out, &last, &weights->projection, 0);
+    return STATUS_OK;
 }
 
 /* The next array of the pass's memory, or NULL while that is only being measured. */
@@ -243,7 +298,8 @@ static void *take(pass *self, size_t count, size_t item, bool cleared)
 static attention_head place_head(pass *self, uint32_t index)
 {
     const tower_config *const config = &self->weights->config;
-    const uint32_t width = self->weights->head_width, tokens = ROUND_UP(config->tokens, ROW_STEP);
+    const uint32_t width = self->weights->head_width,
+                   tokens = ROUND_UP(config->tokens + 1, ROW_STEP);
     const uint32_t true_width = config->width / config->heads;
     attention_head head = {.tokens = config->tokens,
                            .padded_tokens = tokens,
@@ -252,8 +308,10 @@ static attention_head place_head(pass *self, uint32_t index)
                            .stride = config->heads * width,
                            .sharpness = (float)(M_LOG2E / sqrt(true_width))};
     head.queries = take(self, (size_t)tokens * width, sizeof *head.queries, true);
-    head.keys = take(self, (size_t)tokens * width / 2, sizeof *head.keys, true);
-    head.values = take(self, (size_t)tokens * width / 2, sizeof *head.values, false);
+    head.keys = take(self, (size_t)tokens * width / 4, sizeof *head.keys, false);
+    if (head.keys)
+        memset(head.keys, INPUT_ZERO, (size_t)tokens * width);
+    head.values = take(self, (size_t)tokens * width / 4, sizeof *head.values, false);
     head.query_scales = take(self, tokens, sizeof(float), true);
     head.key_scales = take(self, tokens, sizeof(float), true);
     head.value_scales = take(self, tokens, sizeof(float), true);
@@ -263,10 +321,12 @@ static attention_head place_head(pass *self, uint32_t index)
 static void place_arrays(pass *self)
 {
     const tower_config *const config = &self->weights->config;
-    const size_t rows = ROUND_UP(config->tokens, QUERY_BLOCK);
+    const size_t rows = ROUND_UP(MAX(config->tokens, config->heads), QUERY_BLOCK);
     self->size = 0;
     self->tokens = take(self, rows * config->width, sizeof *self->tokens, false);
     self->attended = take(self, rows * self->weights->layers->join.inputs, sizeof(float), false);
+    self->pooled = take(self, (size_t)config->heads * self->weights->pooled_values.inputs,
+                        sizeof(float), true);
     self->scales = take(self, rows, sizeof *self->scales, false);
     self->bytes = take(self, rows * self->most_inputs, sizeof *self->bytes, false);
     self->sums = take(self, rows * self->most_outputs, sizeof *self->sums, false);
@@ -302,7 +362,8 @@ status transformer_run(float *out, uint32_t dimensions, const tower *weights,
     status result =
         parallel_for((size_t)weights->layer_count * self.slices, self.slices, run_task, &self);
     if (result == STATUS_OK)
-        result = pool(out, dimensions, &self);
+        result = (weights->kind == TOWER_PICTURE ? pool_picture : pool_text)(out, &self);
     free(self.memory);
-    return result;
+    TRY(result);
+    return scale_to_unit(out, dimensions);
 }

@@ -1,5 +1,5 @@
-"""The picture encoder beside PyTorch, ONNX Runtime and OpenVINO, and both encoders' accuracy against
-`transformers` in float32. It downloads the model, and keeps what is dear to make in WORK.
+"""The picture encoder's speed beside PyTorch, ONNX Runtime and OpenVINO, and both encoders'
+accuracy against `transformers` in float32. It keeps what is dear to make in WORK.
 
     peers.py WORK PICTURES [prepare | accuracy | speed]...
 """
@@ -17,6 +17,7 @@ MODEL, SAMPLE, ROUNDS = "google/siglip2-base-patch16-224", 40, 11
 TEXTS = ["cable clip", "a red sports car", "M3 x 12 socket head screw", "ein Stuhl aus Holz",
          "une théière bleue", "красная машина", "καρέκλα", "木製の椅子", "一架飞机", "자동차", "طائرة",
          "कुर्सी", "เก้าอี้ไม้", "a photo of a dog on a beach 🐕"]
+SEVERAL = "pivotdb, 2 threads, 4 pictures"
 work = Path(sys.argv[1])
 
 
@@ -48,8 +49,8 @@ def prepare():
     np.savez(work / "reference.npz", pixels=pixels,
              pictures=unit(model.vision_model(pixels).pooler_output.numpy()),
              texts=unit(model.text_model(tokens).pooler_output.numpy()))
-    torch.onnx.export(model.vision_model, pixels[:1], work / "pictures.onnx", input_names=["pixels"],
-                      output_names=["tokens", "vector"], dynamo=False)
+    torch.onnx.export(model.vision_model, pixels[:1], work / "pictures.onnx",
+                      input_names=["pixels"], output_names=["tokens", "vector"], dynamo=False)
 
 
 def accuracy():
@@ -92,6 +93,7 @@ def speed():
     runs = {f"pivotdb, {count} thread{'s' * (count > 1)}":
             lambda count=count: db.describe(picture, threads=count).vectors("model")
             for count in (1, 2)}
+    runs[SEVERAL] = lambda: db.describe([picture] * 4, threads=2).vectors("model")
     runs.update(peers(pixels))
     cosines = {name: unit(run())[0] @ wanted for name, run in runs.items()}
     times = {name: [] for name in runs}
@@ -99,7 +101,7 @@ def speed():
         for name, run in runs.items():
             start = time.perf_counter()
             run()
-            times[name].append(time.perf_counter() - start)
+            times[name].append((time.perf_counter() - start) / (4 if name == SEVERAL else 1))
     own = statistics.median(times["pivotdb, 1 thread"])
     for name, each in times.items():
         median = statistics.median(each)

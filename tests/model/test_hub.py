@@ -62,7 +62,8 @@ class Hub:
         self.files, self.checksums, self.requests = tiny_model.files(), {}, []
         self.cuts, self.ranges = [], True
         self.servers = [ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in range(2)]
-        self.endpoint, self.storage = (f"http://127.0.0.1:{one.server_port}" for one in self.servers)
+        self.endpoint, self.storage = (f"http://127.0.0.1:{one.server_port}"
+                                       for one in self.servers)
         for server in self.servers:
             server.hub = self
             threading.Thread(target=server.serve_forever, args=[0.01]).start()

@@ -170,6 +170,21 @@ def test_default_weights_and_exactness(model, sample, photo):
             assert list(found) == list(db.search(query, k=3, scan=True, **options))
 
 
+def test_a_turned_copy_finds_its_original_first(model, sample):
+    turn, _ = np.linalg.qr(np.random.default_rng(1).normal(size=(3, 3)))
+    with pivotdb.open("a.db", model=model) as db:
+        fill(db, sample)
+        for name in db.names(kind="mesh"):
+            own = db.mesh(name)
+            turned = db.describe(pivotdb.Mesh(np.float32(own.vertices @ turn), own.triangles))
+            found = db.search(turned, k=3)
+            assert found[0].name == name and found[0].distance < 0.06 < found[1].distance
+            assert len({match.name for match in found}) == 3
+            assert list(db.search(turned, radius=0.06)) == found[:1]
+            others = db.search(turned, where=f"name != '{name}'")
+            assert name not in [match.name for match in others]
+
+
 def test_a_missing_model_stops_only_new_vectors(model, sample, photo):
     with pivotdb.open("a.db", model=model) as db:
         fill(db, sample)
