@@ -11,7 +11,7 @@ import numpy as np
 from native import (HAUSDORFF, MEAN, NEAREST, VIEW_FLOATS, Candidates, Questions, lib,
                     vector_sets)
 
-QUERIES, BATCH, SPARE = 1000, 1000, 10_000
+QUERIES, BATCH, SPARE = 400, 1000, 10_000
 CACHE = datasets.CACHE.parent / "peers"
 
 

@@ -48,8 +48,12 @@ def contests(collection, recalls):
     for work in collection.workloads:
         truth = truth_of(collection, work)
         for recall in recalls:
-            yield work, truth, recall, [(peer, setting) for peer in rivals
-                                        for setting in peer.settings(work, truth, recall)]
+            entries, best = [], peers.SLOWEST
+            for peer in rivals:
+                for seconds, setting in peer.settings(work, truth, recall, best):
+                    entries.append((peer, setting))
+                    best = min(best, seconds)
+            yield work, truth, recall, entries
 
 
 def prepare(collection, recalls):
@@ -93,7 +97,7 @@ def exact(collection, _):
 
 
 def batch(collection, _):
-    """collection, query, exact ms one by one and in a batch of 1,000, ratio"""
+    """collection, query, exact ms one by one and in one batch, ratio"""
     for work in collection.workloads:
         alone = warm(collection.db, work, count=min(100, work.count))
         together = ask(collection.db, work, batch=True)[1]

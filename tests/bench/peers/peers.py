@@ -19,7 +19,7 @@ from native import NEAREST, recall_of
 faiss.omp_set_num_threads(1)
 LADDER = sorted({round(1.2 ** step) for step in range(44)})
 WIDTHS = [10, 14, 20, 30, 45, 70, 100, 150, 230, 350, 550, 900, 1500, 2500]
-SLOWEST = 1.5  # seconds for all queries, beyond which no setting is tried
+SLOWEST = 1  # seconds for all queries, beyond which no setting is tried
 FURTHER = 2000  # objects that are added to time a finished index
 
 
@@ -45,7 +45,7 @@ def designs_for(collection):
     if collection.single:
         return [Design(name, factory, True) for name, factory in kinds[:2 if large else 3]]
     return [Design(f"{name}, by {way}", factory, way == "view")
-            for name, factory in kinds for way in ("view", "mean view")]
+            for way in ("view", "mean view") for name, factory in kinds[:2]]
 
 
 class Faiss:
@@ -160,8 +160,8 @@ class Peer:
                                setting[1] or NEAREST)
         return searching - call_cost(self.kind) + rescoring
 
-    def tune(self, work, truth, recall):
-        """Walks along the least effort that each width needs, while the time may still fall."""
+    def tune(self, work, truth, recall, to_beat):
+        """Walks along the least effort that each width needs, while the time may still be best."""
         @functools.cache
         def trial(setting):
             start = time.process_time()
@@ -172,10 +172,10 @@ class Peer:
         several = self.design.by_view and work.starts[-1] > work.count
         for probes in (1, 2, 4) if several else (1,):
             for width in [0] * self.collection.single + WIDTHS:
-                best = min(found.values(), default=np.inf)
+                best = 1.15 * min([to_beat, *found.values()])
                 efforts = [one for one in LADDER if width / 4 <= one <= max(8 * width, 400)
                            or isinstance(self.index.index, faiss.IndexIVF) and one <= 300]
-                if trial((probes, width, efforts[0]))[1] > min(1.2 * best, SLOWEST):
+                if trial((probes, width, efforts[0]))[1] > best:
                     break
                 low, high = 0, len(efforts)
                 while low < high:
@@ -183,18 +183,18 @@ class Peer:
                     reached, seconds = trial((probes, width, efforts[middle]))
                     if reached >= recall:
                         found[probes, width, efforts[middle]], high = seconds, middle
-                    elif seconds > min(best, SLOWEST):
+                    elif seconds > best:
                         break
                     else:
                         low = middle + 1
-        return sorted(found, key=found.get)[:2]
+        return sorted((seconds, setting) for setting, seconds in found.items())[:2]
 
-    def settings(self, work, truth, recall):
-        """The two that were fastest, chosen on the very queries that are timed."""
+    def settings(self, work, truth, recall, to_beat):
+        """The two fastest, after their seconds, chosen on the very queries that are timed."""
         path = self.path.with_name(f"{self.path.name}.{work.name}.{recall}.json")
         if not path.exists():
-            path.write_text(json.dumps(self.tune(work, truth, recall)))
-        return [tuple(setting) for setting in json.loads(path.read_text())]
+            path.write_text(json.dumps(self.tune(work, truth, recall, to_beat)))
+        return [(seconds, tuple(setting)) for seconds, setting in json.loads(path.read_text())]
 
     def build_rate(self):
         """Objects a second, in memory, at the end of the build. The index is spoilt."""
