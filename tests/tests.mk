@@ -303,8 +303,8 @@ check-install: all python $(BUILD)/packaging/pivotdb.1 $(BUILD)/packaging/pivotd
 # folder here. Only what a case reaches is linked, since no third-party library is at hand.
 NEON_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 NEON_BUILD := $(BUILD)/aarch64
-DIGEST_FOLDERS := mpeg7 image gradient mesh depth shape vector
-DIGEST_SOURCES := index/bounds.simd.c index/codes.c index/codes.simd.c \
+DIGEST_FOLDERS := mpeg7 image gradient mesh depth shape vector keypoints
+DIGEST_SOURCES := index/bounds.simd.c index/identify/hamming.simd.c index/codes.c index/codes.simd.c \
 	$(filter-out %/alpha.c,\
 	$(wildcard base/*.c base/simd/*.c $(DIGEST_FOLDERS:%=descriptors/%/*.c)))
 
