@@ -99,7 +99,7 @@ http_status api_duplicates(request *self)
     request_release(self);
     json_t *const groups = json_array();
     for (size_t index = 0; index < found->count; index++)
-        json_array_append_new(groups, duplicate_group_json(&found->groups[index]));
+        json_array_append_new(groups, duplicate_group_json(found, index));
     return reply_json(
         self, json_pack("{so sI}", "groups", groups, "objects", (json_int_t)found->objects));
 }

@@ -49,6 +49,8 @@ const char *image_unread_format(span head);
 /* Decodes a picture file to upright sRGB. With `least_side` > 0, a large picture may come out
  * reduced, though never to a shorter side below that. */
 status image_decode(image *out, span file, uint32_t least_side);
+/* The same, and tells by how much the sides were divided. */
+status image_decode_reduced(image *out, uint32_t *reduction, span file, uint32_t least_side);
 status image_from_raster(image *out, const raster *source);
 
 /* The RGB picture that the descriptors see, from a file or from raw pixels. */

@@ -8,21 +8,24 @@
 
 #include "descriptors/image/overlay.h"
 #include "descriptors/image/pixels.h"
+#include "index/copies/grid.h"
 #include "index/identify/verify.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    ORIENTATIONS = 8,
+    COPY_SIDE = 384,
+    EDGE_GUESSES = 3, /* that are aligned */
     COARSE_SIDE = 24,
     MIDDLE_SIDE = 64,
     FINE_SIDE = 160,
     LEAST_DETAILED = 4 /* cells; pictures with less to compare are not called copies */
 };
 
-#define MOST_MISFIT 0.45F /* of a guess that is worth finer work */
-#define MOST_NOISE 0.13F  /* see overlay_comparison */
+#define MOST_GRID_DIFFERENCE 0.6F /* of a guess that is worth aligning */
+#define MOST_MISFIT 0.45F         /* of a guess that is worth finer work */
+#define MOST_NOISE 0.13F          /* see overlay_comparison */
 #define MOST_NOISE_IF_MARKED 0.06F
 #define WHOLLY_SHOWN 0.9F    /* one picture is all there in the other, */
 #define LEAST_SHOWN 0.25F    /* and is at least this much of it */
@@ -31,9 +34,11 @@ enum {
 
 struct copy_picture {
     image pixels;
-    rectangle box;     /* inside the plain margins */
-    buffer strings[2]; /* the keypoints of the picture, and of its mirror image */
-    query_picture *query;
+    float reduction;      /* the file's resolution over that of `pixels` */
+    rectangle parts[2];   /* the whole, and the box: what is inside the plain margins */
+    colour_grid grids[2]; /* of those */
+    buffer strings[2];    /* the keypoints of the picture, and of its mirror image */
+    query_picture *query; /* NULL until there are keypoints */
 };
 
 static status reduce(image *out, const image *picture)
@@ -65,22 +70,41 @@ static void mirror(image *picture)
     }
 }
 
-static status prepare(copy_picture *self, const image *picture)
+static status find_keypoints(copy_picture *self)
 {
-    TRY(reduce(&self->pixels, picture));
-    self->box = thumbnail_trim_margins(&self->pixels);
-    for (size_t mirrored = 0; mirrored < 2; mirrored++) {
-        TRY(keypoints_extract(&self->strings[mirrored], &self->pixels, !mirrored));
-        TRY(buffer_status(&self->strings[mirrored]));
+    status result = STATUS_OK;
+    for (size_t mirrored = 0; !self->query && mirrored < 2; mirrored++) {
+        self->strings[mirrored].size = 0;
+        if (result == STATUS_OK)
+            result = keypoints_extract(&self->strings[mirrored], &self->pixels, !mirrored);
+        if (result == STATUS_OK)
+            result = buffer_status(&self->strings[mirrored]);
         mirror(&self->pixels);
     }
-    return query_picture_create(&self->query, buffer_span(&self->strings[0]));
+    TRY(result);
+    return self->query ? STATUS_OK : query_picture_create(&self->query, buffer_span(self->strings));
 }
 
-status copy_picture_create(copy_picture **out, const image *picture)
+static status prepare(copy_picture *self, span file)
+{
+    image picture;
+    uint32_t reduction;
+    TRY(image_decode_reduced(&picture, &reduction, file, COPY_SIDE));
+    const uint32_t full_side = reduction * MAX(picture.width, picture.height);
+    const status result = reduce(&self->pixels, &picture);
+    image_free(&picture);
+    TRY(result);
+    self->reduction = (float)full_side / (float)MAX(self->pixels.width, self->pixels.height);
+    self->parts[0] = image_bounds(&self->pixels);
+    self->parts[1] = thumbnail_trim_margins(&self->pixels);
+    TRY(grid_of_picture(&self->grids[0], &self->pixels, self->parts[0]));
+    return grid_of_picture(&self->grids[1], &self->pixels, self->parts[1]);
+}
+
+status copy_picture_create(copy_picture **out, span file)
 {
     *out = calloc(1, sizeof **out);
-    const status result = *out ? prepare(*out, picture) : FAIL_MEMORY();
+    const status result = *out ? prepare(*out, file) : FAIL_MEMORY();
     if (result != STATUS_OK) {
         copy_picture_free(*out);
         *out = NULL;
@@ -101,8 +125,7 @@ void copy_picture_free(copy_picture *self)
 
 /* ---- Guesses ---- */
 
-/* Bit 0 of `orientation` reverses x, bit 1 reverses y, and bit 2 then swaps the two. Returns false
- * if the rectangles differ in shape and may not be stretched. */
+/* Returns false if the rectangles differ in shape and may not be stretched. */
 static bool guess_from_edges(affine *out, rectangle from, rectangle to, uint32_t orientation,
                              bool may_stretch)
 {
@@ -167,67 +190,133 @@ static bool looks_like_watermark(const overlay_comparison *found)
            found->noise <= MOST_NOISE_IF_MARKED;
 }
 
-static bool measure_shown(copy_verdict *out, affine map, const copy_picture *first,
-                          const copy_picture *second, float slack)
+typedef struct {
+    const copy_picture *pictures[2];
+    copy_verdict verdict;
+    bool aligned; /* some guess has fitted, so that no other would change the verdict */
+} comparison;
+
+/* Returns whether that is enough for a copy, or within `slack` of it. */
+static bool measure_shown(copy_verdict *out, affine map, const comparison *self, float slack)
 {
-    out->shown[0] = affine_share_inside(map, first->box, image_bounds(&second->pixels));
-    out->shown[1] =
-        affine_share_inside(affine_inverse(map), second->box, image_bounds(&first->pixels));
+    for (size_t side = 0; side < 2; side++, map = affine_inverse(map)) {
+        const rectangle *const own = self->pictures[side]->parts,
+                               other = self->pictures[!side]->parts[0];
+        out->shown[side] = affine_share_inside(map, own[1], other);
+        out->framed[side] = out->shown[side] >= WHOLLY_SHOWN &&
+                            affine_share_inside(map, own[0], other) < WHOLLY_SHOWN;
+    }
     return fmaxf(out->shown[0], out->shown[1]) >= WHOLLY_SHOWN - slack &&
            fminf(out->shown[0], out->shown[1]) >= LEAST_SHOWN - slack;
 }
 
-static status try_guess(copy_verdict *out, const copy_picture *first, const copy_picture *second,
-                        affine guess)
+static status judge(comparison *self, const overlay *laid)
+{
+    overlay_comparison found;
+    TRY(overlay_compare(&found, laid, FINE_SIDE));
+    const affine map = laid->map;
+    const float area = map.xx * map.yy - map.xy * map.yx;
+    copy_verdict verdict = {.mirrored = area<0, .turned = fabsf(map.xy)> 0.01F * fabsf(map.xx) ||
+                                        (map.xx < 0 && map.yy < 0),
+                            .scale = sqrtf(fabsf(area)) * self->pictures[1]->reduction /
+                                     self->pictures[0]->reduction};
+    const bool unmarked = (float)found.changed <= STRAY_CHANGES * (float)found.detailed;
+    const float *const signs = is_one_sided(found.gained, 3) ? found.gained : found.lifted;
+    verdict.marked[signs[1] > signs[0]] = !unmarked;
+    /* A faint, plain shape that is turned may well equal another thing. */
+    const bool telling = verdict.turned || verdict.mirrored ? found.bold >= LEAST_DETAILED
+                                                            : found.detailed >= LEAST_DETAILED;
+    verdict.same = measure_shown(&verdict, map, self, 0) && telling && found.noise <= MOST_NOISE &&
+                   (unmarked || looks_like_watermark(&found));
+    self->aligned |= found.detailed > found.changed;
+    if (verdict.same)
+        self->verdict = verdict;
+    return STATUS_OK;
+}
+
+static status try_guess(comparison *self, affine guess)
 {
     static const uint32_t sides[] = {COARSE_SIDE, MIDDLE_SIDE, FINE_SIDE};
-    overlay laid = {&first->pixels, &second->pixels, guess};
-    copy_verdict verdict = {0};
+    overlay laid = {&self->pictures[0]->pixels, &self->pictures[1]->pixels, guess};
     for (size_t level = 0; level < COUNT_OF(sides); level++) {
         float misfit;
-        if (!measure_shown(&verdict, laid.map, first, second, 0.1F))
+        if (self->verdict.same || !measure_shown(&(copy_verdict){0}, laid.map, self, 0.1F))
             return STATUS_OK;
         TRY(overlay_align(&laid, &misfit, sides[level]));
         if (misfit > MOST_MISFIT)
             return STATUS_OK;
     }
-    overlay_comparison found;
-    TRY(overlay_compare(&found, &laid, FINE_SIDE));
-    const bool unmarked = (float)found.changed <= STRAY_CHANGES * (float)found.detailed;
-    verdict.same = measure_shown(&verdict, laid.map, first, second, 0) &&
-                   found.detailed >= LEAST_DETAILED && found.noise <= MOST_NOISE &&
-                   (unmarked || looks_like_watermark(&found));
-    const affine map = laid.map;
-    verdict.mirrored = map.xx * map.yy < map.xy * map.yx;
-    verdict.turned = fabsf(map.xy) > 0.01F * fabsf(map.xx) || (map.xx < 0 && map.yy < 0);
-    verdict.marked = !unmarked;
-    /* A faint, plain shape that is turned may well equal another thing. */
-    if (verdict.same && (found.bold >= LEAST_DETAILED || (!verdict.turned && !verdict.mirrored)))
-        *out = verdict;
-    return STATUS_OK;
+    return judge(self, &laid);
 }
 
 static bool has_margins(const copy_picture *self)
 {
-    return self->box.width < self->pixels.width || self->box.height < self->pixels.height;
+    return memcmp(&self->parts[0], &self->parts[1], sizeof(rectangle)) != 0;
 }
 
-status copies_compare(copy_verdict *out, const copy_picture *first, const copy_picture *second)
+/* Each orientation is tried once, for the rectangles whose grids agree best in it. */
+static status try_edges(comparison *self)
 {
-    *out = (copy_verdict){0};
-    const rectangle from[] = {image_bounds(&first->pixels), first->box};
-    const rectangle to[] = {image_bounds(&second->pixels), second->box};
-    affine guess;
-    for (uint32_t orientation = 0; orientation < ORIENTATIONS; orientation++)
+    const copy_picture *const first = self->pictures[0], *const second = self->pictures[1];
+    affine guesses[ORIENTATIONS], guess;
+    float differences[ORIENTATIONS];
+    for (uint32_t way = 0; way < ORIENTATIONS; way++) {
+        differences[way] = MOST_GRID_DIFFERENCE;
         for (size_t own = 0; own <= has_margins(first); own++)
-            for (size_t other = 0; other <= has_margins(second) && !out->same; other++)
-                if (guess_from_edges(&guess, from[own], to[other], orientation, !own && !other))
-                    TRY(try_guess(out, first, second, guess));
-    for (size_t mirrored = 0; mirrored < 2 && !out->same; mirrored++) {
-        if (guess_from_keypoints(&guess, first, second, mirrored))
-            TRY(try_guess(out, first, second, guess));
-        if (!out->same && guess_from_keypoints(&guess, second, first, mirrored))
-            TRY(try_guess(out, first, second, affine_inverse(guess)));
+            for (size_t other = 0; other <= has_margins(second); other++) {
+                const float difference =
+                    grid_difference(&first->grids[own], &second->grids[other], way);
+                if (difference < differences[way] &&
+                    guess_from_edges(&guess, first->parts[own], second->parts[other], way,
+                                     !own && !other)) {
+                    differences[way] = difference;
+                    guesses[way] = guess;
+                }
+            }
     }
+    float worst = MOST_GRID_DIFFERENCE;
+    for (size_t turn = 0; turn < EDGE_GUESSES; turn++) {
+        size_t best = 0;
+        for (size_t way = 1; way < ORIENTATIONS; way++)
+            best = differences[way] < differences[best] ? way : best;
+        if (differences[best] >= worst)
+            break;
+        worst = fminf(worst, 1.5F * differences[best] + 0.02F);
+        differences[best] = INFINITY;
+        TRY(try_guess(self, guesses[best]));
+    }
+    return STATUS_OK;
+}
+
+static status try_keypoints(comparison *self)
+{
+    affine guess;
+    for (size_t mirrored = 0; mirrored < 2; mirrored++)
+        for (size_t from = 0; from < 2 && !self->aligned; from++)
+            if (guess_from_keypoints(&guess, self->pictures[from], self->pictures[!from], mirrored))
+                TRY(try_guess(self, from ? affine_inverse(guess) : guess));
+    return STATUS_OK;
+}
+
+static bool have_equal_pixels(const image *first, const image *second)
+{
+    return first->width == second->width && first->height == second->height &&
+           memcmp(first->pixels, second->pixels, 3 * (size_t)first->width * first->height) == 0;
+}
+
+status copies_compare(copy_verdict *out, copy_picture *first, copy_picture *second)
+{
+    *out = (copy_verdict){.scale = second->reduction / first->reduction, .shown = {1, 1}};
+    out->same = have_equal_pixels(&first->pixels, &second->pixels);
+    if (out->same)
+        return STATUS_OK;
+    comparison self = {.pictures = {first, second}};
+    TRY(try_edges(&self));
+    if (!self.aligned) {
+        TRY(find_keypoints(first));
+        TRY(find_keypoints(second));
+        TRY(try_keypoints(&self));
+    }
+    *out = self.verdict;
     return STATUS_OK;
 }

@@ -7,24 +7,23 @@
 
 #include "descriptors/image/image.h"
 
-/* Decoding with this `least_side` loses nothing that the comparison uses. */
-enum { COPY_SIDE = 384 };
-
 typedef struct copy_picture copy_picture;
 
-/* From an RGB or RGBA picture, of which it keeps a reduced copy. */
-status copy_picture_create(copy_picture **out, const image *picture);
+/* From a picture file, of which it keeps the pixels at a reduced size. */
+status copy_picture_create(copy_picture **out, span file);
 void copy_picture_free(copy_picture *self);
 
 typedef struct {
     bool same;
-    /* The rest holds only for copies. */
+    /* The rest holds only for copies. Arrays are for the first picture and the second. */
     bool mirrored, turned;
-    float shown[2]; /* of each picture inside its plain margins, the share that the other has too */
-    bool marked;    /* whether a small part differs, in the way of a watermark */
+    float scale;    /* the second's resolution over the first's */
+    float shown[2]; /* of what is inside its plain margins, the share that the other has too */
+    bool framed[2]; /* it has plain margins beyond the other's edges */
+    bool marked[2]; /* a small part differs as under a watermark, and more likely in this one */
 } copy_verdict;
 
-/* The pictures do not change, so threads may share them. */
-status copies_compare(copy_verdict *out, const copy_picture *first, const copy_picture *second);
+/* A picture gets its keypoints when they are first needed, so threads may not share it. */
+status copies_compare(copy_verdict *out, copy_picture *first, copy_picture *second);
 
 #endif

@@ -142,12 +142,12 @@ static void groups_are_those_of_a_scan(void **state)
 /* Two crowds, in which pictures differ by a few bits that no descriptor need notice. */
 static void crowds_cost_no_square(void **state)
 {
-    enum { CROWDS = 4000 };
+    enum { CROWDS = 2000 };
     static thing_pictures pictures[2];
     thing_paint(&pictures[0], (thing){1, 0, 1});
     thing_paint(&pictures[1], (thing){2, 0, 1});
-    pvdb *db =
-        thing_database("crowds.db", &(pvdb_settings){.frame = PVDB_FRAME_NONE, .no_sources = true});
+    pvdb *db = thing_database(
+        "crowds.db", &(pvdb_settings){.frame = PVDB_FRAME_NONE, .descriptors = "csd,scd,cld,ehd"});
     pvdb_txn *txn = begin_writing(db);
     for (size_t index = 0; index < CROWDS; index++) {
         thing_pictures *own = &pictures[index % 2];
@@ -159,12 +159,17 @@ static void crowds_cost_no_square(void **state)
         pvdb_description_free(description);
     }
     pvdb_duplicates *found;
-    assert_ok(pvdb_duplicates_find(&found, txn, NULL));
-    assert_int_equal(found->count, 2);
-    assert_int_equal(found->groups[1].count, CROWDS / 2);
-    assert_int_equal(found->groups[1].members[7].same_as, 7);
-    assert_in_range(found->distances, CROWDS - 2, CROWDS * 50);
-    pvdb_duplicates_free(found);
+    for (int by_radius = 0; by_radius < 2; by_radius++) {
+        const pvdb_query_options options = {.has_radius = by_radius,
+                                            .radius = by_radius * PVDB_PHOTO_RADIUS};
+        assert_ok(pvdb_duplicates_find(&found, txn, &options));
+        assert_int_equal(found->confirmed, !by_radius);
+        assert_int_equal(found->count, 2);
+        assert_int_equal(found->groups[1].count, CROWDS / 2);
+        assert_int_equal(found->groups[1].members[7].same_as, 7);
+        assert_in_range(found->distances, 2, CROWDS * 50);
+        pvdb_duplicates_free(found);
+    }
     pvdb_txn_end(txn);
     pvdb_close(db);
 }

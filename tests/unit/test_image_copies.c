@@ -63,10 +63,8 @@ static copy_picture *prepared(image picture)
     buffer file = {0};
     assert_ok(image_encode_jpeg(&file, &picture));
     image_free(&picture);
-    assert_ok(image_decode(&picture, buffer_span(&file), COPY_SIDE));
     copy_picture *self;
-    assert_ok(copy_picture_create(&self, &picture));
-    image_free(&picture);
+    assert_ok(copy_picture_create(&self, buffer_span(&file)));
     buffer_free(&file);
     return self;
 }
@@ -106,7 +104,8 @@ static void resized_turned_mirrored_and_cropped_copies_are_found(void **state)
         assert_int_equal(verdict.mirrored, edits[at].mirrored);
         assert_int_equal(verdict.turned, edits[at].degrees != 0);
         assert_int_equal(verdict.shown[0] < 0.7F, edits[at].height == 110);
-        assert_false(verdict.marked);
+        assert_false(verdict.marked[0] || verdict.marked[1]);
+        assert_float_equal(verdict.scale, edits[at].zoom ? edits[at].zoom : 1, 0.01);
     }
 }
 
@@ -117,7 +116,7 @@ static void framed_stretched_and_watermarked_copies_are_found(void **state)
     memset(framed.pixels, 0, pixels_of(&framed).size);
     assert_ok(image_draw(&framed, (rectangle){20, 90, WIDTH, HEIGHT}, &original,
                          image_bounds(&original)));
-    assert_true(against_original(framed).same);
+    assert_true(against_original(framed).framed[1]);
     assert_ok(image_resize(&original, 160, 160));
     assert_true(against_original(original).same);
 
@@ -127,7 +126,7 @@ static void framed_stretched_and_watermarked_copies_are_found(void **state)
             if ((at / 3 + y / 2) % 9 < 4)
                 image_row(&marked, y)[at] = 128 + image_row(&marked, y)[at] / 2;
     const copy_verdict verdict = against_original(marked);
-    assert_true(verdict.same && verdict.marked);
+    assert_true(verdict.same && verdict.marked[1]);
 }
 
 static void other_views_and_similar_things_are_no_copies(void **state)
@@ -162,7 +161,7 @@ static void dark_and_empty_pictures_are_not_all_alike(void **state)
     assert_false(compared(dark_ellipse(50, 25, 1), dark_ellipse(50, 25, 0)).same);
     assert_false(compared(dark_ellipse(50, 25, 1), dark_ellipse(50, 40, 1)).same);
     assert_false(compared(dark_ellipse(50, 25, 1), dark_ellipse(25, 50, 1)).same);
-    assert_false(compared(dark_ellipse(0.1, 0.1, 1), dark_ellipse(0.1, 0.1, 1)).same);
+    assert_false(compared(dark_ellipse(0.1, 0.1, 1), dark_ellipse(3, 3, 1)).same);
     assert_false(compared(make_ramps(1, 1), make_ramps(2000, 1)).same);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     /* Code points of ITU-T H.273, from a PNG's cICP chunk or a HEIF's nclx box. They count only
      * without an ICC profile. */
     uint8_t primaries, transfer;
+    uint8_t reduction; /* by which the decoder has divided the sides, if it has */
 } picture_tags;
 
 typedef struct {

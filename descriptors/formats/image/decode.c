@@ -17,7 +17,7 @@ static status refuse(const file_format *format, span file)
     return FAIL(STATUS_BAD_INPUT, "not a PNG, JPEG, HEIC, AVIF, WebP, TIFF or BMP image");
 }
 
-status image_decode(image *out, span file, uint32_t least_side)
+status image_decode_reduced(image *out, uint32_t *reduction, span file, uint32_t least_side)
 {
     *out = (image){0};
     const file_format *const format = file_format_detect(file);
@@ -33,5 +33,11 @@ status image_decode(image *out, span file, uint32_t least_side)
         image_free(&stored.picture);
     buffer_free(&stored.profile);
     *out = stored.picture;
+    *reduction = MAX(stored.tags.reduction, 1U);
     return result;
+}
+
+status image_decode(image *out, span file, uint32_t least_side)
+{
+    return image_decode_reduced(out, &(uint32_t){0}, file, least_side);
 }

@@ -177,6 +177,7 @@ static status read_picture(stored_picture *out, struct jpeg_decompress_struct *c
     TRY(image_check_size(codec->image_width, codec->image_height));
     TRY(read_tags(out, codec));
     codec->scale_denom = codec_reduction(codec->image_width, codec->image_height, least_side);
+    out->tags.reduction = (uint8_t)codec->scale_denom;
     if (out->tags.model != SAMPLES_CMYK)
         codec->out_color_space = JCS_RGB;
 

@@ -81,6 +81,7 @@ static status decode(stored_picture *out, span file, uint32_t least_side)
         job_unpremultiply(picture);
     const uint32_t factor =
         has_alpha ? 1 : codec_reduction(picture->width, picture->height, least_side);
+    out->tags.reduction = (uint8_t)factor;
     return image_resize(picture, (picture->width + factor - 1) / factor,
                         (picture->height + factor - 1) / factor);
 }
