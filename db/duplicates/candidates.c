@@ -15,6 +15,7 @@
 #include "db/work.h"
 #include "index/copies/suspicion.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ enum {
 
 #define RECALL 0.9
 #define MESH_REACH 0.3
+#define SAME_COLOURS 0.4
 #define COLOUR_REACH 1.0 /* in a database without keypoints */
 
 typedef struct {
@@ -145,6 +147,13 @@ static status screen_task(void *context, size_t slot, uint32_t worker)
     query_picture *picture;
     TRY(keypoint_table_read(&own, join->txn, join->members[self->index].id, 0));
     TRY(screen_by_grids(self, join, &own, (answer){hits, count}));
+    /* Thumbnails are trimmed by the colour of one corner, so a mirrored copy's may show another
+     * part. */
+    if (self->count == 0 && count > 0 &&
+        key_distance(&run->asked.distance, hits->distance) < SAME_COLOURS) {
+        const uint32_t nearest = comparable(join, self->index, hits->id);
+        note(self, (suspect){nearest, nearest == NO_MEMBER ? 0 : FLT_MIN}, SUSPECTS);
+    }
     TRY(query_picture_create(&picture, own.stored));
     const status result = screen_by_keypoints(self, round, picture);
     query_picture_free(picture);

@@ -228,7 +228,8 @@ static status judge(comparison *self, const overlay *laid)
                                                             : found.detailed >= LEAST_DETAILED;
     verdict.same = measure_shown(&verdict, map, self, 0) && telling && found.noise <= MOST_NOISE &&
                    (unmarked || looks_like_watermark(&found));
-    self->aligned |= found.detailed > found.changed;
+    const bool stretched = fabsf(hypotf(map.xx, map.yx) / hypotf(map.xy, map.yy) - 1) > 0.002F;
+    self->aligned |= verdict.same || (!stretched && found.detailed > found.changed);
     if (verdict.same)
         self->verdict = verdict;
     return STATUS_OK;
