@@ -17,8 +17,8 @@ struct route {
 
 static const route routes[] = {
     {"GET", "/api/query", api_query, "object|view|text", .call = PVDB_FOR_SEARCH},
-    {"POST", "/api/query", api_query, "object|view|text|file", .call = PVDB_FOR_SEARCH},
-    {"POST", "/api/identify", api_identify, "file", .call = PVDB_FOR_IDENTIFY},
+    {"POST", "/api/query", api_query, "object|view|text|file|each", .call = PVDB_FOR_SEARCH},
+    {"POST", "/api/identify", api_identify, "file|together", .call = PVDB_FOR_IDENTIFY},
     {"GET", "/api/duplicates", api_duplicates, "", .call = PVDB_FOR_DUPLICATES},
     {"GET", "/api/info", api_info, .own = ""},
     {"GET", "/api/objects", api_list, "prefix|after|limit", .call = PVDB_FOR_SELECT},

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from serving import Server, object_path
-from helpers import json_line, listed, picture, pivotdb
+from helpers import box_mesh, json_line, listed, picture, pivotdb
 from tab import DESKTOP, PHONE, Tab
 
 both_sizes = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -194,9 +194,16 @@ def test_adding_editing_and_removing(tab, writable, sample, size):
 
 
 @both_sizes
-def test_reviewing_duplicates(tab, writable, sample, size):
+def test_reviewing_duplicates(tab, writable, sample, tmp_path, size):
     writable.json("PUT", object_path("copy"), sample / "posters/1.jpg", status=201)
-    tab.visit(writable.url + "#/duplicates", size)
+    for name, scale in ("box", 1), ("box-large", 2):
+        writable.json("PUT", object_path(name), box_mesh(tmp_path / "a.off", scale, 2 * scale,
+                                                         3 * scale), status=201)
+    tab.visit(writable.url + "#/duplicates?kind=mesh", size)
+    assert sorted(names(tab)) == ["box", "box-large"] and not tab.each(".member button")
+    assert len(names(tab, ".variants")) == 1 and "scaled" in tab.text(".variants .chip")
+    writable.json("DELETE", object_path("box"))
+    tab.click("Duplicates")
     assert names(tab) == ["1.jpg", "copy"] and len(set(tab.each(".member", "offsetTop"))) == 1
     tab.click("Remove"), tab.click("Remove", "dialog button")
     assert {"1.jpg", "copy"} & set(listed(writable.database)) == {"1.jpg"}

@@ -6,7 +6,8 @@ import {change, splitTags} from './edit.js';
 import {setTitle} from './router.js';
 import {camera, chooser, isPicture, keptFile} from './uploads.js';
 
-const OUTCOMES = {added: 'Added', appended: 'Added', unchanged: 'Already there', updated: 'Updated'};
+const OUTCOMES = {added: 'Added', appended: 'Added', unchanged: 'Already there',
+  updated: 'Updated'};
 
 function fileRow(file, signal, drop) {
   const name = el('input', {value: file.name, required: true,
@@ -29,7 +30,8 @@ async function store(row, name, parameters) {
   try {
     const stored = await change({name},
       {method: 'PUT', body: row.file, parameters: {...parameters, file: row.file.name}});
-    fill(row.state, `${OUTCOMES[stored.change]}: `, el('a', {href: objectLink(stored)}, stored.name),
+    fill(row.state, `${OUTCOMES[stored.change]}: `,
+      el('a', {href: objectLink(stored)}, stored.name),
       stored.same_as && `, with the same content as ${stored.same_as}`);
     row.name.remove();
     row.skip.remove();
@@ -45,7 +47,8 @@ async function store(row, name, parameters) {
 export function addView({parameters, signal}) {
   setTitle('Add objects');
   if (!info.server.write) {
-    return notice('This server is read-only', 'Start “pivotdb serve” with --write to add objects here.');
+    return notice('This server is read-only',
+      'Start “pivotdb serve” with --write to add objects here.');
   }
   let waiting = [], begun; // `begun` is the object that the photos have started
   const list = el('ul.files'), submit = el('button.primary');
@@ -56,7 +59,8 @@ export function addView({parameters, signal}) {
     field('Tags', tags, 'Optional, with commas between them.'), submit);
 
   function update() {
-    choice.hidden = !waiting.every(({file}) => isPicture(file)) || waiting.length < 2 && !together.checked;
+    choice.hidden = !waiting.every(({file}) => isPicture(file)) ||
+      waiting.length < 2 && !together.checked;
     if (choice.hidden) together.checked = false;
     waiting.forEach(({name}, place) => {
       name.hidden = name.disabled = together.checked && place > 0;
@@ -99,7 +103,8 @@ export function addView({parameters, signal}) {
   return [
     el('section.drop', {takeFiles: take},
       el('div', el('h1', 'Add objects'), el('p.note',
-        el('span.mouse', 'Drop photos or meshes here. '), 'For whole folders, use “pivotdb sync”.')),
+        el('span.mouse', 'Drop photos or meshes here. '),
+        'For whole folders, use “pivotdb sync”.')),
       el('div.actions', camera(take), chooser('Choose files', take, {multiple: true}, '.primary'))),
     el('form.split.adding', {onsubmit: addAll}, list, settings)];
 }

@@ -6,16 +6,19 @@ import {el, facts, fill, load, notice} from './dom.js';
 import {filterParameters, filterRow} from './filters.js';
 import {kindFor, nearestSection} from './nearest.js';
 import {link, setTitle} from './router.js';
-import {camera, chooser, isPicture, keptFile, previewOf, searchWith} from './uploads.js';
+import {camera, chooser, isPicture, keepFile, keptFile, previewOf, searchWith} from './uploads.js';
 
 const SURE = 0.9, WORTH_A_LOOK = 0.05; // confidences
 
 const percent = share => share > 0.99 ? '>99%' : `${Math.round(100 * share)}%`;
 
 // A few plain values, such as a price. The object's own view has them all, exactly.
-const someMetadata = metadata => facts(Object.entries(metadata?.constructor === Object ? metadata : {})
-  .filter(([, value]) => typeof value === 'string' ? value.length < 80 : Math.abs(value ?? NaN) < 1e15)
-  .slice(0, 4).map(([key, value]) => [key, `${value}`]));
+function someMetadata(metadata) {
+  const isPlain = value => typeof value === 'string' ? value.length < 80
+    : typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) < 1e15);
+  return metadata?.constructor === Object && facts(Object.entries(metadata)
+    .filter(([, value]) => isPlain(value)).slice(0, 4).map(([key, value]) => [key, `${value}`]));
+}
 
 function matchPanel(match) {
   const sure = match.confidence >= SURE;
@@ -24,14 +27,16 @@ function matchPanel(match) {
       el('h2', breakable(match.name)), chip(match.label), someMetadata(match.metadata)));
 }
 
-const noMatchPanel = key => el('div.panel.verdict',
+const noMatchPanel = asked => el('div.panel.verdict',
   el('div', el('h2', 'Not in the database'),
-    el('p.note', 'If it should be there, crop the photo to the object, or try another side of it.')),
-  info.server.write && el('a.button', {href: link('add', '', {upload: key})}, 'Add it'));
+    el('p.note', 'If it should be there, crop to the object, or try another side of it.')),
+  info.server.write &&
+    el('a.button', {href: link('add', '', {upload: keepFile(asked)})}, 'Add it'));
 
-function verdict({match, results}, key) {
-  const others = results.slice(match === null ? 0 : 1).filter(one => one.confidence >= WORTH_A_LOOK);
-  return [match === null ? noMatchPanel(key) : matchPanel(results[0]),
+function verdict({match, results}, asked) {
+  const others = results.slice(match === null ? 0 : 1)
+    .filter(one => one.confidence >= WORTH_A_LOOK);
+  return [match === null ? noMatchPanel(asked) : matchPanel(results[0]),
     others.length > 0 && el('section',
       el('h2', match === null ? 'Best guesses' : 'It could also be'),
       el('div.cards', others.map(one => card(one, {figure: percent(one.confidence)}))))];
@@ -40,7 +45,7 @@ function verdict({match, results}, key) {
 const unreadable = error => Object.assign(error, [413, 415, 422].includes(error.status) && {
   title: 'This file cannot be used', action: chooser('Choose another file', searchWith)});
 
-async function photoAnswer(file, key, parameters, signal) {
+async function photoAnswer(file, parameters, signal) {
   const image = await previewOf(file, 2048, signal).catch(error => {
     throw unreadable(error);
   });
@@ -57,13 +62,13 @@ async function photoAnswer(file, key, parameters, signal) {
   'Nearest by overall look', 'the background counts too');
   function refresh() {
     const crop = parseCrop(parameters.crop);
-    body = crop ? croppedFile(image, crop) : file;
+    body = crop ? croppedFile(image, crop, file.name) : file;
     photo.outline(null);
     if (info.keypoints) {
       load(identified, signal, 'Identifying…', async own => {
         const answer = await ask('/api/identify', filterParameters(parameters), own);
         if (answer.match !== null) photo.outline(answer.results[0].outline);
-        return verdict(answer, key);
+        return verdict(answer, await body);
       });
     }
     nearest.refresh();
@@ -74,20 +79,21 @@ async function photoAnswer(file, key, parameters, signal) {
   }
   refresh();
   return el('div.split.wide', el('aside', photo.node),
-    el('div.stack', identified, filterRow(parameters, refresh, 'Usual kind'), nearest.node));
+    el('div.stack', identified, filterRow(parameters, refresh, 'photo'), nearest.node));
 }
 
 // The picture is drawn after the answer, so that it does not delay it.
 function meshAnswer(file, parameters, signal) {
-  const picture = el('div.panel.query', el('span.picture.missing', 'mesh'));
+  const kind = /\.npy$/i.test(file.name) ? 'vectors' : 'mesh';
+  const picture = el('div.panel.query', el('span.picture.missing', kind));
   let drawn;
   const nearest = nearestSection(parameters, signal, async (options, own) => {
     const answer = await json('/api/query', {body: file, signal: own,
-      parameters: {...options, kind: options.kind || kindFor('mesh'), file: file.name}})
+      parameters: {...options, kind: options.kind || kindFor(kind), file: file.name}})
       .catch(error => {
         throw unreadable(error);
       });
-    drawn ??= /\.npy$/i.test(file.name) || previewOf(file, 640, signal).then(image => {
+    drawn ??= kind === 'mesh' && previewOf(file, 640, signal).then(image => {
       image.className = 'picture';
       fill(picture, image);
     }, () => {});
@@ -95,7 +101,7 @@ function meshAnswer(file, parameters, signal) {
   });
   nearest.refresh();
   return el('div.split', el('aside', picture),
-    el('div.stack', filterRow(parameters, nearest.refresh, 'Same kind'), nearest.node));
+    el('div.stack', filterRow(parameters, nearest.refresh, kind), nearest.node));
 }
 
 export function uploadView({id, parameters, signal}) {
@@ -107,8 +113,11 @@ export function uploadView({id, parameters, signal}) {
       'Files are not stored: they stay in the tab that they were dropped in, until it is reloaded.',
       another('Choose a file'));
   }
-  if (isPicture(file)) load(answer, signal, 'Reading…', own => photoAnswer(file, id, parameters, own));
-  else fill(answer, meshAnswer(file, parameters, signal));
+  if (isPicture(file)) {
+    load(answer, signal, 'Reading…', own => photoAnswer(file, parameters, own));
+  } else {
+    fill(answer, meshAnswer(file, parameters, signal));
+  }
   return [el('div.heading', el('h1', file.name), el('div.actions', another('Choose another file'))),
     answer];
 }

@@ -11,7 +11,8 @@ export const idOf = ({name, name_hex: hex}) =>
 export function withParameters(path, parameters = {}) {
   const given = Object.entries(parameters).flatMap(([key, values]) =>
     [values].flat().filter(value => value || value === 0).map(value => [key, value]));
-  return given.length ? `${path}${path.includes('?') ? '&' : '?'}${new URLSearchParams(given)}` : path;
+  if (!given.length) return path;
+  return `${path}${path.includes('?') ? '&' : '?'}${new URLSearchParams(given)}`;
 }
 
 // Gives the response, or throws an error that has the server's message and status.
@@ -22,7 +23,7 @@ export async function call(path, {parameters, body, method = body ? 'POST' : 'GE
   }
   const response = await fetch(withParameters(path, parameters), {method, body, signal})
     .catch(() => {
-      throw new Error('The server does not answer. Check that “pivotdb serve” is still running.');
+      throw new Error('The server does not answer. Is “pivotdb serve” still running?');
     });
   if (response.ok) return response;
   const {error} = await response.json().catch(() => ({error: response.statusText}));

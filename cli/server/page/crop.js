@@ -15,7 +15,7 @@ export function parseCrop(text) {
   return isUsable(box) ? box : null;
 }
 
-export function croppedFile(image, [left, top, right, bottom]) {
+export async function croppedFile(image, [left, top, right, bottom], name) {
   const {naturalWidth: wide, naturalHeight: high} = image;
   const width = (right - left) * wide, height = (bottom - top) * high;
   const scale = Math.min(1, MOST_PIXELS / Math.max(width, height));
@@ -25,7 +25,8 @@ export function croppedFile(image, [left, top, right, bottom]) {
   pen.fillRect(0, 0, canvas.width, canvas.height);
   pen.imageSmoothingQuality = 'high';
   pen.drawImage(image, -left * wide * scale, -top * high * scale, wide * scale, high * scale);
-  return new Promise(resolve => canvas.toBlob(resolve, 'image/jpeg', 0.95));
+  const blob = await new Promise(resolve => canvas.toBlob(resolve, 'image/jpeg', 0.95));
+  return new File([blob], name.replace(/(\.[^.]*)?$/, '.jpg'), {type: blob.type});
 }
 
 // Arrows move the box, and with Shift they move its bottom right corner.
@@ -49,7 +50,8 @@ export function cropper(image, applied, changed) {
   function draw() {
     frame.hidden = !box;
     const [left, top, right, bottom] = box ?? WHOLE;
-    frame.style.inset = [top, 1 - right, 1 - bottom, left].map(share => `${100 * share}%`).join(' ');
+    frame.style.inset = [top, 1 - right, 1 - bottom, left]
+      .map(share => `${100 * share}%`).join(' ');
   }
   function setMode(on) {
     cropping = on;

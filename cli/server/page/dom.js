@@ -47,8 +47,8 @@ export function failure(error, retry) {
   const message = error.message.replace(/^where: /, '')
     .replace(/^[a-z](?=[a-z]* )/, letter => letter.toUpperCase());
   const passing = !error.status || error.status >= 500;
-  const node = notice(error.title ?? (inFilter ? 'The filter has a mistake' : 'That did not work'), message,
-    passing && retry && button('Try again', retry), error.action);
+  const title = error.title ?? (inFilter ? 'The filter has a mistake' : 'That did not work');
+  const node = notice(title, message, passing && retry && button('Try again', retry), error.action);
   node.classList.add('error');
   node.setAttribute('role', 'alert');
   return node;

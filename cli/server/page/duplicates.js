@@ -9,7 +9,7 @@ import {setTitle} from './router.js';
 const GROUPS_AT_ONCE = 20, CARDS_AT_ONCE = 12;
 
 const memberCard = (member, badge, action) =>
-  el('div.member', card(member, {badge, chips: member.difference ?? []}), action);
+  el('div.member', card(member, {badge, chips: member.difference}), action);
 
 // Draws the first few, and a button for the rest.
 function someCards(members, draw) {
@@ -29,7 +29,8 @@ function copies({members, identical}) {
   const row = el('div.members', someCards(members, member => memberCard(member,
     member === members[0] && members.length > 1 && !identical && 'best',
     info.server.write && left > 1 && remover(member))));
-  const title = left === 1 ? 'No copies' : `${left.toLocaleString('en')} ${identical ? 'identical files' : 'copies'}`;
+  const title = left === 1 ? '1 object'
+    : `${left.toLocaleString('en')} ${identical ? 'identical files' : 'copies'}`;
   return el('div', el('h2', title), row);
 }
 
@@ -39,7 +40,7 @@ const variants = members => members.length > 0 && el('div.variants',
 
 function append(list, groups, signal) {
   list.append(...groups.slice(0, GROUPS_AT_ONCE)
-    .map(group => el('section.panel', copies(group), variants(group.variants ?? []))));
+    .map(group => el('section.panel', copies(group), variants(group.variants))));
   return groups.length > GROUPS_AT_ONCE &&
     whenNear(signal, node => fill(node, append(list, groups.slice(GROUPS_AT_ONCE), signal)));
 }
@@ -55,7 +56,7 @@ async function findGroups(parameters, signal) {
 
 export function duplicatesView({parameters, signal}) {
   const found = el('div');
-  const refresh = () => load(found, signal, 'Comparing the objects. A large collection takes a while.',
+  const refresh = () => load(found, signal, 'Comparing… A large collection takes a while.',
     own => findGroups(parameters, own));
   setTitle('Duplicates');
   refresh();

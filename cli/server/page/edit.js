@@ -19,7 +19,7 @@ function moveOn(step) {
   forgetViews();
 }
 
-// Stays open, with the message, if `submit` fails. In a dialog that destroys something, Enter cancels.
+// Stays open, with the message, if `submit` fails. If it `destroys`, Enter cancels.
 function dialog(title, content, action, submit, destroys = false) {
   const problem = el('p.problem', {role: 'alert'});
   const confirm = el(destroys ? 'button.primary.danger' : 'button.primary', action);
@@ -56,13 +56,14 @@ export function editDialog(object) {
     ['name', el('input', {value: object.name, required: true}), JSON.stringify],
     ['label', el('input', {value: object.label ?? ''}), text => JSON.stringify(text.trim())],
     ['tags', el('input', {value: object.tags.join(', ')}), text => JSON.stringify(splitTags(text))],
-    ['metadata', el('textarea', {value: object.metadataText && inLines(object.metadataText), rows: 6,
-      spellcheck: false}), text => text.trim() ? checkedJson(text) : 'null'],
+    ['metadata', el('textarea', {value: object.metadataText && inLines(object.metadataText),
+      rows: 6, spellcheck: false}), text => text.trim() ? checkedJson(text) : 'null'],
   ].map(([key, input, encode]) =>
     ({key, input: Object.assign(input, {name: key}), before: input.value, encode}));
   const [name, label, tags, metadata] = fields.map(({input}) => input);
   dialog('Edit the object', [field('Name', name), field('Label', label),
-    field('Tags', tags, 'With commas between them.'), field('Metadata', metadata, 'JSON, as {"price": 12}.')],
+    field('Tags', tags, 'With commas between them.'),
+    field('Metadata', metadata, 'JSON, as {"price": 12}.')],
   'Save', async () => {
     const members = fields.filter(({input, before}) => input.value !== before)
       .map(({key, input, encode}) => `"${key}": ${encode(input.value)}`);
@@ -76,7 +77,8 @@ const doomed = (object, view, text) => el('div.doomed', thumbnail(object, view),
   el('p', text, ' This cannot be undone. No file outside the database is touched.'));
 
 export function removeDialog(object, removed) {
-  dialog('Remove this object?', doomed(object, null, [el('b', object.name), ' leaves the database.']),
+  dialog('Remove this object?',
+    doomed(object, null, [el('b', object.name), ' leaves the database.']),
     'Remove', async () => {
       await change(object, {method: 'DELETE'});
       moveOn(removed);

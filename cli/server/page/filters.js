@@ -17,18 +17,23 @@ export function filterParameters({name = '', kind, label, tag, where}) {
   return {kind, label, tag, where: [own, ...words].filter(Boolean).join(' and ')};
 }
 
-function kindMenu(parameters, set, usual) {
+const menu = (key, choices, parameters, set) =>
+  el('select', {name: key, 'aria-label': key, onchange: event => set({[key]: event.target.value})},
+    choices.map(([value, text]) =>
+      el('option', {value, selected: value === parameters[key]}, text)));
+
+function kindMenu(parameters, set, asking) {
   const kinds = [['photo', 'Photos', info.photo_objects], ['mesh', 'Meshes', info.mesh_objects],
     ['vectors', 'Vectors', info.vector_objects]].filter(([, , count]) => count);
   if (kinds.length < 2 && !parameters.kind) return null;
-  const choices = [['', usual ?? 'All kinds'], ...kinds, ...usual ? [['any', 'All kinds']] : []];
-  return el('select', {'aria-label': 'Kind', onchange: event => set({kind: event.target.value})},
-    choices.map(([value, text]) => el('option', {value, selected: value === parameters.kind}, text)));
+  const choices = asking ? [['', 'Usual kind'], ...kinds, ['any', 'All kinds']]
+    : [['', 'All kinds'], ...kinds];
+  return menu('kind', choices, parameters, set);
 }
 
-// Keeps `parameters` and the URL in step with the controls, and calls `changed`. `usualKind` words
-// the default where that is not all kinds.
-export function filterRow(parameters, changed, usualKind) {
+// Keeps `parameters` and the URL in step with the controls, and calls `changed`. `asking` is the
+// kind of the query, if the search keeps to that kind by default.
+export function filterRow(parameters, changed, asking) {
   let timer, typing = false;
   const set = (changes, replace = false) => {
     if (!row.isConnected) return;
@@ -38,7 +43,7 @@ export function filterRow(parameters, changed, usualKind) {
     changed();
   };
   const name = el('input', {
-    type: 'search', name: 'name', value: parameters.name ?? '', placeholder: 'Name contains…',
+    type: 'search', name: 'name', value: parameters.name ?? '', placeholder: 'Name…',
     'aria-label': 'Name contains', autocapitalize: 'off', spellcheck: false,
     oninput() {
       clearTimeout(timer);
@@ -49,7 +54,8 @@ export function filterRow(parameters, changed, usualKind) {
     },
   });
   const where = el('input', {
-    name: 'where', value: parameters.where ?? '', placeholder: "Filter, as price < 20 and label = 'cup'",
+    name: 'where', value: parameters.where ?? '',
+    placeholder: "Filter, as price < 20 and label = 'cup'",
     'aria-label': 'Filter', autocapitalize: 'off', spellcheck: false, enterKeyHint: 'search',
     title: 'Fields: name, label, tag, views, length, width, height, and the keys of the metadata',
     onchange: () => set({where: where.value.trim()}),
@@ -60,6 +66,6 @@ export function filterRow(parameters, changed, usualKind) {
       set({[key]: ''});
     }, '.pill'));
   const row = el('div.filters', {role: 'search'},
-    name, kindMenu(parameters, set, usualKind), where, pills);
+    name, kindMenu(parameters, set, asking), where, pills);
   return row;
 }

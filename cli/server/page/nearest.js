@@ -8,7 +8,7 @@ import {amend, go, link, setTitle} from './router.js';
 const STEP = 20;
 
 // A query looks among its own kind, unless the database has none of that.
-export const kindFor = own => info[`${own}_objects`] ? '' : 'any';
+export const kindFor = own => own === 'vectors' || info[`${own}_objects`] ? '' : 'any';
 
 // A heading and a grid. `ask(parameters, signal)` gives the answer of /api/query.
 export function nearestSection(parameters, signal, ask, title = 'Nearest objects',
@@ -37,20 +37,19 @@ export function nearestSection(parameters, signal, ask, title = 'Nearest objects
 }
 
 export function similarView({id, parameters, signal}) {
-  const title = el('h1', 'Similar objects'), query = el('aside');
-  const nearest = nearestSection(parameters, signal, (options, own) =>
-    json(`/api/query?object=${id}`, {parameters: {...options, view: parameters.view}, signal: own}));
+  const {view} = parameters, page = el('div.stack');
   setTitle('Similar objects');
-  load(query, signal, 'Loading…', async () => {
-    const object = await json(`/api/objects/${id}`, {signal});
-    const href = link('object', id, {view: parameters.view});
-    fill(title, 'Similar to ', el('a', {href}, breakable(object.name)));
-    return el('a.panel.query', {href, 'aria-label': object.name},
-      thumbnail(object, parameters.view, 640));
+  load(page, signal, 'Loading…', async () => {
+    const object = await json(`/api/objects/${id}`, {signal}), href = link('object', id, {view});
+    const nearest = nearestSection(parameters, signal, (options, own) =>
+      json(`/api/query?object=${id}`, {parameters: {...options, view}, signal: own}));
+    nearest.refresh();
+    return [el('h1', 'Similar to ', el('a', {href}, breakable(object.name))), el('div.split',
+      el('aside', el('a.panel.query', {href, 'aria-label': object.name}, thumbnail(object, view))),
+      el('div.stack', filterRow(parameters, nearest.refresh, view ? 'photo' : object.kind),
+        nearest.node))];
   });
-  nearest.refresh();
-  return [title, el('div.split', query,
-    el('div.stack', filterRow(parameters, nearest.refresh, 'Same kind'), nearest.node))];
+  return page;
 }
 
 export function wordsForm(value = '') {

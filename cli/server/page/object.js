@@ -34,7 +34,8 @@ function details(object) {
 function viewButtons(object, first, grid, select, signal) {
   const names = object.view_names.slice(first, first + VIEWS_AT_ONCE);
   grid.append(...names.map((name, offset) => {
-    const view = first + offset, pivot = object.pivots.includes(view) && object.views > object.pivots.length;
+    const view = first + offset;
+    const pivot = object.pivots.includes(view) && object.views > object.pivots.length;
     return el('button.card', {type: 'button', title: name, onclick: () => select(view),
       'aria-label': `View ${view}, ${name}`},
     thumbnail(object, view, 160), pivot && el('span.badge', 'pivot'));
@@ -56,7 +57,8 @@ function objectPage(object, id, parameters, signal) {
     }
     fill(stage, thumbnail(object, view, 1280), el('p.note', object.view_names[view]),
       el('div.actions', isMesh && info.keeps_sources && button('Turn the mesh', () => select(null)),
-        object.views > 1 && el('a.button', {href: link('similar', id, {view})}, 'Search with this view'),
+        object.views > 1 &&
+          el('a.button', {href: link('similar', id, {view})}, 'Search with this view'),
         writable && !isMesh && object.views > 1 &&
           button('Remove this view', () => removeViewDialog(object, view), '.danger')));
   }
@@ -75,8 +77,10 @@ function objectPage(object, id, parameters, signal) {
       writable && [
         button('Edit', () => editDialog(object)),
         object.kind === 'photo' &&
-          chooser('Add photos', files => addPhotos(object, files), {multiple: true, accept: 'image/*'}),
-        button('Remove', () => removeDialog(object, () => go(link(''), {replace: true})), '.danger')])),
+          chooser('Add photos', files => addPhotos(object, files),
+            {multiple: true, accept: 'image/*'}),
+        button('Remove', () => removeDialog(object, () => go(link(''), {replace: true})),
+          '.danger')])),
     el('div.split.even', stage, el('div.stack', details(object), hasGrid && el('section',
       el('h2', 'Views', object.views > object.pivots.length &&
         el('span', 'pivots are the few that stand for all')), grid, more)))];

@@ -71,10 +71,12 @@ export function rasterise(mesh, pose, side) {
     const bottom = Math.min(side - 1, y + Math.max(0, uy, vy));
     if (!area || left > right || top > bottom) continue;
     const pixel = shade(mesh, a, b, c, uy * vz - uz * vy, uz * vx - ux * vz, area);
+    const ds = vy / area, dt = -uy / area;
     for (let row = top; row <= bottom; row++) {
       // The pixel is a + s u + t v, which is inside while s, t and 1 - s - t are not negative.
-      let s = ((left - x) * vy - (row - y) * vx) / area, t = ((row - y) * ux - (left - x) * uy) / area;
-      for (let at = row * side + left; at <= row * side + right; at++, s += vy / area, t -= uy / area) {
+      let s = ((left - x) * vy - (row - y) * vx) / area;
+      let t = ((row - y) * ux - (left - x) * uy) / area;
+      for (let at = row * side + left; at <= row * side + right; at++, s += ds, t += dt) {
         const depth = z + s * uz + t * vz;
         if (s < -1e-6 || t < -1e-6 || s + t > 1 + 1e-6 || depth <= depths[at]) continue;
         depths[at] = depth;

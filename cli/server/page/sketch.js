@@ -16,7 +16,8 @@ const decode = text => (text.match(/([0-9a-f]{4})+/g) ?? [])
 function draw(canvas, strokes) {
   const pen = canvas.getContext('2d');
   pen.setTransform(SCALE, 0, 0, SCALE, 0, 0);
-  Object.assign(pen, {fillStyle: '#fff', lineWidth: PEN_WIDTH, lineCap: 'round', lineJoin: 'round'});
+  Object.assign(pen,
+    {fillStyle: '#fff', lineWidth: PEN_WIDTH, lineCap: 'round', lineJoin: 'round'});
   pen.fillRect(0, 0, GRID, GRID);
   pen.beginPath();
   for (const stroke of strokes) {
@@ -34,7 +35,7 @@ export function sketchView({parameters, signal}) {
   // Only the model can tell what a line drawing shows.
   const nearest = nearestSection(parameters, signal, async (options, own) => json('/api/query', {
     body: await new Promise(resolve => canvas.toBlob(resolve)), signal: own,
-    parameters: {...options, kind: options.kind || 'any', weights: 'model=1', file: 'sketch.png'}}));
+    parameters: {...options, kind: options.kind || 'any', weights: 'model=1'}}));
   function refresh() {
     draw(canvas, strokes);
     fill(results, strokes.length ? nearest.node

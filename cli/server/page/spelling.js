@@ -22,7 +22,8 @@ export function membersOf(text) {
 
 // With one member on each line.
 export function inLines(text) {
-  const members = [...membersOf(text) ?? []].map(([key, value]) => `  ${JSON.stringify(key)}: ${value}`);
+  const members = [...membersOf(text) ?? []]
+    .map(([key, value]) => `  ${JSON.stringify(key)}: ${value}`);
   return members.length ? `{\n${members.join(',\n')}\n}` : text;
 }
 

@@ -49,7 +49,8 @@ export function turntable(object, id, signal) {
   const note = el('p.note', 'Loading the mesh…');
   const node = el('div.model', {'aria-busy': true}, thumbnail(object), note);
   call(`/api/triangles/${id}`, {signal}).then(response => response.arrayBuffer()).then(bytes => {
-    fill(note, 'Drag to turn it.', el('span.mouse', ' The arrow keys turn it too, and + and − zoom.'));
+    fill(note, 'Drag to turn it.',
+      el('span.mouse', ' The arrow keys turn it too, and + and − zoom.'));
     fill(node, viewer(parseMesh(bytes, Z_IS_UP.test(object.mesh.file))), note);
   }).catch(error => fill(note, `It cannot be turned here: ${error.message}`))
     .finally(() => node.removeAttribute('aria-busy'));

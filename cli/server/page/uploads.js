@@ -1,4 +1,4 @@
-// Files that the user picks, drops or pastes. They stay in this tab, under a key that URLs can name.
+// Files that the user picks, drops or pastes. They stay in this tab, under keys for URLs.
 import {call} from './api.js';
 import {button, el, toast} from './dom.js';
 import {go, link} from './router.js';
@@ -67,7 +67,7 @@ export function acceptDrops() {
     if (hasFiles(event)) event.preventDefault();
     highlight(hasFiles(event));
   });
-  addEventListener('dragleave', event => highlight(Boolean(event.relatedTarget) && hasFiles(event)));
+  addEventListener('dragleave', event => highlight(!!event.relatedTarget && hasFiles(event)));
   addEventListener('drop', event => take(event, event.dataTransfer.files));
   addEventListener('paste', event => {
     // Cells copied from a spreadsheet come as text and as a picture.
