@@ -186,6 +186,8 @@ COLLECTIONS = {
     "sift-100k": lambda name: Vectors(name, "sift", True, 100_000),
     "sift-1m": lambda name: Vectors(name, "sift", True),
     "packages": lambda name: Vectors(name, "sentences", False),
+    "views-100k": lambda name: Vectors(name, name, False, 100_000),
+    "views-1m": lambda name: Vectors(name, name, False),
     "turntables": lambda name: Vectors(name, "turntables", False, queries=20),
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
     "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),

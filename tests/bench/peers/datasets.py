@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from native import VIEW_FLOATS, lib
 
 CACHE = Path(os.environ.get("BENCH_DATA", "build/bench-data")) / "vectors"
 SHARED = Path(os.environ.get("PIVOTDB_SHARED", "../shared"))
@@ -87,7 +88,22 @@ def turntables():
     return np.random.default_rng(0).permutation(np.concatenate(ways).reshape(800, 72, -1))
 
 
+def views(objects):
+    """The 8 views of each of the catalogue's objects, on their first 64 principal axes."""
+    floats, axes = np.empty((1000, 8, VIEW_FLOATS), "f"), None
+    for first in range(0, objects, len(floats)):
+        described = lib.describe_catalogue(2, 8, first, len(floats))
+        lib.catalogue_vectors(floats.ctypes.data, described, len(floats))
+        lib.descriptions_release(described, len(floats))
+        rows = floats.reshape(-1, VIEW_FLOATS)
+        if axes is None:
+            centre, axes = rows.mean(0), np.linalg.eigh(np.cov(rows.T))[1][:, :-65:-1].astype("f")
+        yield from ((rows - centre) @ axes).reshape(len(floats), 8, -1)
+
+
 MAKERS = {
+    "views-100k": lambda: views(110_000),
+    "views-1m": lambda: views(1_010_000),
     "turntables": turntables,
     "sift-tuning": lambda: root_sift(SHARED / "data/photos", 210_000),
     "sift": lambda: root_sift(os.environ["CALTECH_101"], 1_040_000),

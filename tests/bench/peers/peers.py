@@ -45,7 +45,7 @@ def designs_for(collection):
     if collection.single:
         return [Design(name, factory, True) for name, factory in kinds[:2 if large else 3]]
     return [Design(f"{name}, by {way}", factory, way == "view")
-            for way in ("view", "mean view") for name, factory in kinds[:2]]
+            for way in ("mean view", "view")[:1 if large else 2] for name, factory in kinds[:2]]
 
 
 class Faiss:
