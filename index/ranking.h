@@ -11,8 +11,8 @@
 typedef struct {
     uint32_t distance;
     uint32_t view, place; /* the stored view's number and place, when views are ranked */
+    uint32_t position;    /* where a search of cells met it */
     const char *name, *label;
-    uint32_t position; /* where a search of cells met it */
     uint64_t id;
     const feature_layout *layout;
     view_sketches sketches; /* zeroes if it was not found in a block */
