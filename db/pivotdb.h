@@ -264,7 +264,7 @@ pvdb_status pvdb_describe_with(pvdb_description **out, const pvdb_settings *sett
 /* What a description will be used for. Each leaves out the work that only the others need. */
 typedef enum {
     PVDB_PURPOSE_ADD,     /* as pvdb_describe; it also serves the other two */
-    PVDB_PURPOSE_SEARCH,  /* no keypoints, so it cannot be added where the database has them */
+    PVDB_PURPOSE_SEARCH,  /* no keypoints and no parts, which adding needs */
     PVDB_PURPOSE_IDENTIFY /* more keypoints than are stored, to find an object amid clutter */
 } pvdb_purpose;
 
@@ -659,8 +659,21 @@ typedef struct {
     /* Below 1, the search gives up being exact: it reads only as much as finds this share of the
      * true nearest, on average over queries. The distances are still true. 0 means exact. */
     double recall;
-    uint64_t reserved[6];
+    /* These two are for a mesh among meshes, are always exact, and by default weigh the shape
+     * descriptors alone. With `parts`, an object is as near as the nearest of itself and its
+     * bodies. `same_size` adds the difference in size to the distance: 1.39 for a factor of 2. See
+     * docs/meshes.md. */
+    bool parts, same_size;
+    uint64_t reserved[5];
 } pvdb_query_options;
+
+/* One of the distinct bodies of a mesh, in the mesh's units. */
+typedef struct {
+    uint32_t number;      /* from 1; 0 stands for the whole mesh, and the rest is then 0 too */
+    uint32_t copies;      /* how many of it the mesh holds */
+    double centre[3];     /* where one of those lies */
+    double dimensions[3]; /* of that one, largest first */
+} pvdb_part;
 
 typedef struct {
     const char *name;
@@ -676,6 +689,7 @@ typedef struct {
     const char *metadata; /* JSON, or NULL if it has none */
     double dimensions[3]; /* as in pvdb_object */
     const char *source;   /* likewise */
+    pvdb_part part;       /* the body that matched, in a search with `parts` */
 } pvdb_match;
 
 typedef struct {

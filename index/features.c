@@ -159,8 +159,11 @@ status features_read_views(features *out, span record)
 status features_read_shape(features *out, span record)
 {
     out->shape = record.data;
-    if (record.size != out->layout->shape_size)
+    const size_t size = out->layout->shape_size;
+    if (record.size < size)
         return FAIL(STATUS_DAMAGED, "the descriptors of its shape are damaged");
+    out->after_shape =
+        record.size > size ? (span){record.data + size, record.size - size} : (span){0};
     return STATUS_OK;
 }
 

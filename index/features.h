@@ -53,6 +53,7 @@ typedef struct {
     const uint8_t *pivot_distances; /* for each descriptor, pivot and place */
     span record;                    /* all of the above, as it is stored */
     const uint8_t *shape;           /* the stored forms of a mesh */
+    span after_shape;               /* the rest of that record, which is not the index's concern */
 } features;
 
 typedef struct {

@@ -23,7 +23,8 @@ typedef struct {
     status (*locate)(void *context, span *out, const uint64_t *ids, size_t count, bool shape);
     /* Puts the object's name in front of a failure's message. */
     status (*blame)(void *context, status result, uint64_t id);
-    /* Gives a hit its name and label, unless the object does not pass the filter after all. */
+    /* Gives a hit its name and label, unless the object does not pass the filter after all. It may
+     * also raise the hit's distance. */
     status (*admit)(void *context, hit *found);
     /* The filter passes only objects whose signature, under the mask, is the value. */
     uint64_t signature_mask, signature_value;

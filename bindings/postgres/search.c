@@ -2,12 +2,32 @@
  *
  *     whether views were ranked, whether the search was brief, whether it was exact,
  *     the descriptors' count and names,
- *     then for each match: distance, name, label, metadata, kind, a mesh's dimensions, view,
- *     and unless brief: view name, query view, the distance in each descriptor */
+ *     then for each match: distance, name, label, metadata, kind, a mesh's dimensions and part,
+ * view, and unless brief: view name, query view, the distance in each descriptor */
 #include "bindings/postgres/extension.h"
 
 #include <miscadmin.h>
 #include <utils/jsonb.h>
+
+static void put_mesh(StringInfo out, const pvdb_match *one)
+{
+    pq_sendint32(out, one->part.number);
+    pq_sendint32(out, one->part.copies);
+    for (size_t axis = 0; axis < 3; axis++) {
+        pq_sendfloat8(out, one->dimensions[axis]);
+        pq_sendfloat8(out, one->part.centre[axis]);
+    }
+}
+
+static void read_mesh(pvdb_match *out, StringInfo in)
+{
+    out->part.number = pq_getmsgint(in, 4);
+    out->part.copies = pq_getmsgint(in, 4);
+    for (size_t axis = 0; axis < 3; axis++) {
+        out->dimensions[axis] = pq_getmsgfloat8(in);
+        out->part.centre[axis] = pq_getmsgfloat8(in);
+    }
+}
 
 static void put_matches(StringInfo out, const pvdb_results *results, bool brief)
 {
@@ -23,8 +43,8 @@ static void put_matches(StringInfo out, const pvdb_results *results, bool brief)
         wire_put_optional(out, one->label);
         wire_put_optional(out, one->metadata);
         pq_sendbyte(out, (uint8_t)one->kind);
-        for (size_t axis = 0; one->kind == PVDB_KIND_MESH && axis < 3; axis++)
-            pq_sendfloat8(out, one->dimensions[axis]);
+        if (one->kind == PVDB_KIND_MESH)
+            put_mesh(out, one);
         pq_sendint32(out, one->view);
         if (brief)
             continue;
@@ -86,8 +106,8 @@ static hit *read_hit(StringInfo in, const heading *head)
     match->label = wire_get_optional(in);
     match->metadata = wire_get_optional(in);
     match->kind = (pvdb_kind)pq_getmsgbyte(in);
-    for (size_t axis = 0; match->kind == PVDB_KIND_MESH && axis < 3; axis++)
-        match->dimensions[axis] = pq_getmsgfloat8(in);
+    if (match->kind == PVDB_KIND_MESH)
+        read_mesh(match, in);
     match->view = pq_getmsgint(in, 4);
     if (head->brief)
         return out;
@@ -158,6 +178,9 @@ static void put_match(row_set *rows, const hit *one, bool exact)
         sql_jsonb(match->metadata),
         sql_dimensions(match->kind, match->dimensions),
         sql_value(BoolGetDatum(exact)),
+        {UInt32GetDatum(match->part.number), !match->part.number},
+        {UInt32GetDatum(match->part.copies), !match->part.number},
+        match->part.number ? sql_numbers(match->part.centre, 1, 3) : SQL_NULL,
     };
     rows_put(rows, columns, lengthof(columns));
 }

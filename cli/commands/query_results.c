@@ -30,6 +30,22 @@ static json_t *by_descriptor(const pvdb_results *results, const double *numbers)
     return object;
 }
 
+static json_t *part_json(const pvdb_part *part)
+{
+    return json_pack("{sI sI s[ooo] so}", "number", (json_int_t)part->number, "copies",
+                     (json_int_t)part->copies, "centre", json_number(part->centre[0]),
+                     json_number(part->centre[1]), json_number(part->centre[2]), "dimensions",
+                     dimensions_json(PVDB_KIND_MESH, part->dimensions));
+}
+
+static const char *part_text(const pvdb_part *part)
+{
+    return part->number
+               ? scratch_format("%u of body %u, at %.4g, %.4g, %.4g", part->copies, part->number,
+                                part->centre[0], part->centre[1], part->centre[2])
+               : "";
+}
+
 static json_t *match_json(const pvdb_results *results, const pvdb_match *match)
 {
     json_t *const object =
@@ -39,6 +55,8 @@ static json_t *match_json(const pvdb_results *results, const pvdb_match *match)
     json_join(object, json_pack("{so so so}", "source", json_text(match->source), "metadata",
                                 json_verbatim(match->metadata), "dimensions",
                                 dimensions_json(match->kind, match->dimensions)));
+    if (match->part.number)
+        json_object_set_new(object, "part", part_json(&match->part));
     if (match->view_name)
         json_join(object, json_pack("{sI so sI}", "view", (json_int_t)match->view, "view_name",
                                     json_text(match->view_name), "query_view",
@@ -105,6 +123,7 @@ static void print_matches(const pvdb_results *results, picture_protocol pictures
     table_column(&matches, ALIGN_RIGHT, "distance");
     table_optional_column(&matches, "label");
     table_optional_column(&matches, "dimensions");
+    table_optional_column(&matches, "holds");
     table_optional_column(&matches, "best view");
     for (size_t part = 0; part < parts; part++)
         table_column(&matches, ALIGN_RIGHT, results->descriptors[part]);
@@ -117,6 +136,7 @@ static void print_matches(const pvdb_results *results, picture_protocol pictures
         table_cell(&matches, "%.4f", match->distance);
         table_cell(&matches, "%s", match->label ? match->label : "");
         table_cell(&matches, "%s", dimensions_text(match->kind, match->dimensions));
+        table_cell(&matches, "%s", part_text(&match->part));
         table_cell(&matches, "%s", match->view_name ? match->view_name : "");
         for (size_t part = 0; part < parts; part++)
             table_cell(&matches, "%.2f", match->descriptor_distances[part]);
@@ -136,7 +156,8 @@ const char *query_weights_text(const pvdb_results *results, const char *separato
 
 const char *query_measure_text(const query_answer *answer)
 {
-    return scratch_format("%s%s%s%s", measure_of(answer),
+    return scratch_format("%s%s%s%s%s", measure_of(answer),
+                          answer->options->same_size ? ", plus the difference in size" : "",
                           answer->options->pivots_only ? ", pivots only" : "",
                           answer->options->rerank ? ", re-ranked" : "",
                           answer->results->exact ? "" : ", approximate");

@@ -5,6 +5,7 @@
 #include "db/describe/input.h"
 
 #include "db/model/embed.h"
+#include "db/parts/body_records.h"
 #include "db/work.h"
 #include "descriptors/formats/mesh/read.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     const pvdb_input *input;
     const sorted_inputs *arrays;
     const pvdb_work *work;
+    pvdb_purpose purpose;
     mesh shape;
     posed_mesh *subject;
     buffer triangles, *file;
@@ -77,8 +79,9 @@ static status describe_shape(mesh_job *job)
     uint8_t *const stored = buffer_extend(&job->out->shape_bytes, layout->shape_size);
     if (!stored)
         return FAIL_MEMORY();
-    FOR_EACH_DESCRIPTOR (id, layout->shapes)
-        TRY(layout_type(layout, id)->shape->extract(stored + layout->offset[id], job->subject));
+    TRY(shape_describe(stored, layout, layout->shapes, job->subject));
+    if (job->purpose == PVDB_PURPOSE_ADD)
+        TRY(body_records_describe(&job->out->shape_bytes, layout, &job->shape));
     return posed_mesh_render_views(job->renders, job->subject);
 }
 
@@ -118,6 +121,7 @@ status describe_mesh(pvdb_description *self, const describe_request *request,
                     .input = request->inputs,
                     .arrays = arrays,
                     .work = &request->work,
+                    .purpose = request->purpose,
                     .file = file};
     const status result = run(&job, request->content_only);
     for (uint32_t index = 0; index < MESH_VIEW_COUNT; index++)

@@ -2,6 +2,7 @@
 #include "db/describe/description.h"
 
 #include "db/describe/vectors.h"
+#include "db/parts/body_records.h"
 #include "descriptors/keypoints/keypoints.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ status description_seal(pvdb_description *self)
         return STATUS_OK;
     TRY(features_read_views(&self->features, buffer_span(&self->view_bytes)));
     TRY(features_read_shape(&self->features, buffer_span(&self->shape_bytes)));
+    TRY(body_records_read(&(body_records){0}, &self->features));
     if (self->features.view_count != self->manifest.view_count)
         return FAIL(STATUS_DAMAGED, "its descriptors and its views differ in number");
     return features_check_numbers(&self->features);

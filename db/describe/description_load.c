@@ -24,7 +24,7 @@ static status copy_object(pvdb_description *self, const pvdb_txn *txn, const rec
     TRY(features_fetch(&stored, txn, object->id, object->manifest.kind));
     buffer_put(&self->manifest_bytes, object->manifest.bytes.data, object->manifest.bytes.size);
     buffer_put(&self->view_bytes, stored.record.data, stored.record.size);
-    buffer_put(&self->shape_bytes, stored.shape, self->layout.shape_size);
+    buffer_put(&self->shape_bytes, stored.shape, self->layout.shape_size + stored.after_shape.size);
     self->origin = strdup(object->name);
     return self->origin ? description_seal(self) : FAIL_MEMORY();
 }

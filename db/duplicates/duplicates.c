@@ -173,8 +173,8 @@ const char *join_weights_if_kept(const self_join *self, const char *weights)
 static status settle_options(self_join *self, const pvdb_query_options *given)
 {
     TRY(query_options_check(given));
-    if (given->k || given->by_view || given->adaptive || given->rerank ||
-        given->measure > PVDB_MEASURE_HAUSDORFF)
+    if (given->k || given->by_view || given->adaptive || given->rerank || given->parts ||
+        given->same_size || given->measure > PVDB_MEASURE_HAUSDORFF)
         return FAIL(STATUS_INVALID, "duplicates need a distance that is the same in both "
                                     "directions, and take no k");
     self->confirming = !given->has_radius;

@@ -15,17 +15,20 @@ static inline double round_to_six_digits(double size)
     return decimals >= 0 ? round(size * power) / power : round(size / power) * power;
 }
 
-/* The sides of the bounding box, largest first. They are 0 for an object that is not a mesh. */
-static inline void manifest_dimensions(double out[3], const manifest *from)
+/* The sides of a bounding box, largest first. */
+static inline void extent_dimensions(double out[3], const double extent[3])
 {
-    out[0] = out[1] = out[2] = 0;
-    if (from->kind != PVDB_KIND_MESH)
-        return;
-    const double *const extent = from->facts.extent;
     const double low = fmin(extent[0], extent[1]), high = fmax(extent[0], extent[1]);
     out[0] = round_to_six_digits(fmax(high, extent[2]));
     out[1] = round_to_six_digits(fmax(low, fmin(high, extent[2])));
     out[2] = round_to_six_digits(fmin(low, extent[2]));
+}
+
+/* They are 0 for an object that is not a mesh. */
+static inline void manifest_dimensions(double out[3], const manifest *from)
+{
+    extent_dimensions(out,
+                      from->kind == PVDB_KIND_MESH ? from->facts.extent : (const double[3]){0});
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "db/describe/vectors.h"
 #include "db/objects/catalogue.h"
 #include "db/objects/sources.h"
+#include "db/parts/body_records.h"
 
 typedef struct {
     pvdb_description *out;
@@ -68,6 +69,9 @@ static status take_given(merge *self, const change *plan)
     if (!shape)
         return FAIL_MEMORY();
     layout_copy(shape, target, given->features.shape, &given->layout, target->shapes);
+    body_records bodies;
+    TRY(body_records_read(&bodies, &given->features));
+    TRY(body_records_copy(&self->out->shape_bytes, target, &bodies));
     return buffer_status(&self->views);
 }
 

@@ -4,12 +4,10 @@
 #include "db/cells/cell_table.h"
 #include "db/filter/column_table.h"
 #include "db/identify/inverted_file.h"
+#include "db/parts/part_table.h"
 
 static const secondary_index *const indexes[] = {
-    &column_index,
-    &inverted_file_index,
-    &cell_secondary_index,
-    NULL,
+    &column_index, &inverted_file_index, &cell_secondary_index, &part_index, NULL,
 };
 
 _Static_assert(COUNT_OF(indexes) <= MAX_SECONDARY_INDEXES + 1, "each has a state in pvdb_txn");

@@ -95,6 +95,12 @@ static const option_row rows[] = {
       "how many nearest objects --adaptive looks at"},
      IN(adaptive_depth, AS_U32),
      .most = UINT32_MAX},
+    {{"parts", PVDB_OPTION_FLAG, SEARCH, distance, NULL,
+      "also find the meshes that hold the query as one of their bodies, such as build plates"},
+     IN(parts, AS_BOOL)},
+    {{"same-size", PVDB_OPTION_FLAG, RANKING, distance, NULL,
+      "rank meshes by their real size as well as their shape"},
+     IN(same_size, AS_BOOL)},
     {{"rerank", PVDB_OPTION_FLAG, RANKING, distance, NULL,
       "refine the ranking from neighbourhoods in the collection"},
      IN(rerank, AS_BOOL)},
@@ -330,6 +336,11 @@ status query_options_check(const pvdb_query_options *options)
         return FAIL(STATUS_INVALID, "the recall must be from 0 to 1");
     if (options->by_view && (options->rerank || options->adaptive))
         return FAIL(STATUS_INVALID, "re-ranking and adaptive weights rank objects, not views");
+    if ((options->parts || options->same_size) &&
+        (options->by_view || options->pivots_only || options->rerank || options->adaptive))
+        return FAIL(STATUS_INVALID,
+                    "a search for parts or for the same size compares whole shapes, "
+                    "with fixed weights and no re-ranking");
     if (options->rerank && options->has_radius)
         return FAIL(STATUS_INVALID, "re-ranked distances depend on the collection, so a radius "
                                     "cannot be set for them");

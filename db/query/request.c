@@ -85,8 +85,14 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
     out->kind = options->kind != PVDB_KIND_DEFAULT ? options->kind
                 : own == PVDB_KIND_VECTORS         ? PVDB_KIND_ANY
                                                    : own;
+    if ((options->parts || options->same_size) &&
+        (own != PVDB_KIND_MESH || out->kind != PVDB_KIND_MESH))
+        return FAIL(STATUS_INVALID,
+                    "a search for parts or for the same size takes a mesh, and finds meshes");
     if (options->weights) {
         TRY(weights_parse(&out->weights, stored, options->weights));
+    } else if (options->parts || options->same_size) {
+        weights_equal(&out->weights, &stored->descriptors, stored->descriptors.shapes);
     } else {
         weights_equal(&out->weights, &stored->descriptors, usual_members(out, stored, options));
         model_adjust_weights(&out->weights, &stored->descriptors, own, out->kind);
@@ -97,6 +103,9 @@ status request_init(request *out, const pvdb_txn *txn, const pvdb_description *d
                     "the database has no model; add one with `pivotdb reindex DB --model NAME`");
     if (!out->run.asked.distance.members)
         return FAIL(STATUS_INCOMPATIBLE, "%s", no_vectors_message);
+    if (options->parts && out->run.asked.distance.view_terms)
+        return FAIL(STATUS_INVALID,
+                    "parts have no views, so only shape descriptors can be weighed");
     FOR_EACH_DESCRIPTOR (id, out->run.asked.distance.members)
         TRY(check_descriptor(out, txn, id, options->by_view));
     if (description->origin)
@@ -150,21 +159,30 @@ typedef struct {
     const pvdb_query_options *options;
 } tables;
 
-static status blame(void *context, status result, uint64_t id)
+status request_blame(const pvdb_txn *txn, status result, uint64_t id)
 {
     record object;
-    if (catalogue_get(&object, ((const tables *)context)->txn, id) != STATUS_OK)
-        return result;
-    return catalogue_blame(result, object.name);
+    return catalogue_get(&object, txn, id) == STATUS_OK ? catalogue_blame(result, object.name)
+                                                        : result;
+}
+
+status request_locate(span *out, const pvdb_txn *txn, const uint64_t *ids, size_t count, bool shape)
+{
+    _Static_assert((int)LOCATE_MAX <= BTREE_IDS_MAX, "they are found in one call");
+    size_t failed;
+    const status result =
+        table_require_ids(out, &failed, txn, shape ? TABLE_SHAPES : TABLE_VIEWS, ids, count);
+    return result == STATUS_DAMAGED ? request_blame(txn, result, ids[failed]) : result;
+}
+
+static status blame(void *context, status result, uint64_t id)
+{
+    return request_blame(((const tables *)context)->txn, result, id);
 }
 
 static status locate(void *context, span *out, const uint64_t *ids, size_t count, bool shape)
 {
-    _Static_assert((int)LOCATE_MAX <= BTREE_IDS_MAX, "they are found in one call");
-    size_t failed;
-    const status result = table_require_ids(out, &failed, ((const tables *)context)->txn,
-                                            shape ? TABLE_SHAPES : TABLE_VIEWS, ids, count);
-    return result == STATUS_DAMAGED ? blame(context, result, ids[failed]) : result;
+    return request_locate(out, ((const tables *)context)->txn, ids, count, shape);
 }
 
 static bool has_label_and_tags(const attributes *object, const pvdb_query_options *options)
@@ -275,6 +293,8 @@ pvdb_work outer_progress_work(outer_progress *self)
 status request_run(request *requests, size_t count, pvdb_txn *txn,
                    const pvdb_query_options *options)
 {
+    if (options->parts || options->same_size)
+        return request_run_shapes(requests, count, txn, options);
     search **const searches = calloc(count + 1, sizeof(search *));
     status result = searches ? STATUS_OK : FAIL_MEMORY();
     for (pvdb_kind kind = PVDB_KIND_PHOTO; result == STATUS_OK && kind <= PVDB_KIND_VECTORS; kind++)

@@ -4,6 +4,7 @@
 
 #include "db/filter/dimensions.h"
 #include "db/objects/catalogue.h"
+#include "db/parts/part_table.h"
 #include "db/query/weights.h"
 #include "index/hausdorff.h"
 
@@ -68,6 +69,11 @@ static status explain(pvdb_match *out, double *distances, explainer *self, const
     out->query_view = features_number(&self->prepared->own, pair.place[ROW]);
     out->view_name = manifest_at(&stored.manifest, out->view).name;
     out->descriptor_distances = distances;
+    if (out->part.number) {
+        body_records bodies;
+        TRY(body_records_read(&bodies, &object));
+        object.shape = body_records_shape(&bodies, out->part.number - 1);
+    }
     measure_terms(distances, self->prepared, &object, pair);
     return STATUS_OK;
 }
@@ -140,6 +146,17 @@ static status add_attributes(pvdb_match *out, const pvdb_txn *txn, uint64_t id)
     return STATUS_OK;
 }
 
+static status add_part(pvdb_part *out, const pvdb_txn *txn, const hit *found)
+{
+    body_records bodies;
+    TRY(part_table_bodies(&bodies, txn, found->id));
+    const body_facts facts = body_records_facts(&bodies, found->place - 1);
+    *out = (pvdb_part){.number = found->place, .copies = (uint32_t)facts.copies};
+    memcpy(out->centre, facts.centre, sizeof out->centre);
+    extent_dimensions(out->dimensions, facts.extent);
+    return STATUS_OK;
+}
+
 static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answer found,
                    bool brief)
 {
@@ -159,6 +176,8 @@ static status fill(owned_results *out, request *asked, const pvdb_txn *txn, answ
                          .distance = key_distance(&prepared->distance, one->distance),
                          .view = one->view};
         TRY(catalogue_blame(add_attributes(&out->matches[index], txn, one->id), one->name));
+        if (one->place && prepared->measure != MEASURE_BY_VIEW)
+            TRY(catalogue_blame(add_part(&out->matches[index].part, txn, one), one->name));
     }
     if (!brief)
         TRY(explain_all(out, asked, txn, found));

@@ -26,6 +26,7 @@ static const struct {
     [TABLE_POSTINGS] = {"postings", false},
     [TABLE_STAGED] = {"staged", false},
     [TABLE_CELLS] = {"cells", true},
+    [TABLE_PARTS] = {"parts", true},
 };
 
 const char *table_name(table which)

@@ -29,6 +29,7 @@ typedef enum {
     TABLE_POSTINGS,
     TABLE_STAGED,
     TABLE_CELLS,
+    TABLE_PARTS,
     TABLE_COUNT
 } table;
 

@@ -7,6 +7,7 @@
 #include "db/model/staging.h"
 #include "db/objects/change.h"
 #include "db/objects/sources.h"
+#include "db/parts/body_records.h"
 
 typedef struct {
     pvdb_description *out;
@@ -70,6 +71,20 @@ static status load_pictures(renewal *self, descriptor_set wanted)
     return buffer_status(&self->pictures);
 }
 
+/* A mesh whose triangles are not kept, or are damaged, cannot be split and counts as one solid. */
+static status renew_bodies(renewal *self, bool unchanged)
+{
+    buffer *const out = &self->out->shape_bytes;
+    const feature_layout *const target = &self->out->layout;
+    body_records old;
+    if (unchanged && body_records_read(&old, &self->old) == STATUS_OK && old.split)
+        return body_records_copy(out, target, &old);
+    const status result = load_triangles(self, target->shapes);
+    if (result != STATUS_OK && result != STATUS_DAMAGED)
+        return result;
+    return body_records_describe(out, target, result == STATUS_OK ? &self->triangles : NULL);
+}
+
 static status renew_shape(renewal *self, span bytes)
 {
     const feature_layout *const target = &self->out->layout;
@@ -82,16 +97,13 @@ static status renew_shape(renewal *self, span bytes)
     layout_copy(stored, target, self->old.shape, self->old.layout, kept);
     const descriptor_set missing = target->shapes & ~kept;
     if (!missing)
-        return STATUS_OK;
+        return renew_bodies(self, true);
     posed_mesh *subject;
     TRY(load_triangles(self, missing));
     TRY(posed_mesh_create(&subject, &self->triangles));
-    status result = STATUS_OK;
-    FOR_EACH_DESCRIPTOR (id, missing)
-        if (result == STATUS_OK)
-            result = layout_type(target, id)->shape->extract(stored + target->offset[id], subject);
+    const status result = shape_describe(stored, target, missing, subject);
     posed_mesh_free(subject);
-    return result;
+    return result == STATUS_OK ? renew_bodies(self, false) : result;
 }
 
 /* Takes the views and the renders of `fresh`, and lists the mesh's own sources after them. */
@@ -136,6 +148,7 @@ static status render_again(renewal *self, descriptor_set wanted)
     TRY(describe(&fresh, &(describe_request){.how = &how,
                                              .inputs = &(pvdb_input){.triangles = &triangles},
                                              .count = 1,
+                                             .purpose = PVDB_PURPOSE_SEARCH,
                                              .work.threads = 1}));
     const status result = adopt_renders(self, fresh);
     pvdb_description_free(fresh);

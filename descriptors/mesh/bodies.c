@@ -1,17 +1,21 @@
 /* Finds the pieces by union-find, joins them in sweeps along x, and counts equal bodies. */
 #include "descriptors/mesh/bodies.h"
 
-#include "descriptors/mesh/congruence.h"
+#include "descriptors/mesh/posed_mesh.h"
+#include "descriptors/mesh/surface.h"
 #include "descriptors/mesh/topology.h"
+#include "descriptors/mesh/vec3.h"
 
 #include <stdlib.h>
 
-enum { MOST_COPIES = 16 * MESH_MAX_BODIES, MOST_BOX_TESTS = 100000000 };
+enum { MOST_BOX_TESTS = 100000000 };
+
+typedef enum { SPLIT_SOLIDS, SPLIT_GROUPS, SPLIT_RULES } split_rule;
 
 static const double TOUCHING = 1e-3; /* a gap, as a share of the mesh's longest side */
 static const double CRACKS =
     0.5; /* open edges' length over the root of the area, in a closed piece */
-static const double SAME_AREA = 0.02;
+static const double SAME_MEASURE = 1e-3; /* copies differ by the rounding of a text file */
 
 typedef struct {
     bounding_box box;
@@ -172,11 +176,103 @@ static bool join_pieces(splitter *job, split_rule rule)
     return true;
 }
 
+/* The surface of one solid or group, measured in ways that do not depend on its pose. */
+typedef struct {
+    uint32_t first, triangle_count; /* `links` chains its triangles together from the first */
+    vec3 origin, sum;               /* a point of it, and the integral of the offset from that */
+    double area, products[3][3];    /* the integral of the offset's outer product */
+    double spread, spread_squares;  /* the trace of the covariance, and the norm of that matrix */
+    double handedness;              /* NAN until it is needed */
+} candidate;
+
+static void add_moments(candidate *to, const mesh *shape, size_t triangle)
+{
+    vec3 points[4];
+    for (size_t k = 0; k < 3; k++)
+        points[k] = vec3_minus(mesh_corner(shape, 3 * triangle + k), to->origin);
+    points[3] = vec3_add(vec3_add(points[0], 1, points[1]), 1, points[2]);
+    const double area = vec3_length(vec3_normal(points[0], points[1], points[2])) / 2;
+    to->triangle_count++;
+    to->area += area;
+    to->sum = vec3_add(to->sum, area / 3, points[3]);
+    for (size_t k = 0; k < 4; k++)
+        for (size_t row = 0; row < 3; row++)
+            for (size_t column = 0; column < 3; column++)
+                to->products[row][column] += area / 12 * points[k].at[row] * points[k].at[column];
+}
+
+static void finish_moments(candidate *self)
+{
+    const vec3 mean = vec3_times(self->sum, 1 / self->area);
+    for (size_t row = 0; row < 3; row++)
+        for (size_t column = 0; column < 3; column++) {
+            const double entry =
+                self->products[row][column] / self->area - mean.at[row] * mean.at[column];
+            self->spread += row == column ? entry : 0;
+            self->spread_squares += entry * entry;
+        }
+    self->spread_squares = sqrt(self->spread_squares);
+    self->origin = vec3_add(self->origin, 1, mean);
+}
+
+static bool is_near(double a, double b)
+{
+    return fabs(a - b) <= SAME_MEASURE * fmax(a, b);
+}
+
+static bool measure_alike(const candidate *a, const candidate *b)
+{
+    return a->triangle_count == b->triangle_count && is_near(a->area, b->area) &&
+           is_near(a->spread, b->spread) && is_near(a->spread_squares, b->spread_squares);
+}
+
+static int by_falling_area(const void *a, const void *b)
+{
+    const candidate *const left = a, *const right = b;
+    return left->area != right->area ? (left->area > right->area ? -1 : 1)
+                                     : (left->first < right->first ? -1 : 1);
+}
+
+/* The sets of triangles under one rule. */
+typedef struct {
+    uint32_t *links; /* for each triangle, the next of its set, or UINT32_MAX */
+    candidate *candidates;
+    size_t count;
+} partition;
+
+static status measure_sets(partition *out, splitter *job)
+{
+    const mesh *const shape = job->shape;
+    out->links = malloc(shape->triangle_count * sizeof *out->links);
+    out->candidates = malloc(job->piece_count * sizeof *out->candidates);
+    if (!out->links || !out->candidates)
+        return FAIL_MEMORY();
+    for (uint32_t i = shape->triangle_count; i-- > 0;) {
+        uint32_t *const number = &job->numbers[set_of(job, i)];
+        if (!*number) {
+            out->candidates[out->count] = (candidate){
+                UINT32_MAX, .origin = mesh_corner(shape, 3 * (size_t)i), .handedness = NAN};
+            *number = (uint32_t)++out->count;
+        }
+        candidate *const set = &out->candidates[*number - 1];
+        out->links[i] = set->first;
+        set->first = i;
+        add_moments(set, shape, i);
+    }
+    memset(job->numbers, 0, shape->vertex_count * sizeof *job->numbers);
+    qsort(out->candidates, out->count, sizeof *out->candidates, by_falling_area);
+    while (out->count && !(out->candidates[out->count - 1].area > 0))
+        out->count--;
+    for (size_t i = 0; i < out->count; i++)
+        finish_moments(&out->candidates[i]);
+    return STATUS_OK;
+}
+
 /* Copies the triangles that `links` chains together from `first` on. */
 static status extract(mesh *out, splitter *job, const uint32_t *links, uint32_t first)
 {
     const mesh *const shape = job->shape;
-    buffer positions = {0}, colours = {0}, corners = {0};
+    buffer positions = {0}, corners = {0};
     uint32_t vertex_count = 0, triangle_count = 0;
     for (uint32_t i = first; i != UINT32_MAX; i = links[i], triangle_count++)
         for (size_t k = 0; k < 3; k++) {
@@ -184,92 +280,133 @@ static status extract(mesh *out, splitter *job, const uint32_t *links, uint32_t 
             if (!job->numbers[vertex]) {
                 job->numbers[vertex] = ++vertex_count;
                 buffer_put(&positions, &shape->positions[3 * vertex], 3 * sizeof(float));
-                if (shape->colours)
-                    buffer_put(&colours, &shape->colours[3 * vertex], 3);
             }
             buffer_put_u32(&corners, job->numbers[vertex] - 1);
         }
-    *out = (mesh){(void *)positions.data, colours.data,   (void *)corners.data,
+    for (uint32_t i = first; i != UINT32_MAX; i = links[i])
+        for (size_t k = 0; k < 3; k++)
+            job->numbers[shape->triangles[3 * (size_t)i + k]] = 0;
+    *out = (mesh){(void *)positions.data, NULL,           (void *)corners.data,
                   vertex_count,           triangle_count, shape->up};
-    return positions.failed || colours.failed || corners.failed ? FAIL_MEMORY() : STATUS_OK;
+    return positions.failed || corners.failed ? FAIL_MEMORY() : STATUS_OK;
 }
 
-/* Takes the body over if it is a new one. `solids` has one more entry than the list can hold. */
-static status add_body(body_list *out, prepared_solid *solids, mesh *body)
+static status find_handedness(double *out, const mesh *shape)
 {
-    if (mesh_check(body) != STATUS_OK)
-        return STATUS_OK;
-    prepared_solid *const own = &solids[out->count];
-    TRY(solid_prepare(own, body));
-    for (uint32_t i = 0; i < out->count; i++)
-        if (fabs(own->area / solids[i].area - 1) < SAME_AREA &&
-            fabs(own->radius / solids[i].radius - 1) < SAME_AREA &&
-            congruence_is_same(congruence_find(&solids[i], own))) {
-            out->bodies[i].copies++;
-            solid_free(own);
-            return STATUS_OK;
+    posed_mesh *subject;
+    const status result = posed_mesh_create(&subject, shape);
+    *out = result == STATUS_OK ? posed_mesh_measure(subject)->handedness : 0;
+    posed_mesh_free(subject);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
+}
+
+/* The list of bodies, with the measures of each. */
+typedef struct {
+    body_list *out;
+    candidate *measures[MESH_MAX_BODIES];
+} listing;
+
+/* The place of the body of which the set is a copy, or the list's count. Only the handedness tells
+ * a mirror image, and it takes a pose. */
+static status find_place(uint32_t *out, const listing *list, candidate *set, splitter *job,
+                         const uint32_t *links)
+{
+    for (*out = 0; *out < list->out->count; ++*out) {
+        candidate *const known = list->measures[*out];
+        if (!measure_alike(known, set))
+            continue;
+        if (isnan(known->handedness))
+            TRY(find_handedness(&known->handedness, &list->out->bodies[*out].shape));
+        if (known->handedness != 0 && isnan(set->handedness)) {
+            mesh copy;
+            status result = extract(&copy, job, links, set->first);
+            if (result == STATUS_OK)
+                result = find_handedness(&set->handedness, &copy);
+            mesh_free(&copy);
+            TRY(result);
         }
-    if (out->count == MESH_MAX_BODIES)
-        return STATUS_LIMIT;
-    out->bodies[out->count++] = (mesh_body){*body, 1};
-    *body = (mesh){0};
+        if (!(known->handedness * set->handedness < 0))
+            break;
+    }
     return STATUS_OK;
 }
 
-/* Fails with STATUS_LIMIT, and no message, if there are too many bodies. */
-static status collect(body_list *out, splitter *job)
+/* Lists the sets that are not there yet. A solid that is a group by itself is met under both rules,
+ * and counted as a solid. */
+static status list_sets(listing *list, splitter *job, const partition *sets)
 {
-    const uint32_t count = job->shape->triangle_count, vertex_count = job->shape->vertex_count;
-    uint32_t *const links = malloc(((size_t)count + vertex_count + 1) * sizeof *links);
-    prepared_solid *const solids =
-        calloc(MIN(job->piece_count, MESH_MAX_BODIES) + 1, sizeof *solids);
-    status result = links && solids ? STATUS_OK : FAIL_MEMORY();
-    if (result == STATUS_OK) {
-        uint32_t *const heads = memset(links + count, 0xff, vertex_count * sizeof *links);
-        for (uint32_t i = count; i-- > 0;) {
-            links[i] = heads[set_of(job, i)];
-            heads[set_of(job, i)] = i;
+    uint32_t copies[MESH_MAX_BODIES] = {0};
+    for (candidate *set = sets->candidates; set < sets->candidates + sets->count; set++) {
+        uint32_t place;
+        TRY(find_place(&place, list, set, job, sets->links));
+        if (place == MESH_MAX_BODIES)
+            continue;
+        mesh_body *const body = &list->out->bodies[place];
+        if (place == list->out->count) {
+            list->measures[list->out->count++] = set;
+            *body = (mesh_body){0};
+            memcpy(body->centre, set->origin.at, sizeof body->centre);
+            TRY(extract(&body->shape, job, sets->links, set->first));
         }
-        for (uint32_t i = 0; i < count && result == STATUS_OK; i++) {
-            if (heads[set_of(job, i)] != i)
-                continue;
-            mesh body;
-            result = extract(&body, job, links, i);
-            if (result == STATUS_OK)
-                result = add_body(out, solids, &body);
-            mesh_free(&body);
-        }
-        for (uint32_t i = 0; i <= out->count; i++)
-            solid_free(&solids[i]);
+        copies[place]++;
+        body->copies = MAX(body->copies, copies[place]);
     }
-    free(links);
-    free(solids);
-    memset(job->numbers, 0, vertex_count * sizeof *job->numbers);
-    if (result != STATUS_OK)
-        body_list_free(out);
-    return result;
+    return STATUS_OK;
 }
 
-static status split(body_list *out, splitter *job, split_rule rule)
+/* A mesh of too many pieces to join in good time is not split. */
+static status split(body_list *out, splitter *job, partition sets[SPLIT_RULES])
 {
     TRY(find_pieces(job));
-    for (; rule <= SPLIT_GROUPS && join_pieces(job, rule); rule++) {
-        const status result = job->piece_count <= MOST_COPIES ? collect(out, job) : STATUS_LIMIT;
-        if (result != STATUS_LIMIT)
-            return result;
+    size_t before = 0;
+    for (split_rule rule = SPLIT_SOLIDS; rule < SPLIT_RULES && join_pieces(job, rule); rule++) {
+        if (job->piece_count > 1 && job->piece_count != before)
+            TRY(measure_sets(&sets[rule], job));
+        before = job->piece_count;
     }
-    memset(job->parents, 0, job->shape->vertex_count * sizeof *job->parents);
-    return collect(out, job);
+    listing list = {.out = out};
+    for (size_t rule = SPLIT_RULES; rule-- > 0;)
+        if (sets[rule].count > 1)
+            TRY(list_sets(&list, job, &sets[rule]));
+    return STATUS_OK;
 }
 
-status mesh_split(body_list *out, const mesh *shape, split_rule rule)
+/* Whether the triangles hang together by their vertex numbers alone, as those of most meshes do. */
+static bool is_connected(const splitter *job)
+{
+    const mesh *const shape = job->shape;
+    const size_t corners = 3 * (size_t)shape->triangle_count;
+    for (uint32_t i = 0; i < shape->vertex_count; i++)
+        job->parents[i] = i;
+    for (size_t i = 0; i < corners; i += 3) {
+        const uint32_t root = find_root(job->parents, shape->triangles[i]);
+        job->parents[find_root(job->parents, shape->triangles[i + 1])] = root;
+        job->parents[find_root(job->parents, shape->triangles[i + 2])] = root;
+    }
+    const uint32_t root = find_root(job->parents, shape->triangles[0]);
+    for (size_t i = 0; i < corners; i += 3)
+        if (find_root(job->parents, shape->triangles[i]) != root)
+            return false;
+    return true;
+}
+
+status mesh_split(body_list *out, const mesh *shape)
 {
     out->count = 0;
-    splitter job = {.shape = shape};
-    TRY(topology_find(&job.joins, shape));
-    job.parents = calloc(shape->vertex_count, sizeof *job.parents);
-    job.numbers = calloc(shape->vertex_count, sizeof *job.numbers);
-    const status result = job.parents && job.numbers ? split(out, &job, rule) : FAIL_MEMORY();
+    partition sets[SPLIT_RULES] = {0};
+    splitter job = {.shape = shape,
+                    .parents = calloc(shape->vertex_count, sizeof *job.parents),
+                    .numbers = calloc(shape->vertex_count, sizeof *job.numbers)};
+    status result = job.parents && job.numbers ? STATUS_OK : FAIL_MEMORY();
+    if (result == STATUS_OK && !is_connected(&job)) {
+        result = topology_find(&job.joins, shape);
+        if (result == STATUS_OK)
+            result = split(out, &job, sets);
+    }
+    for (size_t rule = 0; rule < SPLIT_RULES; rule++) {
+        free(sets[rule].links);
+        free(sets[rule].candidates);
+    }
     free(job.parents);
     free(job.numbers);
     buffer_free(&job.pieces);

@@ -12,6 +12,7 @@ import pivotdb
 from covers import cover, on_a_table
 from helpers import ROOT
 from sessions import fails
+from solids import plate, screw, vase
 
 
 @pytest.fixture(params=[1, 2], ids=["one server", "two shards"])
@@ -170,3 +171,18 @@ def test_words_find_objects_once_the_shards_have_a_model(collection, model, view
         db.add_many((f"new{number}", view) for number, view in enumerate(views))
         assert session("SELECT name, distance FROM pivotdb.search(pivotdb.describe_text('žluť'))"
                        ) == [match[:2] for match in db.search(text="žluť")]
+
+
+def test_parts_and_the_same_size(collection):
+    def as_file(mesh):
+        return "".join([*("v {} {} {}\n".format(*point) for point in mesh.vertices),
+                        *("f {} {} {}\n".format(*face) for face in mesh.triangles + 1)]).encode()
+
+    session = collection()
+    for name, mesh in [("plate", plate([vase(1), screw(3, 12), screw(3, 12)])),
+                       ("M6x20", screw(6, 20)), ("vase", vase(2))]:
+        session("SELECT pivotdb.add(%s, pivotdb.describe(%s, 'a.obj'))", name, as_file(mesh))
+    search = "SELECT name, part_copies FROM pivotdb.search(pivotdb.describe(%s, 'a.obj'), k => 1, " \
+             "parts => true, same_size => %s)"
+    assert session(search, as_file(screw(3, 10)), False) == [("M6x20", None)]
+    assert session(search, as_file(screw(3, 10)), True) == [("plate", 2)]

@@ -127,18 +127,15 @@ static void a_round_solid_is_the_same_after_any_turn(void **state)
 }
 
 /* `copies` has a digit for each body. */
-static void assert_bodies(const bar *bars, size_t count, split_rule rule, const char *copies)
+static void assert_bodies(const bar *bars, size_t count, const char *copies)
 {
     static body_list list;
     mesh shape = make_bars(bars, count);
-    assert_ok(mesh_split(&list, &shape, rule));
+    assert_ok(mesh_split(&list, &shape));
     assert_int_equal(list.count, strlen(copies));
-    double area = 0;
-    for (uint32_t i = 0; i < list.count; i++) {
+    for (uint32_t i = 0; i < list.count; i++)
         assert_int_equal(list.bodies[i].copies, copies[i] - '0');
-        area += list.bodies[i].copies * summed_area(&list.bodies[i].shape);
-    }
-    assert_surface(&shape, shape.triangle_count, area, copies);
+    mesh_free(&shape);
     body_list_free(&list);
 }
 
@@ -148,9 +145,11 @@ static void equal_bodies_are_counted_once(void **state)
                    make_bar(48, 3.05, 20, 1, 80), make_bar(48, 3, 20, 1, 120),
                    make_bar(48, 3, 20, 1, 160)};
     plate[4].mirrored = true;
-    assert_bodies(plate, COUNT_OF(plate), SPLIT_SOLIDS, "311");
-    assert_bodies((bar[]){PLAIN, make_bar(48, 3, 20, 1, 1)}, 2, SPLIT_SOLIDS, "2");
-    assert_bodies((bar[]){PLAIN, make_bar(48, 3, 20, 1, 1)}, 2, SPLIT_GROUPS, "1");
+    assert_bodies(plate, COUNT_OF(plate), "131");
+    assert_bodies((bar[]){PLAIN, make_bar(48, 3, 20, 1, 1)}, 2, "2");
+    /* Two of three touch: their group, and the solid, of which there are three. */
+    assert_bodies((bar[]){PLAIN, make_bar(48, 3, 20, 1, 1), plate[1]}, 3, "13");
+    assert_bodies(&PLAIN, 1, "");
 }
 
 /* Mirroring also turns the small bar inside out. */
@@ -158,22 +157,23 @@ static void a_cavity_is_no_body(void **state)
 {
     assert_bodies(
         (bar[]){PLAIN, {.sides = 9, .radius = 1, .length = 4, .scale = 1, .mirrored = true}}, 2,
-        SPLIT_SOLIDS, "1");
+        "");
 }
 
 static void a_soup_stays_whole(void **state)
 {
     bar soups[] = {make_bar(400, 3, 20, 1, 0), make_bar(300, 3, 9, 1, 50)};
     soups[0].jitter = soups[1].jitter = 0.001;
-    assert_bodies(soups, 2, SPLIT_SOLIDS, "11");
+    assert_bodies(soups, 2, "11");
 }
 
-static void too_many_bodies_are_not_split(void **state)
+static void only_the_largest_of_too_many_bodies_are_listed(void **state)
 {
     static bar dust[MESH_MAX_BODIES + 1];
     for (uint32_t i = 0; i < COUNT_OF(dust); i++)
         dust[i] = make_bar(3, 3, 20, pow(1.02, i), 5000.0 * i);
-    assert_bodies(dust, COUNT_OF(dust), SPLIT_SOLIDS, "1");
+    static char ones[MESH_MAX_BODIES + 1];
+    assert_bodies(dust, COUNT_OF(dust), memset(ones, '1', MESH_MAX_BODIES));
 }
 
 int main(void)
@@ -185,6 +185,6 @@ int main(void)
         cmocka_unit_test(equal_bodies_are_counted_once),
         cmocka_unit_test(a_cavity_is_no_body),
         cmocka_unit_test(a_soup_stays_whole),
-        cmocka_unit_test(too_many_bodies_are_not_split)};
+        cmocka_unit_test(only_the_largest_of_too_many_bodies_are_listed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

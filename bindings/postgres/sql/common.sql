@@ -5,7 +5,8 @@
 
 CREATE TYPE pivotdb.match AS (
     name text, distance float8, label text, kind text, view int, view_name text, query_view int,
-    descriptors jsonb, name_bytes bytea, metadata jsonb, dimensions float8[], exact boolean);
+    descriptors jsonb, name_bytes bytea, metadata jsonb, dimensions float8[], exact boolean,
+    part int, part_copies int, part_centre float8[]);
 
 CREATE TYPE pivotdb.candidate AS (
     name text, confidence float8, is_match boolean, label text, kind text, metadata jsonb, view int,
@@ -29,7 +30,7 @@ CREATE TYPE pivotdb.options AS (
     k int, radius float8, measure text, weights text, kind text, label text, tags text[],
     labelled boolean, by_view boolean, pivots_only boolean, brief boolean, scan boolean,
     rerank boolean, adaptive text, adaptive_depth int, adaptive_power float8, "where" text,
-    recall float8);
+    recall float8, parts boolean, same_size boolean);
 
 CREATE TYPE pivotdb.filters AS (
     k int, "where" text, kind text, label text, tags text[], labelled boolean);
@@ -116,13 +117,14 @@ CREATE FUNCTION pivotdb.search(
     tags text[] DEFAULT NULL, labelled boolean DEFAULT false, by_view boolean DEFAULT false,
     pivots_only boolean DEFAULT false, brief boolean DEFAULT false, scan boolean DEFAULT false,
     rerank boolean DEFAULT false, adaptive text DEFAULT NULL, adaptive_depth int DEFAULT NULL,
-    adaptive_power float8 DEFAULT NULL, "where" text DEFAULT NULL, recall float8 DEFAULT NULL)
+    adaptive_power float8 DEFAULT NULL, "where" text DEFAULT NULL, recall float8 DEFAULT NULL,
+    parts boolean DEFAULT false, same_size boolean DEFAULT false)
 RETURNS SETOF pivotdb.match ROWS 10 SUPPORT pivotdb.pass_purpose LANGUAGE plpgsql AS $$
 DECLARE
     most int := coalesce(k, CASE WHEN radius IS NULL THEN 10 END);
     options pivotdb.options := ROW(most, radius, measure, weights, kind, label, tags, labelled,
         by_view, pivots_only, brief, scan, rerank, adaptive, adaptive_depth, adaptive_power,
-        "where", recall);
+        "where", recall, parts, same_size);
 BEGIN
     RETURN QUERY SELECT * FROM pivotdb.merge(
         ARRAY(SELECT pivotdb.ask(pivotdb.without_sources(query), options, pivotdb.unsent())), most);
@@ -162,7 +164,8 @@ CREATE FUNCTION pivotdb.evaluate(
 RETURNS SETOF pivotdb.evaluation ROWS 1 LANGUAGE plpgsql AS $$
 DECLARE
     options pivotdb.options := ROW(NULL, NULL, measure, weights, kind, label, tags, NULL, by_view,
-        pivots_only, NULL, NULL, rerank, adaptive, adaptive_depth, adaptive_power, "where", NULL);
+        pivots_only, NULL, NULL, rerank, adaptive, adaptive_depth, adaptive_power, "where", NULL,
+        NULL, NULL);
 BEGIN
     RETURN QUERY SELECT * FROM pivotdb.scores(options, pivotdb.unsent());
 END $$;

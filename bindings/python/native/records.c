@@ -14,12 +14,12 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 #define CLASSES(ROW) \
     ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Evaluation) \
     ROW(IdentifyScores) ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) ROW(Outcome) \
-    ROW(Problem) ROW(Scores) ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
+    ROW(Part) ROW(Problem) ROW(Scores) ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
 // clang-format on
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
 
-static PyObject *from_status, *json_loads, *metadata_key, *source_key, *dimensions_key;
+static PyObject *from_status, *json_loads, *metadata_key, *source_key, *part_key, *dimensions_key;
 static newfunc construct_tuple;
 
 static bool import(PyObject **out, const char *module_name, const char *name)
@@ -30,15 +30,20 @@ static bool import(PyObject **out, const char *module_name, const char *name)
     return *out != NULL;
 }
 
+static bool intern(PyObject **out, const char *text)
+{
+    *out = PyUnicode_InternFromString(text);
+    return *out != NULL;
+}
+
 #define IMPORT(name) import(&(name), "pivotdb._records", #name) &&
 
 bool records_prepare(void)
 {
     construct_tuple = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
-    metadata_key = PyUnicode_InternFromString("_metadata_json");
-    source_key = metadata_key ? PyUnicode_InternFromString("source") : NULL;
-    dimensions_key = source_key ? PyUnicode_InternFromString("dimensions") : NULL;
-    return dimensions_key && CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
+    return intern(&metadata_key, "_metadata_json") && intern(&source_key, "source") &&
+           intern(&dimensions_key, "dimensions") && intern(&part_key, "part") &&
+           CLASSES(IMPORT) import(&json_loads, "json", "loads") &&
            import(&from_status, "pivotdb._errors", "from_status");
 }
 
@@ -265,10 +270,17 @@ static PyObject *by_name_new(PyObject *names, const double *numbers)
 
 static PyObject *match_new(const pvdb_match *match, PyObject *descriptors)
 {
-    PyObject *const record =
+    PyObject *record =
         RECORD(Match, "NdNsIINN", text_new(match->name), match->distance, text_new(match->label),
                KIND_WORDS[match->kind], match->view, match->query_view, text_new(match->view_name),
                by_name_new(descriptors, match->descriptor_distances));
+    const pvdb_part *const part = &match->part;
+    if (record && part->number &&
+        !set_attribute(record, part_key,
+                       RECORD(Part, "IINN", part->number, part->copies,
+                              TUPLE(part->centre, 3, number_new),
+                              TUPLE(part->dimensions, 3, number_new))))
+        Py_CLEAR(record);
     return with_extras(record, match->metadata, match->source, match->dimensions);
 }
 

@@ -16,7 +16,7 @@ from ._options import (Attributes, DuplicateOptions, Filters, FolderOptions, Ide
                        RankingOptions, SearchOptions, Settings, Work)
 from ._records import (Candidate, CheckSummary, DescriptorInfo, Duplicate, Evaluation,
                        Identification, IdentifyScores, Info, Match, MeshFacts, Note, Object,
-                       Outcome, Problem, Scores, Stats, SyncReport, SyncStep, View)
+                       Outcome, Part, Problem, Scores, Stats, SyncReport, SyncStep, View)
 from ._results import Results
 from ._transactions import Reader, Transaction
 
@@ -28,7 +28,7 @@ __all__ = [
     "Source", "Attributes", "DuplicateOptions", "Filters", "FolderOptions", "IdentifyOptions",
     "RankingOptions", "SearchOptions", "Settings", "Work",
     "Candidate", "CheckSummary", "DescriptorInfo", "Duplicate", "Evaluation", "Identification",
-    "IdentifyScores", "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Problem",
+    "IdentifyScores", "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Part", "Problem",
     "Scores", "Stats", "SyncReport", "SyncStep", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",
     "IncompatibleError", "InvalidError", "LimitError", "NotFoundError", "OperatingSystemError",

@@ -85,12 +85,14 @@ class RankingOptions(Filters, Work, total=False):
     adaptive_power: float | None
     adaptive_depth: int | None
     rerank: bool
+    same_size: bool
 
 
 class SearchOptions(RankingOptions, total=False):
     k: int | None
     radius: float | None
     brief: bool
+    parts: bool
     recall: float | None
 
 

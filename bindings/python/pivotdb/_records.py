@@ -10,6 +10,16 @@ Frame = Literal["object", "none"]
 Select = Literal["pivot", "kmeans", "css"]
 
 
+class Part(NamedTuple):
+    """The body of a mesh that matched: its number from 1, how many of it the mesh holds, and the
+    centre and the dimensions of one of those."""
+
+    number: int
+    copies: int
+    centre: tuple[float, float, float]
+    dimensions: Dimensions
+
+
 class _MatchMembers(NamedTuple):
     name: str
     distance: float
@@ -27,11 +37,12 @@ class Match(_MatchMembers):
     leaves all four out.
 
     `metadata`, and `dimensions` and `source` as in Object, are attributes beside the tuple's
-    members.
+    members. So is `part`, if a search with `parts` found a body and not the whole.
     """
 
     dimensions: Dimensions | None = None
     source: str | None = None
+    part: Part | None = None
     _metadata_json = "null"
 
     @cached_property
