@@ -118,7 +118,7 @@ status answer_create(pvdb_identification **out, const findings *found, const gat
 {
     const size_t most = found->pairs.size / sizeof(pair_evidence) + 1;
     contender *const ranked = malloc(most * sizeof *ranked);
-    double *const scores = malloc(2 * most * sizeof *scores);
+    double *const scores = calloc(2 * most, sizeof *scores);
     size_t count = 0;
     status result =
         ranked && scores ? rank_objects(ranked, &count, scores, found, from->txn) : FAIL_MEMORY();

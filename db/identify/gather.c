@@ -50,6 +50,7 @@ status gatherer_open(gatherer *out, pvdb_txn *txn, const pvdb_query_options *opt
     TRY(check_database(&txn->schema.settings));
     if (out->options.k == 0)
         out->options.k = DEFAULT_CANDIDATES;
+    out->options.k = MIN(out->options.k, MAX_SHORTLIST / VIEWS_PER_RESULT);
     id_set passing;
     TRY(filter_select(&passing, txn, &out->options));
     const status result = filter_takes_kind(&out->options, PVDB_KIND_PHOTO)
@@ -173,7 +174,8 @@ static void draw_outline(pair_evidence *self, const keypoints_header *view,
             (float)(view->left + (corner == 1 || corner == 2 ? view->box_width : 0)),
             (float)(view->top + (corner >= 2 ? view->box_height : 0))};
         const point to = transform_apply(&self->known.match.placement, from);
-        self->outline[corner] = (point){to.x / picture->width, to.y / picture->height};
+        self->outline[corner] =
+            (point){to.x / (float)picture->width, to.y / (float)picture->height};
     }
 }
 
@@ -247,8 +249,7 @@ static int compare_pairs(const void *first, const void *second)
 
 status gather_pairs(findings *self, const gatherer *from, const pvdb_work *work)
 {
-    const uint64_t wanted = MIN(from->options.k, MAX_SHORTLIST / VIEWS_PER_RESULT);
-    const uint32_t room = (uint32_t)MAX(SHORTLIST, wanted * VIEWS_PER_RESULT);
+    const uint32_t room = (uint32_t)MAX(SHORTLIST, from->options.k * VIEWS_PER_RESULT);
     const uint32_t count = self->query->manifest.view_count;
     picture_job job = {self, from->txn, 0, {.excluded = self->excluded, .room = room}};
     job.list.views = malloc(room * sizeof *job.list.views);

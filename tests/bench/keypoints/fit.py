@@ -49,7 +49,7 @@ class Evidence:
 
 
 def fit_scores(sets, terms, fixed):
-    """`terms` and `fixed` have each set's terms to weigh, and the part of its scores that is set."""
+    """For each set, `terms` are to be weighed, and `fixed` is added to the scores."""
     spread = np.concatenate([one.reshape(-1, one.shape[-1]) for one in terms]).std(0).clip(0.05)
 
     def loss(scaled):
@@ -71,7 +71,7 @@ def fit_scores(sets, terms, fixed):
 
 
 def leaders(own, scores, kept):
-    """Each query's best score, its rival's, the best's share of the odds, and whether it is right."""
+    """Each query's best score, its rival's, its share of the odds, and whether it is right."""
     for ids, right, row, keep in zip(own.ids, own.right, scores, kept & own.real):
         order = np.flatnonzero(keep)[np.argsort(-row[keep])]
         order = order[np.sort(np.unique(ids[order], return_index=True)[1])][:RIVALS]

@@ -27,7 +27,8 @@ def sample(items, count):
 
 def coil(data, stored):
     return [(f"obj{number}", data / f"coil-100/obj{number}__{angle}.png")
-            for number in range(1, 101) for angle in range(0, 360, 5) if (angle % 45 == 0) == stored]
+            for number in range(1, 101) for angle in range(0, 360, 5)
+            if (angle % 45 == 0) == stored]
 
 
 def amid_clutter(picture, clutter, chance):
@@ -54,7 +55,8 @@ def altered(queries, alter, data, folder):
     made = [(name, folder / f"{number}.jpg") for number, (name, _) in enumerate(queries)]
     for (_, source), (_, path) in zip(queries, made):
         if not path.exists():
-            pictures = [Image.open(one).convert("RGB") for one in (source, chance.choice(clutter)[1])]
+            pictures = [Image.open(one).convert("RGB")
+                        for one in (source, chance.choice(clutter)[1])]
             alter(*pictures, chance).save(path, quality=90)
     return made
 
@@ -72,7 +74,8 @@ def load(name, data, work):
         covers = load("covers", data, work)
         return replace(covers, queries=altered(covers.queries, partly_hidden, data, work / name))
     if name == "strangers":  # photos of what no stored mesh is
-        others = [load(other, data, work).queries for other in ("coil-sample", "covers", "groceries")]
+        others = [load(other, data, work).queries
+                  for other in ("coil-sample", "covers", "groceries")]
         return replace(load("caltech", data, work),
                        queries=[query for queries in others for query in queries[::3]])
     if name == "eth":

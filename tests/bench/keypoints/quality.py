@@ -71,7 +71,8 @@ def main():
     parser.add_argument("--model", action="store_true")
     parser.add_argument("sets", nargs="*")
     given = parser.parse_intermixed_args()
-    print("| Set | Queries | Top 1 | held out | Top 5 | Half left out: named rightly | others named |")
+    print("| Set | Queries | Top 1 | held out | Top 5 "
+          "| Half left out: named rightly | others named |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     held_out_rows = []
     for name in given.sets or (MODEL_SETS if given.model else SETS):
