@@ -131,7 +131,7 @@ status segment_remove(segment *self, pvdb_txn *txn, view_ref first)
 static status build(const pvdb_txn *from, const segment_views *views, uint32_t count,
                     chunk_sink *sink, void *context)
 {
-    keypoint_list *const lists = calloc(count, sizeof *lists);
+    keypoint_list *const lists = calloc(count + 1, sizeof *lists);
     status result = lists ? STATUS_OK : FAIL_MEMORY();
     for (uint32_t place = 0; result == STATUS_OK && place < count; place++) {
         keypoints own = {0};

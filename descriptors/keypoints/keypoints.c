@@ -17,10 +17,10 @@ static uint32_t size_of(const blob *self, float scale)
     float sigma = FIRST_SIGMA * power_of_two(self->level / OCTAVE_STEPS) * scale *
                   (float)(1U << self->octave);
     uint32_t size = 0;
-    for (; sigma >= 2; sigma /= 2)
-        size += KEYPOINT_SIZE_STEPS;
-    for (; sigma > 1.044F; sigma *= 0.917F) /* half a step up, and a whole one down */
-        size++;
+    for (; size < 64 && sigma >= 2; size += KEYPOINT_SIZE_STEPS)
+        sigma /= 2;
+    for (; size < 64 && sigma > 1.044F; size++) /* half a step up, and a whole one down */
+        sigma *= 0.917F;
     return MIN(size, 63);
 }
 

@@ -132,7 +132,7 @@ static status offer(selection *self, const blob *found, float contrast)
     const float size = (float)(1U << found->octave) * power_of_two(found->level / OCTAVE_STEPS);
     const uint64_t strength = (uint64_t)(contrast * sqrtf(size) * 16);
     const uint64_t key = strength << 32 | (UINT32_MAX - self->blobs.size / sizeof *found);
-    if (heap_count(&self->heap) == self->most) {
+    if (self->heap.data && heap_count(&self->heap) == self->most) {
         if (key < heap_least(&self->heap))
             return STATUS_OK;
         heap_pop(&self->heap);

@@ -10,12 +10,12 @@ static const double weights[TERM_COUNT] = {-16.81, 1.50,  4.98,  6.57, 4.05, 9.2
 /* With a model, for photographed objects and for meshes. */
 static const struct {
     double constant, others, similarity, lag;
-} model_weights[2] = {{-6.19, 0.56, 9.27, -14.46}, {-50.12, 0.00, 70.64, 2.58}};
+} model_weights[2] = {{-6.19, 0.56, 9.27, -14.46}, {-53.47, 0.00, 76.03, 0.00}};
 
 /* The log odds that the object is among the candidates at all. */
 static const struct {
     double constant, best, rival;
-} presence = {-0.76, 0.53, -0.55};
+} presence = {-0.75, 0.53, -0.55};
 
 /* A rival's score counts between these: below, it is none, and above, it is surely in the picture
  * too, or is a copy of the best. */

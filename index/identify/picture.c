@@ -20,6 +20,7 @@ static status unpack(query_picture *self)
     const keypoints *const from = &self->source;
     const uint32_t strong = from->header.count;
     reader further = {.rest = {from->further_words, SIZE_MAX}};
+    const size_t words = from->further_words ? KEYPOINT_WORDS : 1;
     self->signatures.count = strong + from->weaker_count;
     for (uint16_t index = 0; index < self->signatures.count; index++) {
         const keypoint *const own =
@@ -27,7 +28,7 @@ static status unpack(query_picture *self)
         self->signatures.halves[0][index] = own->signature[0];
         self->signatures.halves[1][index] = own->signature[1];
         self->places[index] = keypoint_place_of(own);
-        for (size_t rank = 0; rank < (from->further_words ? KEYPOINT_WORDS : 1); rank++)
+        for (size_t rank = 0; rank < words; rank++)
             self->probes[self->probe_count++] = (word_probe){
                 own->signature[0], rank == 0 ? own->word : reader_u16(&further), index};
     }

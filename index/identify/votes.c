@@ -85,7 +85,7 @@ static uint32_t count_votes(const ballot *self)
 static status offer(buffer *heap, size_t room, uint32_t votes, uint32_t view)
 {
     const uint64_t key = (uint64_t)votes << 32 | (UINT32_MAX - view);
-    if (heap_count(heap) == room) {
+    if (heap->data && heap_count(heap) == room) {
         if (key < heap_least(heap))
             return STATUS_OK;
         heap_pop(heap);

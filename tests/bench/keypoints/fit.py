@@ -16,7 +16,8 @@ from scipy.optimize import minimize
 
 PLAIN = ("catalogue groceries covers covers-hidden things coil-sample coil-clutter eth "
          "linemod strangers").split()
-WITH_MODEL = "catalogue groceries covers things coil-sample linemod caltech strangers".split()
+WITH_MODEL = ("catalogue groceries covers things coil-sample linemod caltech sketches "
+              "strangers").split()
 SUPPORT, MESH = 1, 10  # places among the terms
 # These sets cannot settle the weight of the inliers. Their wrong matches with many are all between
 # look-alikes, which would make more inliers count against an object.
@@ -30,7 +31,7 @@ class Evidence:
     def __init__(self, name, model):
         command, program, data, work = map(Path, sys.argv[1:])
         photos = load(name, data, work)
-        self.name, self.by_class = name, name == "caltech"
+        self.name, self.by_class = name, name in ("caltech", "sketches")
         self.names = sorted({truth for truth, _ in photos.queries})
         queries = [query for query in photos.queries if self.names.index(query[0]) % 2 == 0]
         cache = work / f"{name}{'-model' * model}.evidence"
@@ -98,9 +99,10 @@ def fit_presence(scored):
 
 
 def model_terms(own, plain):
+    """Those of photographed objects, then those of meshes, which only the similarity helps."""
     terms = np.dstack([np.ones_like(plain), plain, own.model])
     mesh = own.terms[..., MESH, None]
-    return np.dstack([terms * (1 - mesh), terms * mesh * [1, 0, 1, 1]])
+    return np.dstack([terms * (1 - mesh), terms * mesh * [1, 0, 1, 0]])
 
 
 def show(name, values):
