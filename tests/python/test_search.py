@@ -139,11 +139,12 @@ def test_duplicates(db, views, command):
 
     corners = numpy.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 4]])
     faces = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
-    for name, scale in ("a", 1), ("b", -3), ("c", -3):
+    for name, scale in ("a", 1), ("b", 1), ("c", -3):
         db.add(name, pivotdb.Mesh(corners * scale, faces), label="wedge")
-    (group,) = db.duplicates(label="wedge")
-    assert [(m.name, m.same_as, round(m.scale, 3), m.mirrored) for m in group] == [
-        ("a", 0, 1, False), ("b", 1, 3, True), ("c", 1, 3, True)]
+    (group,) = pickle.loads(pickle.dumps(db.duplicates(label="wedge")))
+    assert [(m.name, m.same_as, m.cropped) for m in group] == [("a", 0, False), ("b", 0, False)]
+    assert [(m.name, round(m.scale, 3), m.mirrored, m.changed) for m in group.variants] == [
+        ("c", 3, True, False)]
 
 
 def test_info(db, command):

@@ -12,9 +12,10 @@ static const char *const CHANGE_WORDS[] = {"added", "replaced", "appended", "upd
 
 // clang-format off
 #define CLASSES(ROW) \
-    ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Evaluation) \
-    ROW(IdentifyScores) ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) ROW(Outcome) \
-    ROW(Part) ROW(Problem) ROW(Scores) ROW(Stats) ROW(SyncReport) ROW(SyncStep) ROW(View)
+    ROW(Candidate) ROW(CheckSummary) ROW(DescriptorInfo) ROW(Duplicate) ROW(Duplicates) \
+    ROW(Evaluation) ROW(IdentifyScores) ROW(Info) ROW(Match) ROW(MeshFacts) ROW(Note) ROW(Object) \
+    ROW(Outcome) ROW(Part) ROW(Problem) ROW(Scores) ROW(Stats) ROW(SyncReport) ROW(SyncStep) \
+    ROW(View)
 // clang-format on
 #define DECLARE(name) static PyObject *name;
 CLASSES(DECLARE)
@@ -234,17 +235,35 @@ PyObject *check_summary_new(const pvdb_check_summary *summary)
                   wide(summary->sources), truth(summary->outdated));
 }
 
+/* Gives a record the dict of its attributes. Takes over both. */
+static PyObject *with_attributes(PyObject *record, PyObject *attributes)
+{
+    if (!record || !attributes || PyObject_GenericSetDict(record, attributes, NULL) != 0)
+        Py_CLEAR(record);
+    Py_XDECREF(attributes);
+    return record;
+}
+
 static PyObject *member_new(const void *item)
 {
     const pvdb_duplicate *const member = item;
-    return RECORD(Duplicate, "NsKddO", text_new(member->name), KIND_WORDS[member->kind],
-                  wide(member->same_as), member->distance, member->scale, truth(member->mirrored));
+    return with_attributes(
+        RECORD(Duplicate, "NsKddO", text_new(member->name), KIND_WORDS[member->kind],
+               wide(member->same_as), member->distance, member->scale, truth(member->mirrored)),
+        Py_BuildValue("{sOsOsOsOsOsd}", "turned", truth(member->turned), "cropped",
+                      truth(member->cropped), "framed", truth(member->framed), "marked",
+                      truth(member->marked), "changed", truth(member->changed), "deviation",
+                      member->deviation));
 }
 
 static PyObject *group_new(const void *item)
 {
     const pvdb_duplicate_group *const group = item;
-    return TUPLE(group->members, group->count, member_new);
+    return with_attributes(
+        construct(Duplicates,
+                  Py_BuildValue("(N)", TUPLE(group->members, group->count, member_new))),
+        Py_BuildValue("{sN}", "variants",
+                      TUPLE(group->variants, group->variant_count, member_new)));
 }
 
 PyObject *duplicates_new(const pvdb_duplicates *duplicates)

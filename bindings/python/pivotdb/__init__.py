@@ -14,7 +14,7 @@ from ._errors import (BadInputError, BusyError, ClosedError, DamagedError, Error
 from ._inputs import Input, Mesh, Source
 from ._options import (Attributes, DuplicateOptions, Filters, FolderOptions, IdentifyOptions,
                        RankingOptions, SearchOptions, Settings, Work)
-from ._records import (Candidate, CheckSummary, DescriptorInfo, Duplicate, Evaluation,
+from ._records import (Candidate, CheckSummary, DescriptorInfo, Duplicate, Duplicates, Evaluation,
                        Identification, IdentifyScores, Info, Match, MeshFacts, Note, Object,
                        Outcome, Part, Problem, Scores, Stats, SyncReport, SyncStep, View)
 from ._results import Results
@@ -27,9 +27,9 @@ __all__ = [
     "Database", "Reader", "Transaction", "Description", "Results", "Added", "Input", "Mesh",
     "Source", "Attributes", "DuplicateOptions", "Filters", "FolderOptions", "IdentifyOptions",
     "RankingOptions", "SearchOptions", "Settings", "Work",
-    "Candidate", "CheckSummary", "DescriptorInfo", "Duplicate", "Evaluation", "Identification",
-    "IdentifyScores", "Info", "Match", "MeshFacts", "Note", "Object", "Outcome", "Part", "Problem",
-    "Scores", "Stats", "SyncReport", "SyncStep", "View",
+    "Candidate", "CheckSummary", "DescriptorInfo", "Duplicate", "Duplicates", "Evaluation",
+    "Identification", "IdentifyScores", "Info", "Match", "MeshFacts", "Note", "Object", "Outcome",
+    "Part", "Problem", "Scores", "Stats", "SyncReport", "SyncStep", "View",
     "Error", "BadInputError", "BusyError", "ClosedError", "DamagedError", "ExistsError",
     "IncompatibleError", "InvalidError", "LimitError", "NotFoundError", "OperatingSystemError",
     "OutOfMemoryError", "ThreadError", "UnsupportedError",

@@ -149,16 +149,32 @@ class SyncReport(NamedTuple):
     notes: tuple[Note, ...]
 
 
-class Duplicate(NamedTuple):
-    """A member of a group. `same_as` is the place of the group's first member with the same bytes,
-    maybe its own. The distance, and a mesh's scale and mirroring, are against the first member."""
-
+class _DuplicateMembers(NamedTuple):
     name: str
     kind: Kind
     same_as: int
     distance: float
     scale: float
     mirrored: bool
+
+
+class Duplicate(_DuplicateMembers):
+    """A member or a variant in a group. `same_as` is the place of the first in its list with the
+    same bytes, maybe its own. All else is against the group's first member.
+
+    Attributes beside the tuple's members tell how a picture was edited, and whether a variant's
+    shape is `changed`, by at most `deviation`.
+    """
+
+    turned = cropped = framed = marked = changed = False
+    deviation = 0.0
+
+
+class Duplicates(tuple[Duplicate, ...]):
+    """Copies of one another, the best first. The `variants` are no copies: they are mirrored,
+    scaled or slightly changed meshes. A group that has some may have a single member."""
+
+    variants: tuple[Duplicate, ...] = ()
 
 
 class View(NamedTuple):

@@ -15,8 +15,8 @@ from ._inputs import Array, Content, File, Image, Input, Inputs, Mesh, Source, T
 from ._options import (AddMode, Attributes, DuplicateOptions, Filters, IdentifyOptions, Name, Path,
                        Purpose, RankingOptions, SearchOptions, Work, native_attributes,
                        native_search)
-from ._records import (Duplicate, Evaluation, Identification, IdentifyScores, Info, Object, Outcome,
-                       Problem, Scores)
+from ._records import (Duplicates, Evaluation, Identification, IdentifyScores, Info, Object,
+                       Outcome, Problem, Scores)
 from ._results import Results
 
 # One of many queries: its inputs, as an object without a name; its description; or its failure.
@@ -99,8 +99,9 @@ class Reader:
         capsule = _native.describe(self._handle, one, "identify", _threads(options))
         return self._identified([capsule], [_path(("", one, {}))], options)[0]
 
-    def duplicates(self, **options: Unpack[DuplicateOptions]) -> list[tuple[Duplicate, ...]]:
-        """Groups of objects that a chain of steps within the radius joins, in order of names."""
+    def duplicates(self, **options: Unpack[DuplicateOptions]) -> list[Duplicates]:
+        """Groups of confirmed copies. With a `radius`, of look-alikes that a chain of steps within
+        it joins."""
         return list(_native.duplicates(self._handle, native_search(options)))
 
     def evaluate(self, pictures: Path | Mapping[Any, Source] | None = None,
