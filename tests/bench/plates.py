@@ -55,8 +55,8 @@ def main(folder, plates, distractors, files):
             compared.append(found.stats.compared / found.stats.objects)
             if own is not found[0]:
                 print(f"{name}: {own and round(own.distance, 3)}, after {found[0][:2]}")
-        print(f"{len(names)} parts among {found.stats.objects} meshes and bodies: {first} find their"
-              f" plate first, and {tied} more find it as a copy behind another; {counted} are"
+        print(f"{len(names)} parts among {found.stats.objects} meshes and bodies: {first} find"
+              f" their plate first, and {tied} more find it behind a copy; {counted} are"
               f" counted right. Without parts, {without}."
               f" A search compares {statistics.median(compared):.1%} in full.")
 

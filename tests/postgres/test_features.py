@@ -182,7 +182,7 @@ def test_parts_and_the_same_size(collection):
     for name, mesh in [("plate", plate([vase(1), screw(3, 12), screw(3, 12)])),
                        ("M6x20", screw(6, 20)), ("vase", vase(2))]:
         session("SELECT pivotdb.add(%s, pivotdb.describe(%s, 'a.obj'))", name, as_file(mesh))
-    search = "SELECT name, part_copies FROM pivotdb.search(pivotdb.describe(%s, 'a.obj'), k => 1, " \
-             "parts => true, same_size => %s)"
+    search = ("SELECT name, part_copies FROM pivotdb.search(pivotdb.describe(%s, 'a.obj'), "
+              "k => 1, parts => true, same_size => %s)")
     assert session(search, as_file(screw(3, 10)), False) == [("M6x20", None)]
     assert session(search, as_file(screw(3, 10)), True) == [("plate", 2)]

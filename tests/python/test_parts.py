@@ -83,7 +83,8 @@ def test_the_same_size_goes_before_the_same_proportions(empty, photo):
     chance = numpy.random.default_rng(1)
     for diameter, length in (3, 12), (6, 20), (4, 12), (3, 30), (1.5, 5):
         mesh = screw(diameter, length)
-        empty.add(f"M{diameter}x{length}", pivotdb.Mesh(turned(mesh.vertices, chance), mesh.triangles))
+        empty.add(f"M{diameter}x{length}",
+                  pivotdb.Mesh(turned(mesh.vertices, chance), mesh.triangles))
     query = screw(3, 10)
     assert empty.search(query)[0].name in ("M6x20", "M1.5x5")
     found = empty.search(query, same_size=True)
@@ -99,8 +100,8 @@ def test_the_same_size_goes_before_the_same_proportions(empty, photo):
 
 def test_a_left_part_finds_its_own_plate_before_that_of_the_right_one(empty):
     faces = numpy.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
-    left, right = (pivotdb.Mesh(numpy.array([[0, 0, 0], [hand, 0, 0], [0, 2, 0], [0, 0, 4.5]]), faces)
-                   for hand in (1, -1))
+    corners = numpy.array([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 4.5]])
+    left, right = (pivotdb.Mesh(corners * (hand, 1, 1), faces) for hand in (1, -1))
     empty.add_many({"a": plate([right, right]), "b": plate([left, right, left, left])})
     found = empty.search(left, parts=True)
     assert [(match.name, match.part.copies) for match in found] == [("b", 3), ("a", 2)]
