@@ -303,16 +303,16 @@ static status find_handedness(double *out, const mesh *shape)
 /* The list of bodies, with the measures of each. */
 typedef struct {
     body_list *out;
-    candidate *measures[MESH_MAX_BODIES];
+    candidate measures[MESH_MAX_BODIES];
 } listing;
 
 /* The place of the body of which the set is a copy, or the list's count. Only the handedness tells
  * a mirror image, and it takes a pose. */
-static status find_place(uint32_t *out, const listing *list, candidate *set, splitter *job,
+static status find_place(uint32_t *out, listing *list, candidate *set, splitter *job,
                          const uint32_t *links)
 {
     for (*out = 0; *out < list->out->count; ++*out) {
-        candidate *const known = list->measures[*out];
+        candidate *const known = &list->measures[*out];
         if (!measure_alike(known, set))
             continue;
         if (isnan(known->handedness))
@@ -343,7 +343,7 @@ static status list_sets(listing *list, splitter *job, const partition *sets)
             continue;
         mesh_body *const body = &list->out->bodies[place];
         if (place == list->out->count) {
-            list->measures[list->out->count++] = set;
+            list->measures[list->out->count++] = *set;
             *body = (mesh_body){0};
             memcpy(body->centre, set->origin.at, sizeof body->centre);
             TRY(extract(&body->shape, job, sets->links, set->first));
