@@ -213,6 +213,26 @@ def test_reviewing_duplicates(tab, writable, sample, tmp_path, size):
     tab.visit_blank()
 
 
+def test_finding_the_plate_that_holds_a_part(tab, writable, tmp_path):
+    def tetrahedra(*places):
+        corners = [f"v {x + 2 * (at == 1)} {3 * (at == 2)} {5 * (at == 3)}"
+                   for x in places for at in range(4)]
+        return "\n".join(corners + [
+            f"f {a + first} {b + first} {c + first}" for first in range(1, len(corners), 4)
+            for a, b, c in ((0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3))]) + "\n"
+    writable.json("PUT", object_path("plate"), tetrahedra(0, 9, 18), status=201, file="a.obj")
+    (tmp_path / "part.obj").write_text(tetrahedra(0))
+    tab.visit(writable.url)
+    tab.drop(tmp_path / "part.obj")
+    tab.expect("Nearest")
+    for option in "--same-size", "--parts":
+        tab.evaluate("document.querySelector('[name=compare]').focus()")
+        tab.press("ArrowDown")
+        assert names(tab) == nearest(writable.database, tmp_path / "part.obj", option)
+    assert "plate" in tab.text("a.card") and "holds 3" in tab.text("a.card")
+    tab.visit_blank()
+
+
 def test_users_text_stays_text(tab, writable, sample):
     markup = "<img src=x onerror=alert(1)></title>&amp; '%_#?"
     for name in markup.encode(), b"caf\xe9 \xe2\x80\xae":

@@ -4,17 +4,19 @@ import {button, el} from './dom.js';
 import {amend} from './router.js';
 
 const TYPING_PAUSE_MS = 150;
+const COMPARISONS = [['', 'By shape'], ['size', 'By shape and size'], ['parts', 'As a part']];
 
 export const isFiltered = ({name, kind, label, tag, where}) =>
   Boolean(name || kind || label || tag || where);
 
 // Every word of `name` must be in an object's name. The user's own expression comes first, so that
 // the place of a mistake in it stays nearly the same.
-export function filterParameters({name = '', kind, label, tag, where}) {
+export function filterParameters({name = '', kind, label, tag, where, compare}) {
   const words = name.split(/\s+/).filter(Boolean).map(word =>
     `name like '%${word.replace(/[!%_]/g, '!$&').replaceAll("'", "''")}%' escape '!'`);
   const own = where && words.length ? `(${where})` : where;
-  return {kind, label, tag, where: [own, ...words].filter(Boolean).join(' and ')};
+  return {kind, label, tag, where: [own, ...words].filter(Boolean).join(' and '),
+    'same-size': compare === 'size', parts: compare === 'parts'};
 }
 
 const menu = (key, choices, parameters, set) =>
@@ -66,6 +68,7 @@ export function filterRow(parameters, changed, asking) {
       set({[key]: ''});
     }, '.pill'));
   const row = el('div.filters', {role: 'search'},
+    asking === 'mesh' && menu('compare', COMPARISONS, parameters, set),
     name, kindMenu(parameters, set, asking), where, pills);
   return row;
 }

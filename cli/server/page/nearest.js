@@ -30,7 +30,8 @@ export function nearestSection(parameters, signal, ask, title = 'Nearest objects
     fill(cost, `of ${counted(stats.objects, 'object')} · ${remark}`);
     return [
       el('div.cards', found.map((one, place) =>
-        card(one, {badge: `${place + 1}`, figure: one.distance.toFixed(3)}))),
+        card(one, {badge: `${place + 1}`, figure: one.distance.toFixed(3),
+          chips: [one.part && `holds ${one.part.copies}`]}))),
       found.length === k && k < info.server.max_results && el('div.actions.centred', more(k))];
   });
   return {node: el('section', el('h2', title, cost), results), refresh};
