@@ -115,9 +115,8 @@ def test_dark_on_a_phone(browser, sample_db, command):
 
 
 def test_text_stays_text(browser):
-    source = os.fsencode(picture(b"<i>\"x'\xff\x1b.png"))
-    names = [MARKUP, "=1+1", "long" * 300]
-    for name in names:
+    for number, name in enumerate([MARKUP, "=1+1", "long" * 300]):
+        source = os.fsencode(picture(b"<i>\"x'\xff\x1b%d.png" % number, seed=0))
         pivotdb("add", "<b>.db", source, "--name", name, "--label", MARKUP, "--tag", MARKUP,
                 "--meta", '{"a": "</pre><script>alert(3)</script>"}')
     for command in ["query", source], ["show", MARKUP], ["eval"], ["duplicates"]:
@@ -125,7 +124,7 @@ def test_text_stays_text(browser):
         assert MARKUP in browser.each("body")[0] and "<b>.db" in browser.each("header")[0]
         if command[0] == "show":
             assert browser.evaluate("document.title") == f"show: {MARKUP}"
-            assert browser.each("img", "alt") == ["<i>\"x'\\xff\\x1b.png"]
+            assert browser.each("img", "alt") == ["<i>\"x'\\xff\\x1b0.png"]
 
 
 def test_without_sources(browser, sample):
@@ -151,8 +150,9 @@ def test_large_answers_have_few_pictures_and_all_names(browser):
 
 def test_csv_holds_no_formulas():
     names = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", 'a,"b"\n=c', "é"]
-    for name in names:
-        pivotdb("add", "x.db", picture("a.png"), f"--name={name}", "--label==label")
+    for number, name in enumerate(names):
+        pivotdb("add", "x.db", picture(f"{number}.png", seed=0), f"--name={name}",
+                "--label==label")
     pivotdb("duplicates", "x.db", "--csv", "groups.csv")
     pivotdb("eval", "x.db", "--csv", "scores.csv")
     groups, scores = (list(csv.DictReader(io.StringIO(Path(path).read_text("utf-8-sig"))))

@@ -75,10 +75,12 @@ void fuzz_one(span input)
     buffer key = {0}, old = {0};
     uint64_t count;
     assert_ok(table_count(&count, txn, which));
-    store_record_at(&key, &old, txn, which, place % count);
-    assert_ok(table_put(txn, which, buffer_span(&key), in.rest));
-    if (which != TABLE_META || schema_read(&txn->schema, in.rest) == STATUS_OK)
-        use_database(txn);
+    if (count > 0) {
+        store_record_at(&key, &old, txn, which, place % count);
+        assert_ok(table_put(txn, which, buffer_span(&key), in.rest));
+        if (which != TABLE_META || schema_read(&txn->schema, in.rest) == STATUS_OK)
+            use_database(txn);
+    }
     pvdb_txn_end(txn);
     buffer_free(&key);
     buffer_free(&old);
