@@ -22,14 +22,14 @@
 enum {
     ROUND_ASKERS = 256, /* these two bound a round's memory */
     ROUND_VIEWS = 16384,
-    NEAREST = 12,
+    NEAREST = 10,
     SHORTLIST = 4,
     LOOKED_UP = 48, /* the strongest keypoints, in a large collection; a copy has many of them */
     SUSPECTS = 4,   /* that a photo keeps */
     SORTED_NEIGHBOURS = 2
 };
 
-#define RECALL 0.9
+#define RECALL 0.5 /* of the whole near list; a copy is far nearer than most of it */
 #define MESH_REACH 0.3
 #define SAME_COLOURS 0.4
 #define COLOUR_REACH 1.0 /* in a database without keypoints */

@@ -184,8 +184,10 @@ static float align_step(layer_pair *pair, float *typical)
     const float radius = fmaxf(middle_x, middle_y), outlier = 4 * *typical + 2;
     double rows[TERMS][TERMS + 1] = {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}};
     float total = 0, count = 0;
-    for (uint32_t row = 1; row + 1 < under->height; row++)
-        for (uint32_t column = 1; column + 1 < under->width; column++) {
+    /* The blur makes neighbouring pixels tell the same, so a large layer is only sampled. */
+    const uint32_t stride = MIN(1 + MIN(under->width, under->height) / 48, 3);
+    for (uint32_t row = 1; row + 1 < under->height; row += stride)
+        for (uint32_t column = 1; column + 1 < under->width; column += stride) {
             pixel seen;
             if (!pixel_over(&seen, pair, column, row))
                 continue;

@@ -229,7 +229,7 @@ static status judge(comparison *self, const overlay *laid)
     verdict.same = measure_shown(&verdict, map, self, 0) && telling && found.noise <= MOST_NOISE &&
                    (unmarked || looks_like_watermark(&found));
     const bool stretched = fabsf(hypotf(map.xx, map.yx) / hypotf(map.xy, map.yy) - 1) > 0.002F;
-    self->aligned |= verdict.same || (!stretched && found.detailed > found.changed);
+    self->aligned |= verdict.same || !stretched;
     if (verdict.same)
         self->verdict = verdict;
     return STATUS_OK;

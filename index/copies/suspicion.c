@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define MOST_GRID_DIFFERENCE 0.2F
+#define MOST_GRID_DIFFERENCE 0.12F
 #define LEAST_DETAIL 0.6F
 
 float suspicion_by_grids(const colour_grid *first, const colour_grid *second)

@@ -132,16 +132,28 @@ quality-recognition: $(BUILD)/tests/bench/recognition
 	$< $(RECOGNITION)
 
 # make quality-views: the view-selection paper's experiments, and category search.
-# make quality-duplicates: the distances behind the default radius for photos.
+# make quality-duplicates: the edited copies that are found, and the views that are kept apart.
+# make quality-radius: the distances behind PVDB_PHOTO_RADIUS.
+# make bench-duplicates: how the time grows from 10,000 to 100,000 objects.
 VIEW_DATA = $(or $(wildcard $(SHARED)/data),\
 	$(error $@ needs the data sets in ../shared/data))
 
-.PHONY: quality-views quality-duplicates
+BENCHES += bench-duplicates
+
+.PHONY: quality-views quality-duplicates quality-radius bench-duplicates
 
 quality-views: all
 	@$(PYTHON) tests/bench/view_quality.py $(BUILD)/pivotdb $(VIEW_DATA)
 
 quality-duplicates: all
+	@.ci/install-packages python3-pil
+	@$(PYTHON) tests/bench/duplicate_quality.py $(BUILD)/pivotdb $(VIEW_DATA)
+
+bench-duplicates: all python
+	@$(WITH_PACKAGE) $(PYTHON) -B tests/bench/duplicate_scale.py $(BUILD)/pivotdb \
+		$(BENCH_DATA)/duplicates 10000 100000
+
+quality-radius: all
 	@.ci/install-packages python3-numpy python3-pil
 	@$(PYTHON) tests/bench/duplicate_radius.py $(BUILD)/pivotdb $(VIEW_DATA)
 

@@ -2,7 +2,7 @@
 
     duplicate_radius.py PIVOTDB DATA_FOLDER
 
-The default radius of `pivotdb duplicates` for photographed objects was chosen from these tables.
+PVDB_PHOTO_RADIUS, the suggested radius for photographed objects, was chosen from these tables.
 """
 import json
 import subprocess
