@@ -1,7 +1,7 @@
 """duplicate_quality.py COMMAND DATA [test|tuning]: how many edited copies `duplicates` finds.
 
-Each photo gets one edited copy, and all of them go into one database. A copy is found if it shares a
-group with its original. A group is wrong if it holds two originals' pictures. If the package
+Each photo gets one edited copy, and all of them go into one database. A copy is found if it shares
+a group with its original. A group is wrong if it holds two originals' pictures. If the package
 imagehash is installed, its hashes are scored on the same files. Then come the data sets in which
 every picture is another view, so that no group may mix two objects.
 """

@@ -1,8 +1,8 @@
 """duplicate_scale.py COMMAND FOLDER SIZE...: how the time of `duplicates` grows.
 
 It prints processor seconds for three collections of small pictures: different ones, of which one in
-a hundred has a copy; copies of one, with the same bytes; and copies of one, each with its own noise.
-The databases are kept in FOLDER.
+a hundred has a copy; copies of one, with the same bytes; and copies of one, each with its own
+noise. The databases are kept in FOLDER.
 """
 import json
 import resource

@@ -27,7 +27,8 @@ def scene(seed, parallax=0):
     for number in range(300):
         x, y, size = random.integers((-40, -40, 16), (640, 480, 80))
         x += parallax * number // 300
-        ImageDraw.Draw(picture).ellipse((x, y, x + size, y + size), tuple(random.integers(0, 256, 3)))
+        colour = tuple(random.integers(0, 256, 3))
+        ImageDraw.Draw(picture).ellipse((x, y, x + size, y + size), colour)
     return picture.filter(ImageFilter.BoxBlur(1)).resize((320, 240), Image.LANCZOS)
 
 
@@ -82,7 +83,8 @@ def test_with_less_stored_fewer_are_found_and_no_others(options, found):
 def test_groups_are_never_chained():
     """Each crop is a copy of the one before it, but the last shows too little of the first."""
     whole = scene(3)
-    save({"1.png": whole, "2.png": whole.crop((0, 0, 200, 150)), "3.png": whole.crop((0, 0, 130, 95))})
+    save({"1.png": whole, "2.png": whole.crop((0, 0, 200, 150)),
+          "3.png": whole.crop((0, 0, 130, 95))})
     pivotdb("add", "x.db", "in", "--each")
     assert [group["names"] for group in json_lines("duplicates", "x.db")] == [["1.png", "2.png"]]
     pivotdb("remove", "x.db", "1.png")
@@ -165,7 +167,8 @@ def test_a_radius_groups_look_alikes():
     assert [(one["scaled"], one["mirrored"]) for one in copies["members"]] == [
         (False, False), (False, False), (True, False), (False, True)]
     assert boxes["names"] == ["e fit.off", "f loose.off"] and boxes["variants"] == []
-    assert "similar shape, scaled by 25.4\n" in pivotdb("duplicates", "x.db", "--radius", 0.15).stdout
+    text = pivotdb("duplicates", "x.db", "--radius", 0.15).stdout
+    assert "similar shape, scaled by 25.4\n" in text
 
 
 def test_no_duplicates(sample_db):
