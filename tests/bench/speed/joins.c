@@ -41,10 +41,10 @@ static double time_rows(const file_path *path, size_t count)
     return seconds;
 }
 
-static double time_whole(const char *name, const file_path *path)
+static double time_whole(const char *name, const file_path *path, const char *option)
 {
     const double start = total_clock();
-    time_command((const char *[]){name, path->text, NULL}, (span){0});
+    time_command((const char *[]){name, path->text, option, NULL}, (span){0});
     return total_clock() - start;
 }
 
@@ -54,7 +54,7 @@ static void print_eval(collection objects, size_t rounds)
     double matrix = INFINITY, eval = INFINITY;
     for (size_t round = 0; round < rounds; round++) {
         matrix = fmin(matrix, time_rows(&path, objects.count));
-        eval = fmin(eval, time_whole("eval", &path));
+        eval = fmin(eval, time_whole("eval", &path, NULL));
     }
     printf("| %zu × %u | %.2f | %.2f | %.2f× |\n", objects.count, objects.from.views, eval, matrix,
            eval / matrix);
@@ -72,7 +72,8 @@ static void find_duplicates(const file_path *path)
 {
     snapshot view = reading_begin(path);
     pvdb_duplicates *found;
-    MUST(pvdb_duplicates_find(&found, view.txn, NULL));
+    MUST(pvdb_duplicates_find(
+        &found, view.txn, &(pvdb_query_options){.has_radius = true, .radius = PVDB_PHOTO_RADIUS}));
     pvdb_duplicates_free(found);
     reading_end(&view);
 }
@@ -86,7 +87,7 @@ void section_duplicates(void)
         const size_t count = options.sizes[i];
         const file_path path = database_of(usual_collection(count));
         const double megabytes = private_megabytes(find_duplicates, &path);
-        const double seconds = time_whole("duplicates", &path);
+        const double seconds = time_whole("duplicates", &path, "--radius=0.5");
         const double rows =
             fmin(time_rows(&path, SCANNED_SAMPLE), time_rows(&path, SCANNED_SAMPLE));
         const double all_pairs = rows / SCANNED_SAMPLE * (double)count / 2;
