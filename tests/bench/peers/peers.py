@@ -168,6 +168,7 @@ class Peer:
             reached = recall_of(self.answer(work, setting)[0], truth)
             return reached, time.process_time() - start
 
+        self.answer(work, (1, NEAREST, 1))  # loads what no trial should pay for
         found = {}
         several = self.design.by_view and work.starts[-1] > work.count
         for probes in (1, 2, 4) if several else (1,):
