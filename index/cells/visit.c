@@ -52,6 +52,10 @@ static void choose_multiples(visit *self)
     /* A point stands for a whole object, so it says less about the nearest of one of its views. */
     const bool whole = 2 * self->run->asked.view_count >= self->cells->mean_views;
     self->rank_multiple = whole ? 1.6 * pow(missed, -0.245) : 1.8 * pow(missed, -0.28);
+    /* Sets of vectors with distant means can still hold near vectors, which lengthens the tail. */
+    if (self->cells->space.family == SPACE_VECTOR && self->cells->mean_views > 1 &&
+        self->run->asked.measure != MEASURE_HAUSDORFF)
+        self->rank_multiple *= MAX(pow(missed / 0.1, -0.18), 1);
 }
 
 /* The worse an order is, the longer its tail. That grows fastest for the means of sets of vectors.

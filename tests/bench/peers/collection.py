@@ -192,5 +192,6 @@ COLLECTIONS = {
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
     "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),
     "sift-tuning": lambda name: Vectors(name, "sift-tuning", True),
+    "views-tuning": lambda name: Vectors(name, name, False),
     "packages-tuning": lambda name: Vectors(name, "sentences-tuning", False),
 }

@@ -88,11 +88,11 @@ def turntables():
     return np.random.default_rng(0).permutation(np.concatenate(ways).reshape(800, 72, -1))
 
 
-def views(objects):
+def views(objects, seed=2):
     """The 8 views of each of the catalogue's objects, on their first 64 principal axes."""
     floats, axes = np.empty((1000, 8, VIEW_FLOATS), "f"), None
     for first in range(0, objects, len(floats)):
-        described = lib.describe_catalogue(2, 8, first, len(floats))
+        described = lib.describe_catalogue(seed, 8, first, len(floats))
         lib.catalogue_vectors(floats.ctypes.data, described, len(floats))
         lib.descriptions_release(described, len(floats))
         rows = floats.reshape(-1, VIEW_FLOATS)
@@ -102,6 +102,7 @@ def views(objects):
 
 
 MAKERS = {
+    "views-tuning": lambda: views(100_000, seed=1),
     "views-100k": lambda: views(110_000),
     "views-1m": lambda: views(1_010_000),
     "turntables": turntables,
