@@ -135,18 +135,19 @@ static uint32_t agreeing_votes(const leader *self, const query_picture *picture)
     return most;
 }
 
-static status elect(election *self, uint32_t view_count, uint32_t room)
+static status elect(election *self, uint32_t room)
 {
     const posting_hit *const end = self->hits + self->hit_count;
     weigh_hits(self);
     for (const posting_hit *hit = self->hits; hit < end; hit++)
         cast_vote(self, hit);
     uint32_t least = 1;
-    for (uint32_t view = 0; view < view_count; view++) {
-        const uint32_t votes = count_votes(&self->ballots[view]);
+    for (const posting_hit *hit = self->hits; hit < end; hit++) {
+        const uint32_t votes = count_votes(&self->ballots[hit->view]);
         if (votes < least)
             continue;
-        TRY(offer(&self->heap, MAX(LEADERS, room), votes, view));
+        self->ballots[hit->view] = (ballot){0}; /* so that its other hits pass it by */
+        TRY(offer(&self->heap, MAX(LEADERS, room), votes, hit->view));
         if (heap_count(&self->heap) == MAX(LEADERS, room))
             least = (uint32_t)(heap_least(&self->heap) >> 32);
     }
@@ -177,8 +178,7 @@ status votes_shortlist(uint32_t *out, uint32_t *count, const query_picture *pict
                      .hit_count = hits.size / sizeof(posting_hit),
                      .ballots = calloc((size_t)view_count + 1, sizeof(ballot)),
                      .leading = calloc((size_t)view_count + 1, sizeof(uint16_t))};
-    const status result =
-        self.ballots && self.leading ? elect(&self, view_count, *count) : FAIL_MEMORY();
+    const status result = self.ballots && self.leading ? elect(&self, *count) : FAIL_MEMORY();
     *count = result == STATUS_OK ? (uint32_t)heap_count(&self.heap) : 0;
     for (uint32_t place = *count; place-- > 0;)
         out[place] = UINT32_MAX - (uint32_t)heap_pop(&self.heap);
