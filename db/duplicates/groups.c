@@ -178,7 +178,7 @@ static status fill(owned_duplicates *out, const seat *seats, size_t count, const
         return FAIL_MEMORY();
     lay_out(out, seats, count, places, join);
     free(places);
-    for (size_t index = 0; index < out->found.count; index++) {
+    for (size_t index = 0; count > 0 && index < out->found.count; index++) {
         const size_t at = (size_t)(out->groups[index].members - out->members);
         yardstick first = {0};
         const status result =

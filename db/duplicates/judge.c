@@ -126,8 +126,9 @@ static status match_views(finding *out, judge *self, stored_view *own, stored_vi
     double scales = 0;
     for (const stored_view *view = own; view < own + count; view++) {
         stored_view *const other = likeliest(others, count, view);
-        copy_verdict verdict;
-        TRY(compare_views(&verdict, self, view, other));
+        copy_verdict verdict = {0};
+        if (other)
+            TRY(compare_views(&verdict, self, view, other));
         if (!verdict.same)
             return STATUS_OK;
         other->taken = true;
