@@ -625,6 +625,7 @@ enum {
     PVDB_SCAN = 4 /* compute every distance: the oracle */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is part of the ABI */
 typedef struct {
     uint64_t k;    /* 0 for 10, or with a radius for everything within it */
     double radius; /* inclusive */

@@ -53,13 +53,13 @@ typedef struct {
 
 typedef struct {
     keypoints_header header;
+    uint32_t weaker_count;
     const keypoint *points; /* strongest first */
     thumbnail box;
     span stored; /* the first part of the string */
 
     /* A stored view has none of these. */
-    uint32_t weaker_count;
-    const keypoint *weaker;
+    const keypoint *weaker;       /* weaker_count of them */
     const uint8_t *further_words; /* KEYPOINT_WORDS - 1 times a u16 for each keypoint */
     thumbnail whole;
 } keypoints;

@@ -35,7 +35,10 @@ status colour_pyramid_create(colour_pyramid *out, const keypoints *query)
     const keypoints_header *const header = &query->header;
     const bool whole = query->whole.planes;
     const thumbnail *const from = whole ? &query->whole : &query->box;
-    *out = (colour_pyramid){.origin = {whole ? 0 : header->left, whole ? 0 : header->top}};
+    const point corner = {header->left, header->top};
+    const point size = whole ? (point){header->width, header->height}
+                             : (point){header->box_width, header->box_height};
+    *out = (colour_pyramid){.origin = whole ? (point){0} : corner};
     if (!from->planes)
         return STATUS_OK;
     const size_t pixels = (size_t)from->columns * from->rows;
@@ -43,8 +46,7 @@ status colour_pyramid_create(colour_pyramid *out, const keypoints *query)
     *level = (pyramid_level){malloc((pixels + pixels / 3) * sizeof(colour_sample)),
                              from->columns,
                              from->rows,
-                             {(float)from->columns / (whole ? header->width : header->box_width),
-                              (float)from->rows / (whole ? header->height : header->box_height)}};
+                             {(float)from->columns / size.x, (float)from->rows / size.y}};
     if (!level->samples)
         return FAIL_MEMORY();
     for (size_t y = 0; y < from->rows; y++)
@@ -100,16 +102,16 @@ static overlay lay_over(const colour_pyramid *query, const keypoints *view,
                         const transform *placement)
 {
     const keypoints_header *const header = &view->header;
-    const point step = {(float)header->box_width / header->columns,
-                        (float)header->box_height / header->rows};
+    const point step = {(float)header->box_width / (float)header->columns,
+                        (float)header->box_height / (float)header->rows};
     const point s = transform_similarity(placement, box_centre(header));
     const float pixel = step.x * sqrtf(s.x * s.x + s.y * s.y);
     const pyramid_level *level = query->levels;
     while (level + 1 < query->levels + query->count && pixel * level[1].scale.x > 0.9F)
         level++;
     const point scale = level->scale;
-    const transform from_pixels = {
-        {step.x, 0, header->left + step.x / 2, 0, step.y, header->top + step.y / 2, 0, 0, 1}};
+    const transform from_pixels = {{step.x, 0, (float)header->left + step.x / 2, 0, step.y,
+                                    (float)header->top + step.y / 2, 0, 0, 1}};
     const transform to_pixels = {{scale.x, 0, -query->origin.x * scale.x - 0.5F, 0, scale.y,
                                   -query->origin.y * scale.y - 0.5F, 0, 0, 1}};
     const transform placed = transform_product(placement, &from_pixels);
@@ -145,8 +147,8 @@ static float block_weight(const keypoints_header *header, rectangle block)
 {
     const bool trimmed =
         10 * header->box_width * header->box_height < 9 * header->width * header->height;
-    const float u = ((float)block.left + (float)block.width / 2) / header->columns - 0.5F;
-    const float v = ((float)block.top + (float)block.height / 2) / header->rows - 0.5F;
+    const float u = ((float)block.left + (float)block.width / 2) / (float)header->columns - 0.5F;
+    const float v = ((float)block.top + (float)block.height / 2) / (float)header->rows - 0.5F;
     return expf((trimmed ? -2.8F : -5.6F) * (u * u + v * v));
 }
 

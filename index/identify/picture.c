@@ -22,7 +22,7 @@ static status unpack(query_picture *self)
     reader further = {.rest = {from->further_words, SIZE_MAX}};
     const size_t words = from->further_words ? KEYPOINT_WORDS : 1;
     self->signatures.count = strong + from->weaker_count;
-    for (uint16_t index = 0; index < self->signatures.count; index++) {
+    for (uint32_t index = 0; index < self->signatures.count; index++) {
         const keypoint *const own =
             index < strong ? &from->points[index] : &from->weaker[index - strong];
         self->signatures.halves[0][index] = own->signature[0];
@@ -30,7 +30,7 @@ static status unpack(query_picture *self)
         self->places[index] = keypoint_place_of(own);
         for (size_t rank = 0; rank < words; rank++)
             self->probes[self->probe_count++] = (word_probe){
-                own->signature[0], rank == 0 ? own->word : reader_u16(&further), index};
+                own->signature[0], rank == 0 ? own->word : reader_u16(&further), (uint16_t)index};
     }
     word_probe *const spare = malloc(sizeof self->probes);
     if (!spare)

@@ -201,7 +201,7 @@ static void scale_radius(double factor)
     store_record_at(&key, &value, txn, TABLE_BLOCKS, 0);
     value.size -= CHECKSUM_SIZE;
     uint8_t *const word = value.data + first_bound(0, SUMMARY_RADII);
-    memcpy(word, &(uint64_t){(uint64_t)(load_u64(word) * factor)}, sizeof(uint64_t));
+    memcpy(word, &(uint64_t){(uint64_t)((double)load_u64(word) * factor)}, sizeof(uint64_t));
     assert_ok(table_put(txn, TABLE_BLOCKS, buffer_span(&key), buffer_span(&value)));
     assert_ok(block_checksums_put(txn, load_u64(key.data), buffer_span(&value)));
     assert_ok(pvdb_txn_commit(txn));

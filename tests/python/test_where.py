@@ -8,8 +8,8 @@ import pytest
 
 import pivotdb
 
-WORDS = ["cup", "Cup", "mug", "tea cup", "it's", "a_b", "a%b", "", "bowl", "CUPBOARD", "x" * 70 + "cup",
-         "café", "CAFÉ", "Чашка", "чашка с чаем", "茶碗", "long " * 300 + "mug"]
+WORDS = ["cup", "Cup", "mug", "tea cup", "it's", "a_b", "a%b", "", "bowl", "CUPBOARD",
+         "x" * 70 + "cup", "café", "CAFÉ", "Чашка", "чашка с чаем", "茶碗", "long " * 300 + "mug"]
 NUMBERS = [0, 1, -1, 7, 19.99, 20, 20.5, -0.25, 1e15, 2**53, 2**53 + 1, -2**53 - 1, 2**63 - 1]
 PATTERNS = ["cup", "cup%", "%cup", "%CUP%", "c_p", "%", "", "_", "__", "%a%b%", "a_b", "caf_", "%É",
             "ЧАШ%", "%а_к%", "%x" + "x" * 66 + "%", "l%g%l%g%l%g%l%g%l%g%", "it''s", "%p%%", "o-1%",

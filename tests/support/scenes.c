@@ -14,11 +14,11 @@ static uint64_t print_at(uint64_t seed, double x, double y)
         const double u = x * cells[layer], v = y * cells[layer];
         uint64_t state = seed << 32 | layer << 16 | (uint64_t)u << 8 | (uint64_t)v;
         bits = random_next(&state);
-        const double du = u - floor(u) - 0.3 - (bits >> 24 & 15) / 40.0;
-        const double dv = v - floor(v) - 0.3 - (bits >> 28 & 15) / 40.0;
-        const double radius = 0.12 + (bits >> 32 & 15) / 50.0;
+        const double du = u - floor(u) - 0.3 - (double)(bits >> 24 & 15) / 40.0;
+        const double dv = v - floor(v) - 0.3 - (double)(bits >> 28 & 15) / 40.0;
+        const double radius = 0.12 + (double)(bits >> 32 & 15) / 50.0;
         if (bits >> 36 & 1 ? du * du + dv * dv < radius * radius
-                           : fabs(du + dv * (bits >> 37 & 1)) < radius && fabs(dv) < 0.2)
+                           : fabs(du + dv * (double)(bits >> 37 & 1)) < radius && fabs(dv) < 0.2)
             break;
     }
     return bits;
@@ -32,7 +32,7 @@ image scene_photograph(scene which)
     const double cosine = cos(at.angle), sine = sin(at.angle);
     for (size_t pixel = 0; pixel < (size_t)which.side * which.side; pixel++) {
         const size_t row = pixel / which.side, column = pixel % which.side;
-        const double x = (column + 0.5) / which.side, y = (row + 0.5) / which.side;
+        const double x = ((double)column + 0.5) / which.side, y = ((double)row + 0.5) / which.side;
         const double u = (cosine * (x - at.x) + sine * (y - at.y)) / MAX(at.side, 1e-9) + 0.5;
         const double v = (cosine * (y - at.y) - sine * (x - at.x)) / MAX(at.side, 1e-9) + 0.5;
         const bool on_card = u >= 0 && u < 1 && v >= 0 && v < 1;

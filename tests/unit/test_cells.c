@@ -47,9 +47,9 @@ static outcome ask(pvdb_txn *txn, pvdb_query_options options, double recall)
         options.recall = recall;
         assert_ok(pvdb_search(&found, txn, asked, &options));
         assert_true(exact->exact && !found->exact);
-        total.recall += (double)count_true_matches(found, exact) / exact->count / QUESTIONS;
-        total.read += (double)found->stats.sketched / exact->stats.objects / QUESTIONS;
-        total.compared += (double)found->stats.compared / exact->stats.objects / QUESTIONS;
+        total.recall += (double)count_true_matches(found, exact) / (double)exact->count / QUESTIONS;
+        total.read += (double)found->stats.sketched / (double)exact->stats.objects / QUESTIONS;
+        total.compared += (double)found->stats.compared / (double)exact->stats.objects / QUESTIONS;
         pvdb_results_free(exact);
         pvdb_results_free(found);
         pvdb_description_free(asked);

@@ -135,7 +135,8 @@ static void a_card_is_found_amid_clutter_and_outlined(void **state)
     assert_true(answer->match->located && !answer->candidates[1].located);
     const card_place at = snapshot_of(12).place;
     for (size_t corner = 0; corner < 4; corner++) {
-        const double angle = at.angle + M_PI * (1.25 + corner / 2.0), radius = at.side / sqrt(2);
+        const double angle = at.angle + M_PI * (1.25 + (double)corner / 2.0),
+                     radius = at.side / sqrt(2);
         assert_float_equal(answer->match->outline[corner][0], at.x + radius * cos(angle), 0.02);
         assert_float_equal(answer->match->outline[corner][1], at.y + radius * sin(angle), 0.02);
     }

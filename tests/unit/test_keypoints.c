@@ -132,8 +132,8 @@ static void check_postings(uint32_t view_count, uint32_t each)
     uint8_t wanted[SEGMENT_VIEWS / 8];
     memset(wanted, 0xbf, sizeof wanted);
     word_probe probes[PROBES];
-    for (uint16_t index = 0; index < PROBES; index++)
-        probes[index] = (word_probe){random_next(&seed), words[index], index};
+    for (uint32_t index = 0; index < PROBES; index++)
+        probes[index] = (word_probe){random_next(&seed), words[index], (uint16_t)index};
     uint64_t expected = 0, found = 0;
     for (uint32_t at = 0; at < view_count * each; at++) {
         const uint32_t pick = random_below(&seed, 16), view = at / each;

@@ -73,7 +73,8 @@ static status measure_size(uint64_t *objects, pvdb *db, bool print)
     *objects = info->photo_objects;
     if (print)
         printf("%zu photos: %.0f bytes a view in use, %.0f in the file\n", (size_t)*objects,
-               (double)info->used_bytes / info->views, (double)info->file_bytes / info->views);
+               (double)info->used_bytes / (double)info->views,
+               (double)info->file_bytes / (double)info->views);
     pvdb_info_free(info);
     pvdb_txn_end(txn);
     return STATUS_OK;
@@ -101,7 +102,7 @@ static status time_adding(pvdb *db, uint64_t count, uint64_t step)
     const double start = milliseconds_now();
     TRY(add_photos(db, count, step));
     printf("storing, %zu to a commit: %.3f ms a photo\n", (size_t)step,
-           (milliseconds_now() - start) / count);
+           (milliseconds_now() - start) / (double)count);
     return STATUS_OK;
 }
 
@@ -131,7 +132,7 @@ static status time_photo(costs *sums, pvdb *db, const char *path)
     sums->identifying += milliseconds_now() - described;
     sums->describing += described - extracted;
     sums->extracting += extracted - start;
-    sums->postings += answer->postings;
+    sums->postings += (double)answer->postings;
     pvdb_identification_free(answer);
     pvdb_description_free(query);
     image_free(&picture);

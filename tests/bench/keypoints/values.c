@@ -11,10 +11,10 @@ static status answer(const image *picture)
     sift_features *found;
     TRY(sift_extract(&found, picture, KEYPOINTS_OF_QUERY));
     sift_kernels()->describe(found->codes, values, &found->space, found->blobs, found->count);
-    const float scale = (float)picture->width / found->picture.width;
+    const float scale = (float)picture->width / (float)found->picture.width;
     fwrite(&found->count, sizeof found->count, 1, stdout);
     for (const blob *self = found->blobs; self < found->blobs + found->count; self++) {
-        const float pixel = 1 << self->octave;
+        const float pixel = (float)(1 << self->octave);
         const float sigma = FIRST_SIGMA * power_of_two(self->level / OCTAVE_STEPS) * pixel;
         const float place[4] = {(self->x * pixel + 0.5F) * scale, (self->y * pixel + 0.5F) * scale,
                                 sigma * scale, self->angle};
