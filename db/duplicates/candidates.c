@@ -154,6 +154,11 @@ static status screen_task(void *context, size_t slot, uint32_t worker)
         const uint32_t nearest = comparable(join, self->index, hits->id);
         note(self, (suspect){nearest, nearest == NO_MEMBER ? 0 : FLT_MIN}, SUSPECTS);
     }
+    /* Among many copies, the inverted file would name only further ones, after reading the
+     * postings of them all. A cropped copy still finds them by its own keypoints. */
+    if (self->count == SUSPECTS && count == NEAREST &&
+        key_distance(&run->asked.distance, hits[count - 1].distance) < SAME_COLOURS)
+        return STATUS_OK;
     TRY(query_picture_create(&picture, own.stored));
     const status result = screen_by_keypoints(self, round, picture);
     query_picture_free(picture);
