@@ -159,9 +159,11 @@ $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/drivers/
 # ---- Python ----
 
 # Tests and the benchmark of the Python package. Python itself is not built with sanitizers, so
-# their runtime is loaded first, and what Python leaves allocated at exit is ignored.
+# their runtime is loaded first, with the C++ library whose exceptions it intercepts. What Python
+# leaves allocated at exit is ignored.
 WITH_PACKAGE := PYTHONPATH=$(abspath $(BUILD))/python $(if $(findstring address,$(SANITIZE)),\
-	LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+	LD_PRELOAD=$$($(CC) -print-file-name=libasan.so):libstdc++.so.6 \
+	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
 
 .PHONY: check-python bench-python
 

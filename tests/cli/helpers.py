@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PIVOTDB_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "pivotdb"
+SANITIZED = b"libasan.so" in PROGRAM.read_bytes()
 
 
 def command_line(*arguments):

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from helpers import BUILD, command_line, picture, pictures, pivotdb
+from helpers import BUILD, SANITIZED, command_line, picture, pictures, pivotdb
 
 BULK = json.dumps({"text": "x" * 100_000})
 
@@ -56,6 +56,7 @@ def catches_interrupts(process):
     return int(mask.split()[1], 16) >> (signal.SIGINT - 1) & 1
 
 
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
 def test_ctrl_c_ends_a_wait_for_another_writer():
     pivotdb("add", "db", picture("a.png"))
     library, db, txn = ctypes.CDLL(BUILD / "libpivotdb.so"), ctypes.c_void_p(), ctypes.c_void_p()

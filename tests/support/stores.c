@@ -17,15 +17,6 @@ static pvdb_add_options attributes_for(uint32_t number)
         .attributes = {number % 2 ? "odd" : "even", tags, 1 + number % 2, "{\"shelf\": 7}"}};
 }
 
-#if MDB_VERSION_FULL < MDB_VERINT(0, 9, 25)
-/* Such an LMDB loses its list of the pages that a large transaction wrote early (its ITS#9155). */
-const char *__lsan_default_suppressions(void);
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
-{
-    return "leak:mdb_midl_alloc\n";
-}
-#endif
-
 void store_leave_gap(pvdb *db)
 {
     pvdb_txn *txn = begin_writing(db);

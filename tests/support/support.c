@@ -3,9 +3,19 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <lmdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* Leaks of other libraries: x265, with which tests write HEIC files, and an old LMDB, which loses
+ * its list of the pages that a large transaction wrote early (its ITS#9155). */
+const char *__lsan_default_suppressions(void);
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return MDB_VERSION_FULL < MDB_VERINT(0, 9, 25) ? "leak:libx265\nleak:mdb_midl_alloc\n"
+                                                   : "leak:libx265\n";
+}
 
 static char scratch[PATH_MAX];
 static pid_t scratch_owner;
