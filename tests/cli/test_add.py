@@ -273,3 +273,18 @@ def test_a_taken_mesh_is_not_advised_to_append():
     pivotdb("add", "db", box_mesh("box.off"))
     advice = pivotdb("add", "db", box_mesh("box.off", z=9), status=1).stderr
     assert "--replace" in advice and "append" not in advice
+
+
+def test_a_small_gltf_with_a_large_buffer():
+    corners = 7_200_000
+    tetrahedron = bytes([0, 0, 0, 0, 9, 0, 9, 0, 0, 0, 0, 0, 9, 0, 0, 0, 0, 9,
+                         0, 0, 0, 0, 0, 9, 0, 9, 0, 9, 0, 0, 0, 9, 0, 0, 0, 9])
+    new_file("large.bin").write_bytes(tetrahedron.ljust(3 * corners, b"\0"))
+    new_file("large.gltf").write_text(json.dumps({
+        "asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5121, "count": corners, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 3 * corners}],
+        "buffers": [{"byteLength": 3 * corners, "uri": "large.bin"}]}))
+    pivotdb("add", "x.db", "large.gltf")
+    assert json_line("show", "x.db", "large.gltf")["dimensions"] == [9, 9, 9]

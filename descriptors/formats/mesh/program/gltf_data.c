@@ -302,8 +302,12 @@ status gltf_accessor(gltf_array *out, gltf_file *file, const json_t *index, size
                               : says(accessor, "type", "VEC3") ? 3
                               : says(accessor, "type", "VEC2") ? 2
                                                                : 1;
+    /* The buffer is loaded first, since its size raises the cap on memory. */
+    const json_t *const view = json_object_get(accessor, "bufferView");
+    if (view)
+        TRY(gltf_view(&(span){0}, file, view));
     TRY(make_array(out, accessor, width));
-    if (json_object_get(accessor, "bufferView"))
+    if (view)
         TRY(read_rows(out, file, accessor, accessor, components));
     if (json_object_get(accessor, "sparse"))
         TRY(apply_sparse(out, file, accessor, components));
