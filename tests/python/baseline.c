@@ -19,7 +19,8 @@ static bool ask(pvdb *db, const pvdb_description *ready, const char *photo, uint
     pvdb_txn *txn = NULL;
     pvdb_results *results = NULL;
     const bool done =
-        (ready || !pvdb_describe(&own, db, &(pvdb_input){.path = photo}, 1, &options.work)) &&
+        (ready || !pvdb_describe_for(&own, PVDB_PURPOSE_SEARCH, db, NULL,
+                                     &(pvdb_input){.path = photo}, 1, &options.work)) &&
         !pvdb_read_begin(&txn, db) && !pvdb_search(&results, txn, ready ? ready : own, &options) &&
         results->count == k;
     pvdb_results_free(results);
