@@ -153,11 +153,17 @@ static status order_more_cells(visit *self)
     return append_in_order(&self->cell_order, &self->picked, &self->centroid_scores);
 }
 
+/* The object that a tag names. Its layout is NULL if its kind is not searched. */
+static hit hit_of_tag(const visit *self, uint64_t tag)
+{
+    return (hit){.id = tag & ((UINT64_C(1) << TAG_LAYOUT_SHIFT) - 1),
+                 .layout = self->cells->layouts[tag >> TAG_LAYOUT_SHIFT]};
+}
+
 static bool takes_part(const visit *self, uint64_t tag)
 {
-    const uint64_t id = tag & ((UINT64_C(1) << TAG_LAYOUT_SHIFT) - 1);
-    return self->cells->layouts[tag >> TAG_LAYOUT_SHIFT] &&
-           collection_passes(self->exact.objects, id);
+    const hit member = hit_of_tag(self, tag);
+    return member.layout && collection_passes(self->exact.objects, member.id);
 }
 
 static status score_members(visit *self, const cell *members, span ahead)
@@ -256,10 +262,8 @@ static status compare_best(visit *self, double wanted)
         const uint32_t size = MIN(fresh - first, LOCATE_MAX);
         for (uint32_t index = 0; index < size; index++) {
             const uint32_t position = (uint32_t)((const uint64_t *)self->order.data)[first + index];
-            const uint64_t tag = tag_at(self, position);
-            wave[index] = (hit){.id = tag & ((UINT64_C(1) << TAG_LAYOUT_SHIFT) - 1),
-                                .layout = self->cells->layouts[tag >> TAG_LAYOUT_SHIFT],
-                                .position = position};
+            wave[index] = hit_of_tag(self, tag_at(self, position));
+            wave[index].position = position;
             if (!wave[index].layout)
                 return FAIL(STATUS_DAMAGED, "a cell of the index is damaged");
         }
