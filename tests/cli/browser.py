@@ -3,15 +3,21 @@ import base64
 import itertools
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"]
 
 
 class Browser:
-    def __init__(self, program, profile):
+    def __init__(self, profile):
+        program = shutil.which("chromium") or shutil.which("chromium-browser")
+        if not program:
+            pytest.skip("chromium is not on PATH")
         flags = FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else [])
         # Chromium reads its commands from descriptor 3, and answers on 4.
         self.process = subprocess.Popen(

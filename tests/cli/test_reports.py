@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import resource
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -21,10 +20,7 @@ COMMANDS = {"query": ["--object", "mug/mug-1"], "show": ["mug/mug-1.off"], "eval
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("chromium is not on PATH")
-    started = Browser(program, tmp_path_factory.mktemp("profile"))
+    started = Browser(tmp_path_factory.mktemp("profile"))
     yield started
     started.close()
 

@@ -26,7 +26,7 @@ def first_screen(tab, url):
 
 def time_page(server):
     with tempfile.TemporaryDirectory() as profile:
-        tab = Tab("chromium", profile)
+        tab = Tab(profile)
         tab.visit(server.url + "#/add")
         time.sleep(2)  # as long as it takes to open the link
         tab.call("Network.disable")

@@ -72,9 +72,6 @@ class Server:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
 
-    def is_sanitized(self):
-        return "libasan" in Path(f"/proc/{self.process.pid}/maps").read_text()
-
 
 def status_from(client):
     with client, client.makefile("rb") as stream:

@@ -10,8 +10,8 @@ DESKTOP, PHONE = (1280, 800), (390, 780)
 
 
 class Tab(Browser):
-    def __init__(self, program, profile):
-        super().__init__(program, profile)
+    def __init__(self, profile):
+        super().__init__(profile)
         self.call("Runtime.enable"), self.call("Log.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.call("Page.setInterceptFileChooserDialog", enabled=True)

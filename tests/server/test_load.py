@@ -1,5 +1,6 @@
 """A few seconds of load.py."""
 import load
+from helpers import SANITIZED
 
 
 def test_many_clients_beside_a_writer(writable, sample):
@@ -7,5 +8,5 @@ def test_many_clients_beside_a_writer(writable, sample):
     assert all(done[job] for job in ("question", "snapshot", "cut", "slow", "oversized", "commit"))
     (first_memory, first_files), (last_memory, last_files) = sizes[0], sizes[-1]
     assert last_files <= first_files + 2
-    if not writable.is_sanitized():
+    if not SANITIZED:
         assert last_memory <= first_memory + 32

@@ -1,6 +1,5 @@
 """The page's jobs in one headless Chromium, at desktop and phone width, with a clean console."""
 import json
-import shutil
 from urllib.parse import quote
 
 import pytest
@@ -14,10 +13,7 @@ both_sizes = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("chromium is not on PATH")
-    started = Tab(program, tmp_path_factory.mktemp("profile"))
+    started = Tab(tmp_path_factory.mktemp("profile"))
     yield started
     started.close()
 

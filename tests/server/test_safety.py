@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from serving import Server, object_path, status_from
-from helpers import BUILD, json_lines, new_file, picture, pivotdb
+from helpers import BUILD, SANITIZED, json_lines, new_file, picture, pivotdb
 
 MIB = 1 << 20
 TOKEN = "a-token-of-my-own-0123"
@@ -186,7 +186,7 @@ def test_connections_past_the_limit_are_closed(sample_db):
 
 
 def test_a_lack_of_memory_fails_the_request_alone(writable, sample):
-    if writable.is_sanitized():
+    if SANITIZED:
         pytest.skip("the sanitizer ends the process when memory runs out")
     big = json.dumps({"metadata": "x" * (15 * MIB)})
     pivotdb("add", writable.database, sample / "unknown.jpg", "--name", "big")
@@ -212,7 +212,7 @@ def test_a_lack_of_memory_fails_the_request_alone(writable, sample):
 
 
 def test_a_waiting_change_is_dropped_when_its_client_leaves(writable, sample):
-    if writable.is_sanitized():
+    if SANITIZED:
         pytest.skip("Python cannot load a sanitized library")
     library, db, txn = ctypes.CDLL(BUILD / "libpivotdb.so"), ctypes.c_void_p(), ctypes.c_void_p()
     assert library.pvdb_open(ctypes.byref(db), bytes(writable.database), 1, None) == 0
