@@ -127,6 +127,13 @@ typedef struct {
     const uint8_t *codes; /* the fine codes of each place */
 } view_sketches;
 
+/* All that stage 2 reads of one object. */
+typedef struct {
+    const feature_layout *layout;
+    view_sketches views;
+    const uint8_t *shape;
+} object_sketches;
+
 /* An extent holds the number of views before the object's, above the 8 bits of its pivot count.
  * Those of objects that are alike follow from the slot, which spares a search reading them. */
 static inline uint32_t block_extent(const block *from, uint32_t slot)

@@ -192,7 +192,8 @@ static uint32_t bound_by_codes(const query *self, const view_sketches *views, ui
 }
 
 /* In steps, and perhaps weaker once it is above `limit`. */
-static uint32_t bound_shape_sketches(const query *self, block_slot object, uint32_t limit)
+static uint32_t bound_shape_sketches(const query *self, const object_sketches *object,
+                                     uint32_t limit)
 {
     uint32_t steps = 0;
     const term *one;
@@ -200,55 +201,74 @@ static uint32_t bound_shape_sketches(const query *self, block_slot object, uint3
         const shape_methods *const methods = one->type->shape;
         if (!self->use_sketches || !methods->sketch_size || steps > limit)
             continue;
-        const uint8_t *const sketch = block_shape_sketch(object.from, object.slot) +
-                                      object.from->layout->shape_sketch[one->id];
+        const uint8_t *const sketch = object->shape + object->layout->shape_sketch[one->id];
         steps += one->factor * methods->sketch_bound(self->shape.of[one->id], sketch,
                                                      (limit - steps) / one->factor);
     }
     return steps;
 }
 
-status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
-                          uint32_t limit)
+uint32_t query_bound_sketches(const query *self, const object_sketches *object, sketch_tier tier,
+                              uint32_t limit)
 {
     const metric *const distance = &self->distance;
     const uint32_t most = key_steps_within(distance, limit);
     uint32_t steps = query_has_shape(self) ? bound_shape_sketches(self, object, most) : 0;
     const bool by_codes = tier == FINE && query_has_codes(self);
-    *out = key_of_steps(distance, steps);
     if (steps > most || !(by_codes || query_has_view_sketches(self)))
-        return STATUS_OK;
-    view_sketches views;
-    TRY(block_views(&views, object.from, object.slot, tier));
+        return key_of_steps(distance, steps);
+    const view_sketches *const views = &object->views;
     const uint32_t count =
-        self->stored_pivots_only ? views.pivot_count : (uint32_t)views.sketches.count;
+        self->stored_pivots_only ? views->pivot_count : (uint32_t)views->sketches.count;
     if (by_codes) {
-        const uint32_t left = key_left(distance, limit, MIN(*out, limit));
-        *out =
-            key_sum(distance, *out, bound_by_codes(self, &views, count, object.from->layout, left));
-        return STATUS_OK;
+        const uint32_t shape = key_of_steps(distance, steps);
+        const uint32_t left = key_left(distance, limit, MIN(shape, limit));
+        return key_sum(distance, shape, bound_by_codes(self, views, count, object->layout, left));
     }
-    steps += bound_kernels()->views(&self->sketches[tier], views.sketches, count, self->measure,
+    steps += bound_kernels()->views(&self->sketches[tier], views->sketches, count, self->measure,
                                     most - steps);
-    *out = distance->real ? key_of_number(distance, steps * distance->step * CODE_MARGIN) : steps;
+    return distance->real ? key_of_number(distance, steps * distance->step * CODE_MARGIN) : steps;
+}
+
+static inline status sketches_in_block(object_sketches *out, const query *self, block_slot object,
+                                       sketch_tier tier)
+{
+    *out = (object_sketches){.layout = object.from->layout,
+                             .shape = block_shape_sketch(object.from, object.slot)};
+    if (!query_has_view_sketches(self) && !query_has_codes(self))
+        return STATUS_OK;
+    return block_views(&out->views, object.from, object.slot, tier);
+}
+
+status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
+                          uint32_t limit)
+{
+    object_sketches found;
+    TRY(sketches_in_block(&found, self, object, tier));
+    *out = query_bound_sketches(self, &found, tier, limit);
     return STATUS_OK;
+}
+
+span query_sketch_bytes(const query *self, const object_sketches *object, sketch_tier tier)
+{
+    const feature_layout *const layout = object->layout;
+    const size_t count = object->views.sketches.count;
+    span bytes = {0};
+    if (tier == FINE && query_has_codes(self))
+        bytes = (span){object->views.codes, count * layout->code_size[FINE]};
+    else if (query_has_shape(self))
+        bytes = (span){object->shape, layout->shape_sketch_size};
+    else if (query_has_view_sketches(self))
+        bytes = (span){object->views.sketches.data, count * layout->view_words[tier] * WORD_BYTES};
+    return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
 }
 
 span query_object_bytes(const query *self, block_slot object, sketch_tier tier)
 {
-    const feature_layout *const layout = object.from->layout;
-    view_sketches views;
-    span bytes = {0};
-    if (tier == FINE && query_has_codes(self) &&
-        block_views(&views, object.from, object.slot, tier) == STATUS_OK)
-        bytes = (span){views.codes, views.sketches.count * layout->code_size[FINE]};
-    else if (query_has_shape(self))
-        bytes = (span){block_shape_sketch(object.from, object.slot), layout->shape_sketch_size};
-    else if (query_has_view_sketches(self) &&
-             block_views(&views, object.from, object.slot, tier) == STATUS_OK)
-        bytes = (span){views.sketches.data,
-                       views.sketches.count * layout->view_words[tier] * WORD_BYTES};
-    return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
+    object_sketches found;
+    return sketches_in_block(&found, self, object, tier) == STATUS_OK
+               ? query_sketch_bytes(self, &found, tier)
+               : (span){0};
 }
 
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit)

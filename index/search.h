@@ -21,6 +21,10 @@ typedef struct {
     void *context;
     /* Finds the records of up to LOCATE_MAX objects' views, or of their shapes. */
     status (*locate)(void *context, span *out, const uint64_t *ids, size_t count, bool shape);
+    /* Finds the fine sketches and codes that a query needs of objects whose layouts are set, and
+     * verifies them. Only a search of cells asks for this. */
+    status (*locate_sketches)(void *context, object_sketches *out, const query *asked,
+                              const uint64_t *ids, size_t count);
     /* Puts the object's name in front of a failure's message. */
     status (*blame)(void *context, status result, uint64_t id);
     /* Gives a hit its name and label, unless the object does not pass the filter after all. It may

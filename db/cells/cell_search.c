@@ -3,6 +3,7 @@
 
 #include "db/cells/cell_table.h"
 #include "db/filter/filter.h"
+#include "db/storage/block_table.h"
 #include "db/work.h"
 
 #include <stdlib.h>
@@ -78,6 +79,7 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
     const totals *const all = &txn->totals;
     job->stored = (stored_cells){.txn = txn, .space = cells->space};
     TRY(cell_table_flush(txn));
+    TRY(block_table_flush(txn));
     TRY(cell_table_open(&job->stored, &job->sheets));
     if (job->stored.cell_count == 0)
         return STATUS_OK;

@@ -21,46 +21,46 @@ static uint64_t key_of(const cell_space *space, record_type type, uint32_t numbe
     return (uint64_t)space->id << 56 | (uint64_t)type << 48 | number;
 }
 
-typedef struct {
-    const stored_cells *from;
-    buffer *sheets;
-} sheet_listing;
-
-static status list_sheet(void *context, span key, span value)
+static numbered_records records_of(const stored_cells *from, record_type type, uint32_t count)
 {
-    const sheet_listing *const self = context;
-    const uint32_t listed = (uint32_t)(self->sheets->size / sizeof value);
-    const uint64_t expected = key_of(&self->from->space, RECORD_SHEET, listed);
-    if (!span_equal(key, id_key(&expected)) || value.size != sheet_size(&self->from->space))
-        return table_damaged(self->from->txn, TABLE_CELLS);
-    buffer_put(self->sheets, &value, sizeof value);
-    TRY(buffer_status(self->sheets));
-    return listed + 1 == sheet_count(self->from->cell_count) ? TABLE_STOP : STATUS_OK;
+    _Static_assert(DIRECTORY_CELLS + 2 * MAX_SPACES <= DIRECTORY_COUNT, "each space has its own");
+    const uint32_t which = DIRECTORY_CELLS + 2 * from->space.index + (type == RECORD_CELL);
+    return (numbered_records){from->txn, TABLE_CELLS, key_of(&from->space, type, 0),
+                              table_directory(from->txn, which, count)};
+}
+
+static status list_sheets(buffer *out, const stored_cells *from)
+{
+    const uint32_t count = sheet_count(from->cell_count);
+    const numbered_records sheets = records_of(from, RECORD_SHEET, count);
+    for (uint64_t number = 0; number < count; number++) {
+        span bytes = directory_find(&sheets.places, number);
+        if (!bytes.data)
+            TRY(table_require_numbers(&bytes, &(size_t){0}, &sheets, &number, 1));
+        if (bytes.size != sheet_size(&from->space))
+            return table_damaged(from->txn, TABLE_CELLS);
+        buffer_put(out, &bytes, sizeof bytes);
+    }
+    return buffer_status(out);
 }
 
 status cell_table_open(stored_cells *out, buffer *sheets)
 {
     const uint64_t counts = key_of(&out->space, RECORD_COUNTS, 0);
-    const uint64_t first = key_of(&out->space, RECORD_SHEET, 0);
     reader in = {0};
     TRY(table_get(&in.rest, out->txn, TABLE_CELLS, id_key(&counts)));
     out->point_count = reader_u64(&in);
     out->cell_count = reader_u32(&in);
-    if (out->cell_count > 0)
-        TRY(table_walk(out->txn, TABLE_CELLS, id_key(&first), list_sheet,
-                       &(sheet_listing){out, sheets}));
-    if (sheets->size != sheet_count(out->cell_count) * sizeof(span) || out->cell_count > INT32_MAX)
+    if (out->cell_count > INT32_MAX)
         return table_damaged(out->txn, TABLE_CELLS);
-    return STATUS_OK;
+    return list_sheets(sheets, out);
 }
 
-static status get_cells(const void *context, span *out, const uint32_t *numbers, size_t count)
+static status get_cells(const void *context, span *out, const uint64_t *numbers, size_t count)
 {
     const stored_cells *const from = context;
-    uint64_t keys[BTREE_IDS_MAX];
-    for (size_t index = 0; index < count; index++)
-        keys[index] = key_of(&from->space, RECORD_CELL, numbers[index]);
-    return table_require_ids(out, &(size_t){0}, from->txn, TABLE_CELLS, keys, count);
+    const numbered_records cells = records_of(from, RECORD_CELL, from->cell_count);
+    return table_require_numbers(out, &(size_t){0}, &cells, numbers, count);
 }
 
 cell_store cell_table_store(const stored_cells *from)
@@ -219,7 +219,7 @@ static status copy_space(pvdb_txn *to, open_space *self, buffer *scratch)
         span bytes;
         TRY(partition_recentre(cells, number));
         buffer_free(&partition_cell(cells, number)->members);
-        TRY(get_cells(&self->stored, &bytes, &number, 1));
+        TRY(get_cells(&self->stored, &bytes, &(uint64_t){number}, 1));
         TRY(table_put(to, TABLE_CELLS, id_key(&key), bytes));
     }
     self->stored.point_count = self->stored.cell_count = 0;
@@ -277,7 +277,7 @@ static status audit_space(uint64_t *records, stored_cells *stored, buffer *sheet
     for (uint32_t number = 0; number < stored->cell_count; number++) {
         span bytes;
         cell listed;
-        TRY(get_cells(stored, &bytes, &number, 1));
+        TRY(get_cells(stored, &bytes, &(uint64_t){number}, 1));
         TRY(cell_read(&listed, &stored->space, bytes));
         for (size_t item = 0; item < listed.count; item++)
             count_tag(&members, load_u64(listed.tags + item * sizeof(uint64_t)));

@@ -7,9 +7,9 @@
 #include "db/model/copies.h"
 #include "db/model/defaults.h"
 #include "db/objects/catalogue.h"
+#include "db/query/lookup.h"
 #include "db/query/weights.h"
 #include "db/storage/block_table.h"
-#include "db/storage/table.h"
 #include "descriptors/vector/vector.h"
 #include "index/compare.h"
 
@@ -159,30 +159,20 @@ typedef struct {
     const pvdb_query_options *options;
 } tables;
 
-status request_blame(const pvdb_txn *txn, status result, uint64_t id)
-{
-    record object;
-    return catalogue_get(&object, txn, id) == STATUS_OK ? catalogue_blame(result, object.name)
-                                                        : result;
-}
-
-status request_locate(span *out, const pvdb_txn *txn, const uint64_t *ids, size_t count, bool shape)
-{
-    _Static_assert((int)LOCATE_MAX <= BTREE_IDS_MAX, "they are found in one call");
-    size_t failed;
-    const status result =
-        table_require_ids(out, &failed, txn, shape ? TABLE_SHAPES : TABLE_VIEWS, ids, count);
-    return result == STATUS_DAMAGED ? request_blame(txn, result, ids[failed]) : result;
-}
-
 static status blame(void *context, status result, uint64_t id)
 {
-    return request_blame(((const tables *)context)->txn, result, id);
+    return lookup_blame(((const tables *)context)->txn, result, id);
 }
 
 static status locate(void *context, span *out, const uint64_t *ids, size_t count, bool shape)
 {
-    return request_locate(out, ((const tables *)context)->txn, ids, count, shape);
+    return lookup_features(out, ((const tables *)context)->txn, ids, count, shape);
+}
+
+static status locate_sketches(void *context, object_sketches *out, const query *asked,
+                              const uint64_t *ids, size_t count)
+{
+    return lookup_sketches(out, ((const tables *)context)->txn, asked, ids, count);
 }
 
 static bool has_label_and_tags(const attributes *object, const pvdb_query_options *options)
@@ -199,7 +189,7 @@ static status admit(void *context, hit *found)
 {
     const tables *const from = context;
     record object;
-    TRY(catalogue_get(&object, from->txn, found->id));
+    TRY(lookup_record(&object, from->txn, found->id));
     if (has_label_and_tags(&object.attributes, from->options)) {
         found->name = object.name;
         found->label = object.attributes.label;
@@ -240,7 +230,7 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     if (taken == 0)
         return STATUS_OK;
     tables from = {txn, options};
-    collection objects = {.context = &from, .locate = locate, .blame = blame, .admit = admit};
+    collection objects = {.context = &from, .locate = locate, .locate_sketches = locate_sketches, .blame = blame, .admit = admit};
     sign_filter(&objects, options);
     TRY(cells_search(searches, &taken, txn, kind, &objects, options));
     if (taken == 0)

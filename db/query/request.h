@@ -31,11 +31,6 @@ status request_run(request *requests, size_t count, pvdb_txn *txn,
 status request_run_shapes(request *requests, size_t count, pvdb_txn *txn,
                           const pvdb_query_options *options);
 
-/* As a collection's methods of these names, for the stored objects. */
-status request_locate(span *out, const pvdb_txn *txn, const uint64_t *ids, size_t count,
-                      bool shape);
-status request_blame(const pvdb_txn *txn, status result, uint64_t id);
-
 typedef struct {
     const hit *hits;
     size_t count;

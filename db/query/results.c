@@ -5,6 +5,7 @@
 #include "db/filter/dimensions.h"
 #include "db/objects/catalogue.h"
 #include "db/parts/part_table.h"
+#include "db/query/lookup.h"
 #include "db/query/weights.h"
 #include "index/hausdorff.h"
 
@@ -139,7 +140,7 @@ static status own_texts(owned_results *out)
 static status add_attributes(pvdb_match *out, const pvdb_txn *txn, uint64_t id)
 {
     record stored;
-    TRY(catalogue_get(&stored, txn, id));
+    TRY(lookup_record(&stored, txn, id));
     out->source = *stored.attributes.source ? stored.attributes.source : NULL;
     out->metadata = *stored.attributes.metadata ? stored.attributes.metadata : NULL;
     manifest_dimensions(out->dimensions, &stored.manifest);

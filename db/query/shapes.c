@@ -11,6 +11,7 @@
 #include "db/filter/filter.h"
 #include "db/objects/catalogue.h"
 #include "db/parts/part_table.h"
+#include "db/query/lookup.h"
 #include "db/storage/block_table.h"
 #include "db/storage/table.h"
 
@@ -121,14 +122,14 @@ static status admit(void *context, hit *found)
 static status blame(void *context, status result, uint64_t id)
 {
     const shape_search *const self = context;
-    return request_blame(self->txn, result, object_of(self, id));
+    return lookup_blame(self->txn, result, object_of(self, id));
 }
 
 static status locate(void *context, span *out, const uint64_t *ids, size_t count, bool shape)
 {
     const shape_search *const self = context;
     if (!self->of_bodies)
-        return request_locate(out, self->txn, ids, count, shape);
+        return lookup_features(out, self->txn, ids, count, shape);
     for (size_t index = 0; index < count; index++) {
         body_records bodies;
         TRY(find_body(&bodies, self, ids[index]));

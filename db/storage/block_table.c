@@ -153,24 +153,48 @@ status block_table_grow(uint64_t *key, pvdb_txn *txn, uint64_t id, span row)
     return STATUS_OK;
 }
 
+/* A block is packed again before it gains a row, so it has an id once at most. Gives the block's
+ * count as the slot if it lacks the id. */
+static status find_slot(uint32_t *slot, block *out, stored_block *found, const pvdb_txn *txn,
+                        uint64_t id)
+{
+    found->layout = layout_of(txn, found->key);
+    TRY(table_require_unverified(&found->bytes, txn, TABLE_BLOCKS, id_key(&found->key)));
+    block_checksums_attach(found, txn);
+    TRY(block_open(out, found));
+    for (*slot = 0; *slot < out->count && block_id(out, *slot) != id;)
+        ++*slot;
+    return STATUS_OK;
+}
+
+status block_table_find_sketches(object_sketches *out, const pvdb_txn *txn, uint64_t key,
+                                 uint64_t id)
+{
+    stored_block found = {.key = key};
+    block stored;
+    uint32_t slot;
+    TRY(find_slot(&slot, &stored, &found, txn, id));
+    if (slot == stored.count || stored.layout != out->layout)
+        return table_damaged(txn, TABLE_BLOCKS);
+    out->shape = block_shape_sketch(&stored, slot);
+    TRY(block_verify(&stored, (span){out->shape, stored.layout->shape_sketch_size}));
+    TRY(block_views(&out->views, &stored, slot, FINE));
+    return block_verify_views(&stored, &out->views, FINE);
+}
+
 /* A block that would be three quarters tombstones is packed again, which bounds the space that they
  * hold. */
 status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
 {
     if (txn->open.key == key)
         return remove_row(txn, key, id);
-    stored_block found = {.key = key, .layout = layout_of(txn, key)};
+    stored_block found = {.key = key};
     block stored;
-    TRY(table_require_unverified(&found.bytes, txn, TABLE_BLOCKS, id_key(&key)));
+    uint32_t slot;
     TRY(table_get(&found.tombstones, txn, TABLE_TOMBSTONES, id_key(&key)));
-    block_checksums_attach(&found, txn);
-    TRY(block_open(&stored, &found));
-    uint32_t slot = 0;
-    while (slot < stored.count &&
-           (block_id(&stored, slot) != id || block_has_tombstone(&stored, slot)))
-        slot++;
+    TRY(find_slot(&slot, &stored, &found, txn, id));
     const size_t left = block_population(&stored) - 1;
-    if (slot == stored.count || left <= stored.count / 4)
+    if (slot == stored.count || block_has_tombstone(&stored, slot) || left <= stored.count / 4)
         return remove_row(txn, key, id);
     uint8_t tombstones[BLOCK_MAX_OBJECTS / 8] = {0};
     if (stored.tombstones.size)

@@ -25,6 +25,11 @@ static inline pvdb_kind block_key_kind(uint64_t key)
 /* Reads a block's record, with its tombstones. */
 status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
 
+/* Finds a stored object's fine sketches and codes in its block, and verifies them. The open block
+ * has been flushed. */
+status block_table_find_sketches(object_sketches *out, const pvdb_txn *txn, uint64_t key,
+                                 uint64_t id);
+
 /* Stores a row from block_row_write, and gives the key of the block that it went to. */
 status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);
 status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id);

@@ -208,5 +208,6 @@ void environment_close(environment *self)
         writer_count -= self->growth > 0;
     }
     mapping_release(self->map);
+    directory_set_release(self->directories);
     free(self->path);
 }

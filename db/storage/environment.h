@@ -32,6 +32,7 @@ typedef struct environment {
     /* These are under `lock`. */
     pthread_mutex_t lock;
     mapping *map;
+    directory_set *directories; /* of the commit that was last read */
     uint32_t generation; /* of what has been verified; see btree.h */
     time_t generation_began;
     /* The file as the last transaction found it. */

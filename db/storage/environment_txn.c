@@ -165,7 +165,12 @@ static status begin_reading(MDB_txn **out, snapshot *base, environment *shared,
     const status result = pin_commit(out, base, shared, &facts);
     if (!*out)
         locks_end_turn(&shared->locks, false);
-    return result;
+    TRY(result);
+    pthread_mutex_lock(&shared->lock);
+    base->directories =
+        directory_set_share(&shared->directories, base->head.roots.commit, base->pages.generation);
+    pthread_mutex_unlock(&shared->lock);
+    return base->directories ? STATUS_OK : FAIL_MEMORY();
 }
 
 static void release_writer(environment *shared)
@@ -267,7 +272,9 @@ status environment_commit(environment *shared, MDB_txn **txn)
 void environment_end(environment *shared, MDB_txn *txn, snapshot *base, bool writing)
 {
     mapping_release(base->map);
+    directory_set_release(base->directories);
     base->map = NULL;
+    base->directories = NULL;
     /* After a fork, the reader slot or the writer's lock is still the parent's. */
     if (!txn || shared->process != getpid())
         return;

@@ -2,14 +2,16 @@
 #ifndef PIVOTDB_SNAPSHOT_H
 #define PIVOTDB_SNAPSHOT_H
 
+#include "db/storage/directory.h"
 #include "db/storage/header.h"
 #include "db/storage/mapping.h"
 #include "db/storage/tables.h"
 
-/* It points into itself, so it stays in place. Whoever begins it sets the first four members. */
+/* It points into itself, so it stays in place. Whoever begins it sets the members up to `head`. */
 typedef struct {
     const char *path;
     mapping *map;
+    directory_set *directories; /* NULL for a writer */
     page_file pages;
     header head;
     btree table_list, free_list, tables[TABLE_COUNT];

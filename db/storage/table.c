@@ -171,8 +171,8 @@ static void note_change(pvdb_txn *txn, table which)
     txn->block_list.size = 0;
 }
 
-status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
-                         const uint64_t *ids, size_t count)
+static status require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                          const uint64_t *ids, size_t count)
 {
     const page_file *const file = &txn->base.pages;
     memset(out, 0, count * sizeof *out);
@@ -191,6 +191,33 @@ status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table w
                 ? strip(value, txn, which, *value)
                 : table_require_unverified(value, txn, which, key));
         TRY(table_verify(txn, which, key, *value));
+    }
+    return STATUS_OK;
+}
+
+status table_require_numbers(span *out, size_t *failed, const numbered_records *from,
+                             const uint64_t *numbers, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        out[at] = directory_find(&from->places, numbers[at]);
+    for (size_t next = 0; next < count;) {
+        uint64_t keys[BTREE_IDS_MAX];
+        size_t indexes[BTREE_IDS_MAX], missing = 0, fault;
+        for (; next < count && missing < BTREE_IDS_MAX; next++) {
+            indexes[missing] = next;
+            keys[missing] = from->first + numbers[next];
+            missing += !out[next].data;
+        }
+        if (missing == 0)
+            break;
+        span found[BTREE_IDS_MAX];
+        const status result = require_ids(found, &fault, from->txn, from->which, keys, missing);
+        if (result != STATUS_OK) {
+            *failed = indexes[fault];
+            return result;
+        }
+        for (size_t at = 0; at < missing; at++)
+            directory_note(&from->places, numbers[indexes[at]], out[indexes[at]] = found[at]);
     }
     return STATUS_OK;
 }

@@ -22,9 +22,26 @@ status table_get(span *out, const pvdb_txn *txn, table which, span key);
 /* For a record that another refers to, so that its absence is damage. */
 status table_require(span *out, const pvdb_txn *txn, table which, span key);
 
-/* The same for up to BTREE_IDS_MAX ids. After a failure, `*failed` is the index of its id. */
-status table_require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
-                         const uint64_t *ids, size_t count);
+/* Records whose keys are the integers from `first` on, and the directory that lists them. */
+typedef struct {
+    const pvdb_txn *txn;
+    table which;
+    uint64_t first;
+    directory places;
+} numbered_records;
+
+/* One of the snapshot's directories. A writer's finds nothing. */
+static inline directory table_directory(const pvdb_txn *txn, uint32_t which, uint64_t count)
+{
+    const page_file *const file = &txn->base.pages;
+    return directory_open(txn->base.directories, which, count,
+                          (span){file->bytes, file->count * file->size});
+}
+
+/* table_require for several of them, in a fraction of the time for each. After a failure, `*failed`
+ * is the index of its number. */
+status table_require_numbers(span *out, size_t *failed, const numbered_records *from,
+                             const uint64_t *numbers, size_t count);
 
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);

@@ -39,10 +39,9 @@ static inline status cell_read(cell *out, const cell_space *space, span bytes)
     return STATUS_OK;
 }
 
-/* Where cells are kept. `get` takes up to 16 numbers, and what it gives need last only until the
- * next change. */
+/* Where cells are kept. What `get` gives need last only until the next change. */
 typedef struct {
-    status (*get)(const void *context, span *out, const uint32_t *numbers, size_t count);
+    status (*get)(const void *context, span *out, const uint64_t *numbers, size_t count);
     const void *context;
 } cell_store;
 

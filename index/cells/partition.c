@@ -97,7 +97,7 @@ static status load(partition *self, uint32_t number)
         return STATUS_OK;
     span bytes;
     cell stored;
-    TRY(self->store.get(self->store.context, &bytes, &number, 1));
+    TRY(self->store.get(self->store.context, &bytes, &(uint64_t){number}, 1));
     TRY(cell_read(&stored, &self->space, bytes));
     uint8_t *member = buffer_extend(&open->members, stored.count * member_size(self));
     if (!member)
@@ -355,7 +355,7 @@ static status find_member(size_t *out, const partition *self, uint32_t number, u
     cell listed = {.tags = open->members.data, .count = population(self, number)};
     if (!open->loaded) {
         span bytes;
-        TRY(self->store.get(self->store.context, &bytes, &number, 1));
+        TRY(self->store.get(self->store.context, &bytes, &(uint64_t){number}, 1));
         TRY(cell_read(&listed, &self->space, bytes));
     }
     const size_t stride = open->loaded ? member_size(self) : sizeof tag;

@@ -9,20 +9,22 @@ uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all)
     uint32_t count = 0;
     const uint32_t sketch = all->view_words[COARSE] * WORD_BYTES;
     if (sketch)
-        out[count++] = (cell_space){SPACE_VIEWS, DESCRIPTOR_NONE, sketch, sketch, all};
+        out[count++] = (cell_space){SPACE_VIEWS, 0, DESCRIPTOR_NONE, sketch, sketch, all};
     FOR_EACH_DESCRIPTOR (id, all->shapes) {
         const uint32_t words = layout_type(all, id)->shape->summary_words;
         if (words > 0 && words <= MAX_SKETCH_WORDS) {
             out[count++] =
-                (cell_space){SPACE_SHAPE, id, words * WORD_BYTES, words * WORD_BYTES, all};
+                (cell_space){SPACE_SHAPE, 0, id, words * WORD_BYTES, words * WORD_BYTES, all};
             break;
         }
     }
     FOR_EACH_DESCRIPTOR (id, all->vectors) {
         const uint32_t dimensions = all->list.at[id].dimensions;
-        out[count++] = (cell_space){SPACE_VECTOR, id, code_size(dimensions, COARSE),
+        out[count++] = (cell_space){SPACE_VECTOR, 0, id, code_size(dimensions, COARSE),
                                     code_values(dimensions, COARSE), all};
     }
+    for (uint32_t index = 0; index < count; index++)
+        out[index].index = index;
     return count;
 }
 

@@ -18,6 +18,7 @@ enum {
 
 typedef struct {
     space_family family;
+    uint32_t index;               /* among the database's spaces */
     uint32_t id;                  /* of the shape descriptor or the vector */
     uint32_t size, coordinates;   /* of a point: its bytes, and the numbers that they stand for */
     const feature_layout *layout; /* of all of the database's descriptors */

@@ -200,7 +200,7 @@ static status read_cells(visit *self, double wanted)
         const double missing =
             (wanted - count_of(&self->scores)) * cells->cell_count / (double)cells->point_count;
         const size_t count = MIN(MIN(left, LOCATE_MAX), (size_t)MIN(missing, LOCATE_MAX) + 1);
-        uint32_t numbers[LOCATE_MAX];
+        uint64_t numbers[LOCATE_MAX];
         cell found[LOCATE_MAX];
         span points[LOCATE_MAX + 1] = {0};
         for (size_t index = 0; index < count; index++)

@@ -1,0 +1,100 @@
+/* Reading the directories of objects, and filling them from the tables where they are empty. */
+#include "db/query/lookup.h"
+
+#include "db/objects/catalogue.h"
+#include "db/storage/block_table.h"
+#include "db/storage/table.h"
+
+static directory by_id(const pvdb_txn *txn, uint32_t which)
+{
+    return table_directory(txn, which, txn->totals.last_id + 1);
+}
+
+status lookup_blame(const pvdb_txn *txn, status result, uint64_t id)
+{
+    record object;
+    return catalogue_get(&object, txn, id) == STATUS_OK ? catalogue_blame(result, object.name)
+                                                        : result;
+}
+
+status lookup_features(span *out, const pvdb_txn *txn, const uint64_t *ids, size_t count,
+                       bool shape)
+{
+    const numbered_records from = {txn, shape ? TABLE_SHAPES : TABLE_VIEWS, 0,
+                                   by_id(txn, shape ? DIRECTORY_SHAPES : DIRECTORY_VIEWS)};
+    size_t failed;
+    const status result = table_require_numbers(out, &failed, &from, ids, count);
+    return result == STATUS_DAMAGED ? lookup_blame(txn, result, ids[failed]) : result;
+}
+
+status lookup_record(record *out, const pvdb_txn *txn, uint64_t id)
+{
+    const numbered_records from = {txn, TABLE_OBJECTS, 0, by_id(txn, DIRECTORY_OBJECTS)};
+    span bytes;
+    TRY(table_require_numbers(&bytes, &(size_t){0}, &from, &id, 1));
+    return record_read(out, id, bytes);
+}
+
+void lookup_prefetch_records(const pvdb_txn *txn, const uint64_t *ids, size_t count)
+{
+    const directory records = by_id(txn, DIRECTORY_OBJECTS);
+    for (size_t index = 0; index < count; index++) {
+        const span bytes = directory_find(&records, ids[index]);
+        __builtin_prefetch(bytes.data);
+        __builtin_prefetch(bytes.data ? bytes.data + MIN(bytes.size, CACHE_LINE) : NULL);
+    }
+}
+
+/* The parts of an object's sketches. In place of a size, their entries hold views << 8 | pivots. */
+enum { VIEW_SKETCHES, CODES, SHAPE_SKETCH, PARTS };
+
+typedef struct {
+    bool needed[PARTS];
+    directory of[PARTS];
+} sketch_directories;
+
+static status find_in_block(object_sketches *out, const sketch_directories *known,
+                            const pvdb_txn *txn, uint64_t id)
+{
+    record object;
+    TRY(lookup_record(&object, txn, id));
+    TRY(catalogue_blame(block_table_find_sketches(out, txn, object.block, id), object.name));
+    const uint8_t *const starts[] = {out->views.sketches.data, out->views.codes, out->shape};
+    const size_t extent = out->views.sketches.count << 8 | out->views.pivot_count;
+    for (size_t part = 0; part < PARTS; part++)
+        directory_note(&known->of[part], id, (span){starts[part], extent});
+    return STATUS_OK;
+}
+
+static bool find_in_directories(object_sketches *out, const sketch_directories *known, uint64_t id)
+{
+    span found[PARTS];
+    size_t extent = 0;
+    for (size_t part = 0; part < PARTS; part++) {
+        found[part] = directory_find(&known->of[part], id);
+        extent |= found[part].size;
+        if (known->needed[part] && !found[part].data)
+            return false;
+    }
+    out->views =
+        (view_sketches){{found[VIEW_SKETCHES].data, extent >> 8}, extent & 0xff, found[CODES].data};
+    out->shape = found[SHAPE_SKETCH].data;
+    return true;
+}
+
+status lookup_sketches(object_sketches *out, const pvdb_txn *txn, const query *asked,
+                       const uint64_t *ids, size_t count)
+{
+    sketch_directories known = {
+        .needed = {query_has_view_sketches(asked), query_has_codes(asked), query_has_shape(asked)}};
+    for (uint32_t part = 0; part < PARTS; part++) {
+        if (known.needed[part])
+            known.of[part] = by_id(txn, DIRECTORY_VIEW_SKETCHES + part);
+        for (size_t index = 0; known.needed[part] && index < count; index++)
+            directory_prefetch(&known.of[part], ids[index]);
+    }
+    for (size_t index = 0; index < count; index++)
+        if (!find_in_directories(&out[index], &known, ids[index]))
+            TRY(find_in_block(&out[index], &known, txn, ids[index]));
+    return STATUS_OK;
+}
