@@ -49,6 +49,16 @@ typedef struct {
 
 /* Adds `size` bytes for the caller to fill. Returns NULL once memory has run out. */
 uint8_t *buffer_extend(buffer *out, size_t size);
+/* Makes room for `size` more bytes, and tells whether there is. */
+static inline bool buffer_reserve(buffer *out, size_t size)
+{
+    if (out->data && !out->failed && size <= out->capacity - out->size)
+        return true;
+    const size_t before = out->size;
+    buffer_extend(out, size);
+    out->size = before;
+    return !out->failed;
+}
 void buffer_put(buffer *out, const void *data, size_t size);
 /* A string with its terminator. NULL is written as the empty string. */
 void buffer_put_text(buffer *out, const char *text);

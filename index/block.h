@@ -163,6 +163,13 @@ static inline status block_views(view_sketches *out, const block *from, uint32_t
     return STATUS_OK;
 }
 
+static inline status block_sketches(object_sketches *out, block_slot at, sketch_tier tier)
+{
+    out->layout = at.from->layout;
+    out->shape = block_shape_sketch(at.from, at.slot);
+    return block_views(&out->views, at.from, at.slot, tier);
+}
+
 static inline status block_verify_views(const block *from, const view_sketches *views,
                                         sketch_tier tier)
 {

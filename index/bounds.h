@@ -57,9 +57,8 @@ struct bound_kernels {
     void (*vector_pivots)(uint32_t *out, uint32_t count, const uint32_t *measured,
                           const features *object, const term *one);
 
-    /* The position of the first of the lowest bounds, and the number that are at most `limit`. */
+    /* The position of the first of the lowest bounds. */
     uint32_t (*lowest)(const uint32_t *bounds, uint32_t count);
-    uint32_t (*count)(const uint32_t *bounds, uint32_t count, uint32_t limit);
 
     /* Writes the positions of the bounds from `low` to `high`, inclusive, and returns how many. */
     uint32_t (*band)(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,

@@ -233,19 +233,26 @@ static void table(bound_table *out, const query_sketches *query, word_columns st
     IN_GROUPS(query, fill_rows(out, query, first, group, stored))
 }
 
+/* Two rows at a time, which share the halves of each lane. */
 static void minima(bound_table *out)
 {
-    const size_t count = out->minima.count[COLUMN];
-    uint32_t *restrict const columns =
-        memset(out->minima.of[COLUMN], 0xff, count * sizeof *columns);
-    for (uint32_t row = 0; row < out->minima.count[ROW]; row++) {
-        const uint32_t *restrict const entries = out->entries + row * out->stride;
-        uint32_t least = DISTANCE_NONE;
-        for (size_t column = 0; column < count; column++) {
-            least = MIN(least, entries[column]);
-            columns[column] = MIN(columns[column], entries[column]);
+    const uint32_t rows = out->minima.count[ROW], count = out->minima.count[COLUMN];
+    uint32_t *const columns = out->minima.of[COLUMN];
+    for (uint32_t row = 0; row < rows; row += 2) {
+        const uint32_t next = MIN(row + 1, rows - 1);
+        vu32 pair = ~(vu32){0};
+        for (uint32_t item = 0; item < count; item += LANES_64) {
+            const vu64 a = vector_load_halves(out->entries + row * out->stride + item);
+            const vu64 b = vector_load_halves(out->entries + next * out->stride + item);
+            const vu32 least = vector_min_u32((vu32)a, (vu32)b);
+            pair = vector_min_u32(pair, (vu32)(a | b << 32) | absent_lanes(count - item));
+            store_narrow(columns + item,
+                         row ? vector_min_u32(least, (vu32)vector_load_halves(columns + item))
+                             : least);
         }
-        out->minima.of[ROW][row] = least;
+        const uint64_t both = vector_least_halves(pair);
+        out->minima.of[ROW][row] = (uint32_t)both;
+        out->minima.of[ROW][next] = (uint32_t)(both >> 32);
     }
 }
 
@@ -300,14 +307,6 @@ static uint32_t lowest(const uint32_t *bounds, uint32_t count)
     return at;
 }
 
-static uint32_t count_at_most(const uint32_t *bounds, uint32_t count, uint32_t limit)
-{
-    uint32_t found = 0;
-    for (size_t index = 0; index < count; index++)
-        found += bounds[index] <= limit;
-    return found;
-}
-
 static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint32_t low,
                      uint32_t high)
 {
@@ -322,5 +321,5 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     return found;
 }
 
-const struct bound_kernels SIMD_NAME(bound_kernels) = {
-    leads, balls, views, table, minima, pivots, vector_pivots, lowest, count_at_most, band};
+const struct bound_kernels SIMD_NAME(bound_kernels) = {leads,  balls,         views,  table, minima,
+                                                       pivots, vector_pivots, lowest, band};

@@ -4,10 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Half the number of levels, less a half. A query's are whole, so that it has a level at 0. Its
- * fine ones are few enough for any dot product to fit in 32 bits. */
+/* Half the number of levels, less a half. A query's is whole, so that it has a level at 0. */
 static const float stored_middles[SKETCH_TIERS] = {7.5f, 127.5f};
-static const float query_middles[SKETCH_TIERS] = {127, 2047};
+enum { QUERY_MIDDLE = 127 };
 
 /* The step of 16 levels that rounds normally distributed values best, in deviations. Rarer values
  * are clipped, and show in the error. */
@@ -72,11 +71,10 @@ static code_head round_to_levels(int32_t *levels, const rotated *from, sketch_ti
     return head;
 }
 
-static void write_code(uint8_t *out, const rotated *vector, sketch_tier tier, bool estimate)
+static void write_code(uint8_t *out, const rotated *vector, sketch_tier tier)
 {
     int32_t levels[VECTOR_MAX_DIMENSIONS];
-    code_head head = round_to_levels(levels, vector, tier, stored_middles[tier]);
-    head.error = estimate ? 0 : head.error;
+    const code_head head = round_to_levels(levels, vector, tier, stored_middles[tier]);
     out = mempcpy(out, &head, sizeof head);
     for (size_t at = 0; at < code_values(vector->dimensions, tier); at += 2 * CODE_UNIT) {
         const int32_t *const eight = levels + at;
@@ -94,17 +92,17 @@ void codes_write(uint8_t *const out[SKETCH_TIERS], const double *point, uint32_t
     rotated vector;
     rotate(&vector, point, dimensions);
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++)
-        write_code(out[tier], &vector, tier, false);
+        write_code(out[tier], &vector, tier);
 }
 
-void code_write_estimate(uint8_t *out, const double *point, uint32_t dimensions)
+void code_write_coarse(uint8_t *out, const double *point, uint32_t dimensions)
 {
     rotated vector;
     rotate(&vector, point, dimensions);
-    write_code(out, &vector, COARSE, true);
+    write_code(out, &vector, COARSE);
 }
 
-void code_round_estimate(uint8_t *out, const float *values, uint32_t count)
+void code_round_coarse(uint8_t *out, const float *values, uint32_t count)
 {
     rotated vector;
     double squared = 0;
@@ -116,7 +114,7 @@ void code_round_estimate(uint8_t *out, const float *values, uint32_t count)
     vector.dimensions = count;
     vector.error = 0;
     measure_spread(&vector, sqrt(squared));
-    write_code(out, &vector, COARSE, true);
+    write_code(out, &vector, COARSE);
 }
 
 /* The values of a coarse code, in half steps. */
@@ -177,66 +175,42 @@ void code_tiles_get(uint8_t *code, code_tiles tiles, size_t item)
         memcpy(code + unit * CODE_UNIT, first + unit * stride, CODE_UNIT);
 }
 
-/* `out` takes an int8_t for each coarse value, or an int16_t for each fine one. */
-static query_head round_for_query(void *out, const rotated *vector, sketch_tier tier)
-{
-    int32_t levels[VECTOR_MAX_DIMENSIONS], sum = 0;
-    const code_head head = round_to_levels(levels, vector, tier, query_middles[tier]);
-    const int32_t middle = (int32_t)query_middles[tier];
-    for (size_t first = 0; first < code_values(vector->dimensions, tier); first += 8) {
-        for (size_t lane = 0; lane < 8; lane++)
-            sum += levels[first + lane] -= middle;
-        if (tier == COARSE)
-            for (size_t lane = 0; lane < 8; lane++)
-                ((int8_t *)out)[first + lane] = (int8_t)levels[first + lane];
-        else
-            for (size_t lane = 0; lane < 8; lane++)
-                ((int16_t *)out)[first + lane] = (int16_t)levels[first + lane];
-    }
-    return (query_head){head, sum};
-}
-
 void code_round_query(query_head *head, int8_t *levels, const double *point, uint32_t dimensions)
 {
     rotated vector;
     rotate(&vector, point, dimensions);
-    *head = round_for_query(levels, &vector, COARSE);
-    head->head.error = 0;
-}
-
-static void round_query_view(query_codes *out, size_t view, const double *point)
-{
-    rotated vector;
-    rotate(&vector, point, out->dimensions);
-    out->heads[COARSE][view] =
-        round_for_query(out->coarse + view * code_values(out->dimensions, COARSE), &vector, COARSE);
-    out->heads[FINE][view] =
-        round_for_query(out->fine + view * code_values(out->dimensions, FINE), &vector, FINE);
+    int32_t rounded[VECTOR_MAX_DIMENSIONS], sum = 0;
+    head->head = round_to_levels(rounded, &vector, COARSE, QUERY_MIDDLE);
+    memset(levels, 0, query_code_size(dimensions));
+    for (size_t first = 0; first < code_values(dimensions, COARSE); first += 8) {
+        for (size_t lane = 0; lane < 8; lane++)
+            sum += rounded[first + lane] -= QUERY_MIDDLE;
+        for (size_t lane = 0; lane < 8; lane++)
+            levels[first + lane] = (int8_t)rounded[first + lane];
+    }
+    head->sum = sum;
 }
 
 status query_codes_prepare(query_codes *out, const double *points, uint32_t view_count,
                            uint32_t dimensions, double coefficient)
 {
-    const size_t views = view_count;
-    *out = (query_codes){
-        .dimensions = dimensions,
-        .view_count = view_count,
-        .weight = (float)(coefficient * CODE_MARGIN),
-        .heads = {malloc(views * sizeof(query_head)), malloc(views * sizeof(query_head))},
-        .coarse = malloc(views * code_values(dimensions, COARSE)),
-        .fine = aligned_alloc(CACHE_LINE, views * code_values(dimensions, FINE) * sizeof(int16_t))};
-    if (!out->heads[COARSE] || !out->heads[FINE] || !out->coarse || !out->fine)
+    const size_t views = view_count, size = query_code_size(dimensions);
+    *out = (query_codes){.dimensions = dimensions,
+                         .view_count = view_count,
+                         .weight = (float)(coefficient * CODE_MARGIN),
+                         .heads = malloc(views * sizeof(query_head)),
+                         .levels = aligned_alloc(CACHE_LINE, views * size)};
+    if (!out->heads || !out->levels)
         return FAIL_MEMORY();
     for (size_t view = 0; view < views; view++)
-        round_query_view(out, view, points + view * ROUND_UP((size_t)dimensions, VECTOR_STEP));
+        code_round_query(&out->heads[view], out->levels + view * size,
+                         points + view * ROUND_UP((size_t)dimensions, VECTOR_STEP), dimensions);
     return STATUS_OK;
 }
 
 void query_codes_free(query_codes *codes)
 {
-    free(codes->heads[COARSE]);
-    free(codes->heads[FINE]);
-    free(codes->coarse);
-    free(codes->fine);
+    free(codes->heads);
+    free(codes->levels);
     *codes = (query_codes){0};
 }

@@ -17,11 +17,10 @@
 #include "index/metric.h"
 
 enum {
-    CODE_UNIT = 4,           /* bytes of one code that lie together in a tile */
-    TILE_CODES = 16,         /* codes in a tile */
-    FINE_STEP = 32,          /* a fine code's values are padded to a multiple of this */
-    CODE_FETCH_AHEAD = 2048, /* how far ahead of itself the coarse kernel prefetches */
-    CODE_PADDING = 64        /* readable bytes after the last code */
+    CODE_UNIT = 4,    /* bytes of one code that lie together in a tile */
+    TILE_CODES = 16,  /* codes in a tile */
+    FINE_STEP = 32,   /* a fine code's values are padded to a multiple of this */
+    CODE_PADDING = 64 /* readable bytes after the last code */
 };
 
 /* Bounds are multiplied by this, which leaves room for the rounding of the floats that sum them. */
@@ -62,13 +61,18 @@ typedef struct {
     int32_t sum; /* of the rounded values */
 } query_head;
 
-/* One vector of a query's views, rounded for each tier. */
+/* A query's values are rounded to 8 bits, and padded with zeroes to whole vectors. */
+static inline size_t query_code_size(uint32_t dimensions)
+{
+    return ROUND_UP((size_t)dimensions, CACHE_LINE);
+}
+
+/* One vector of a query's views, rounded. */
 typedef struct {
     uint32_t dimensions, view_count;
     float weight; /* what its bounds are multiplied by */
-    query_head *heads[SKETCH_TIERS];
-    int8_t *coarse; /* code_values for each view */
-    int16_t *fine;
+    query_head *heads;
+    int8_t *levels; /* query_code_size for each view */
 } query_codes;
 
 /* `points` are the probes of the views. The codes must be freed whatever this returns. */
@@ -76,11 +80,11 @@ status query_codes_prepare(query_codes *out, const double *points, uint32_t view
                            uint32_t dimensions, double coefficient);
 void query_codes_free(query_codes *codes);
 
-/* Coarse codes whose error is given as 0 yield estimates in place of bounds. These make one from a
- * probe or from rotated values, add the rotated values of one to `sums`, and make the query's side
- * from a probe or from a code. `count` is code_values. */
-void code_write_estimate(uint8_t *out, const double *point, uint32_t dimensions);
-void code_round_estimate(uint8_t *out, const float *values, uint32_t count);
+/* For coarse codes as points in cells. These make one from a probe or from rotated values, add the
+ * rotated values of one to `sums`, and make the query's side from a probe or from a code. `count`
+ * is code_values. */
+void code_write_coarse(uint8_t *out, const double *point, uint32_t dimensions);
+void code_round_coarse(uint8_t *out, const float *values, uint32_t count);
 void code_add_values(float *sums, const uint8_t *code, uint32_t count);
 void code_round_query(query_head *head, int8_t *levels, const double *point, uint32_t dimensions);
 void code_as_query(query_head *head, int8_t *levels, const uint8_t *code, uint32_t count);
@@ -102,10 +106,18 @@ struct code_kernels {
                        float middle);
 
     /* These add the weighted bounds from the query's views to each code. The codes of the query's
-     * vector start `offset` bytes into those of a view. Rows have room for whole tiles. */
-    void (*coarse)(code_bounds out, const query_codes *query, code_tiles tiles, size_t offset);
+     * vector start `offset` bytes into those of a view. Rows have room for whole tiles. The first
+     * prefetches about as much of `ahead` as it reads, and takes that off it. */
+    void (*coarse)(code_bounds out, const query_codes *query, code_tiles tiles, size_t offset,
+                   span *ahead);
     void (*fine)(code_bounds out, const query_codes *query, const uint8_t *codes, size_t size,
                  uint32_t count);
+
+    /* The squared distances from the query's one rounded vector to each rounded vector, plus a
+     * multiple of what its head has for an error, as the bits of floats. `out` has room for whole
+     * tiles, and `ahead` is prefetched meanwhile. */
+    void (*estimates)(uint32_t *out, const query_codes *query, code_tiles tiles, float error_weight,
+                      span ahead);
 
     /* Takes a row of bounds into the least, the greatest or the mean so far; the mean gains `share`
      * of each. Both have room for the count rounded up to WORD_LANES. */

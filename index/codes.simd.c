@@ -1,6 +1,7 @@
 /* The rotation and rounding that make codes, and the bounds that codes give. */
 #include "index/codes.h"
 
+#include "base/prefetch.h"
 #include "base/random.h"
 #include "base/simd/vector.h"
 
@@ -87,10 +88,10 @@ typedef struct {
     vf32 step, squared, error;
 } head_lanes;
 
-/* The weighted bounds. `dots` are of the query's levels with the stored ones, which count from
- * 0 to `top`. A damaged head gives a wrong bound, but one that is a number. */
-ALWAYS_INLINE vf32 bounds_of(vi32 dots, const int32_t top, const head_lanes *stored,
-                             const query_head *own, float weight)
+/* The squared distances between the rounded vectors. `dots` are of the query's levels with the
+ * stored ones, which count from 0 to `top`. A damaged head gives a wrong result, but a number. */
+ALWAYS_INLINE vf32 squares_of(vi32 dots, const int32_t top, const head_lanes *stored,
+                              const query_head *own)
 {
     /* The stored levels count from -top / 2, which is not whole. */
     const int32_t offset = top * own->sum;
@@ -98,8 +99,14 @@ ALWAYS_INLINE vf32 bounds_of(vi32 dots, const int32_t top, const head_lanes *sto
         __builtin_convertvector(dots - (offset >> 1), vf32) - 0.5f * (float)(offset & 1);
     const vf32 squared =
         (stored->squared + own->head.squared) - centred * (2 * own->head.step) * stored->step;
-    const vf32 positive = (vf32)((vi32)squared & (squared > 0));
-    const vf32 bound = (vector_sqrt_f32(positive) - (stored->error + own->head.error)) * weight;
+    return (vf32)((vi32)squared & (squared > 0));
+}
+
+ALWAYS_INLINE vf32 bounds_of(vi32 dots, const int32_t top, const head_lanes *stored,
+                             const query_head *own, float weight)
+{
+    const vf32 distance = vector_sqrt_f32(squares_of(dots, top, stored, own));
+    const vf32 bound = (distance - (stored->error + own->head.error)) * weight;
     return (vf32)((vi32)bound & (bound > 0));
 }
 
@@ -111,111 +118,184 @@ ALWAYS_INLINE vi8 four_values(const int8_t *values)
     return (vi8)((vu32){0} + load_u32((const uint8_t *)values));
 }
 
-/* Bounds LANES_32 codes of a tile, whose units lie `stride` apart, for `group` views. */
-ALWAYS_INLINE void bound_lanes(uint32_t *out, size_t out_stride, const query_codes *query,
-                               uint32_t first, const uint32_t group, const uint8_t *units,
-                               size_t stride)
+/* LANES_32 codes of a tile, whose units lie `stride` apart. Each load from them is matched by a
+ * prefetch from `next`. */
+typedef struct {
+    const uint8_t *units, *next;
+    size_t stride;
+} code_lanes;
+
+/* Takes as many bytes off `ahead` as the lanes have. */
+ALWAYS_INLINE code_lanes lanes_at(code_tiles tiles, size_t item, size_t offset, size_t size,
+                                  span *ahead)
 {
-    const size_t count = code_values(query->dimensions, COARSE);
-    const head_lanes heads = {(vf32)vector_load(units), (vf32)vector_load(units + stride),
-                              (vf32)vector_load(units + 2 * stride)};
+    const size_t start = item - item % TILE_CODES, width = MIN(tiles.count - start, TILE_CODES);
+    const uint8_t *const units =
+        tiles.data + start * tiles.size + offset * width + (item - start) * CODE_UNIT;
+    const code_lanes lanes = {units, ahead->size >= LANES_32 * size ? ahead->data : units,
+                              width * CODE_UNIT};
+    if (lanes.next != units)
+        *ahead = (span){ahead->data + LANES_32 * size, ahead->size - LANES_32 * size};
+    return lanes;
+}
+
+ALWAYS_INLINE vu8 next_units(code_lanes *from)
+{
+    const vu8 units = vector_load(from->units);
+    __builtin_prefetch(from->next);
+    from->units += from->stride;
+    from->next += VECTOR_BYTES;
+    return units;
+}
+
+/* The dot products with `group` views of the query from `first` on. One view alone takes turns
+ * between two pairs of sums, so that no product waits for the one before. */
+ALWAYS_INLINE head_lanes dot_lanes(vi32 dots[GROUP], const query_codes *query, uint32_t first,
+                                   const uint32_t group, code_lanes from)
+{
+    const size_t size = query_code_size(query->dimensions);
+    head_lanes heads;
+    heads.step = (vf32)next_units(&from);
+    heads.squared = (vf32)next_units(&from);
+    heads.error = (vf32)next_units(&from);
     vi32 low[GROUP] = {0}, high[GROUP] = {0};
-    const int8_t *values = query->coarse + first * count;
-    units += 3 * stride;
-    for (const int8_t *const end = values + count; values < end; values += 8, units += stride) {
-        __builtin_prefetch(units + CODE_FETCH_AHEAD);
-        const vu8 both = vector_load(units);
+    const int8_t *values = query->levels + first * size;
+    const int8_t *const end = values + code_values(query->dimensions, COARSE);
+    for (; values < end; values += 8) {
+        const vu8 both = next_units(&from);
         const vu8 lows = both & 15, highs = (vu8)((vu32)both >> 4) & 15;
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
-            low[view] = vector_dot_i8(low[view], lows, four_values(values + view * count));
-            high[view] = vector_dot_i8(high[view], highs, four_values(values + view * count + 4));
+            low[view] = vector_dot_i8(low[view], lows, four_values(values + view * size));
+            high[view] = vector_dot_i8(high[view], highs, four_values(values + view * size + 4));
+        }
+        if (group == 1) {
+            const vi32 other_low = low[1], other_high = high[1];
+            low[1] = low[0], high[1] = high[0];
+            low[0] = other_low, high[0] = other_high;
         }
     }
 #pragma GCC unroll 8
+    for (uint32_t view = 0; view < group; view++)
+        dots[view] = low[view] + high[view] + (group == 1 ? low[1] + high[1] : (vi32){0});
+    return heads;
+}
+
+ALWAYS_INLINE void bound_lanes(uint32_t *out, size_t out_stride, const query_codes *query,
+                               uint32_t first, const uint32_t group, code_lanes from)
+{
+    vi32 dots[GROUP];
+    const head_lanes heads = dot_lanes(dots, query, first, group, from);
+#pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++, out += out_stride) {
-        const vf32 bounds = bounds_of(low[view] + high[view], 15, &heads,
-                                      &query->heads[COARSE][first + view], query->weight);
+        const vf32 bounds =
+            bounds_of(dots[view], 15, &heads, &query->heads[first + view], query->weight);
         vector_store(out, (vu8)((vf32)vector_load(out) + bounds));
     }
 }
 
-static void coarse(code_bounds out, const query_codes *query, code_tiles tiles, size_t offset)
+static void coarse(code_bounds out, const query_codes *query, code_tiles tiles, size_t offset,
+                   span *ahead)
 {
+    const size_t size = code_size(query->dimensions, COARSE);
+    span left = *ahead;
     for (size_t item = 0; item < tiles.count; item += LANES_32) {
-        const size_t start = item - item % TILE_CODES, width = MIN(tiles.count - start, TILE_CODES);
-        const uint8_t *const units =
-            tiles.data + start * tiles.size + offset * width + (item - start) * CODE_UNIT;
-        for (uint32_t row = 0, left; (left = out.count - row) > 0;) {
+        const code_lanes from = lanes_at(tiles, item, offset, size, &left);
+        for (uint32_t row = 0, rows; (rows = out.count - row) > 0;) {
             uint32_t *const to = out.entries + row * out.stride + item;
-            const uint32_t group = left >= GROUP ? GROUP : left >= GROUP / 2 ? GROUP / 2 : 1;
+            const uint32_t group = rows >= GROUP ? GROUP : rows >= GROUP / 2 ? GROUP / 2 : 1;
             if (group == GROUP)
-                bound_lanes(to, out.stride, query, out.first + row, GROUP, units,
-                            width * CODE_UNIT);
+                bound_lanes(to, out.stride, query, out.first + row, GROUP, from);
             else if (group == GROUP / 2)
-                bound_lanes(to, out.stride, query, out.first + row, GROUP / 2, units,
-                            width * CODE_UNIT);
+                bound_lanes(to, out.stride, query, out.first + row, GROUP / 2, from);
             else
-                bound_lanes(to, out.stride, query, out.first + row, 1, units, width * CODE_UNIT);
+                bound_lanes(to, out.stride, query, out.first + row, 1, from);
             row += group;
         }
     }
+    *ahead = left;
 }
 
-enum { FINE_GROUP = 4 };
+static void estimates(uint32_t *out, const query_codes *query, code_tiles tiles, float error_weight,
+                      span ahead)
+{
+    for (size_t item = 0; item < tiles.count; item += LANES_32) {
+        vi32 dots[GROUP];
+        head_lanes heads =
+            dot_lanes(dots, query, 0, 1, lanes_at(tiles, item, 0, tiles.size, &ahead));
+        heads.squared += heads.error * error_weight;
+        vector_store(out + item, (vu8)squares_of(dots[0], 15, &heads, query->heads));
+    }
+    prefetch(ahead);
+}
 
-/* The dot products of one fine code with `group` views of the query. */
-ALWAYS_INLINE void dot_fine(int32_t *out, const int16_t *views, const uint32_t group,
-                            const uint8_t *levels, size_t count)
+/* Fine codes that are bounded together, so that they share the cost of adding up lanes. */
+enum { FINE_GROUP = MIN((int)LANES_32, WORD_LANES) };
+typedef float fine_bounds __attribute__((vector_size(4 * FINE_GROUP), aligned(4), may_alias));
+
+/* Lane i gets the dot product of one view of the query with code i of `count`. */
+ALWAYS_INLINE vi32 dot_fine(const int8_t *view, size_t values, const uint8_t *levels, size_t size,
+                            const uint32_t count)
 {
     vi32 sums[FINE_GROUP] = {0};
-    for (size_t at = 0; at < count; at += LANES_16) {
-        const vi16 stored = (vi16)vector_load_widened(levels + at);
-#pragma GCC unroll 4
-        for (uint32_t view = 0; view < group; view++)
-            sums[view] =
-                vector_dot_i16(sums[view], stored, (vi16)vector_load(views + view * count + at));
+    for (size_t at = 0; at < values; at += VECTOR_BYTES) {
+        const vi8 own = (vi8)vector_load(view + at);
+#pragma GCC unroll 8
+        for (uint32_t lane = 0; lane < FINE_GROUP; lane++)
+            if (lane < count)
+                sums[lane] =
+                    vector_dot_i8_wide(sums[lane], vector_load(levels + lane * size + at), own);
     }
 #pragma GCC unroll 4
-    for (uint32_t view = 0; view < group; view++)
-        out[view * LANES_32] = vector_sum_i32(sums[view]);
+    for (size_t left = FINE_GROUP / 2; left > 0; left /= 2)
+#pragma GCC unroll 4
+        for (size_t at = 0; at < left; at++)
+            sums[at] = vector_pair_sums(sums[2 * at], sums[2 * at + 1]);
+    return (int)FINE_GROUP < LANES_32 ? vector_pair_sums(sums[0], sums[0]) : sums[0];
 }
 
-/* Bounds up to LANES_32 codes for up to FINE_GROUP views. */
-static void bound_fine_lanes(code_bounds out, const query_codes *query, const uint8_t *codes,
-                             size_t size, uint32_t count)
+/* The floats that lie `size` apart, with the last again in the rest of a group's lanes. */
+ALWAYS_INLINE vf32 gather(const uint8_t *first, size_t size, const uint32_t count)
+{
+#define AT(lane) load_f32(first + MIN(lane##U, count - 1) * size)
+#if VECTOR_BYTES == 16
+    return (vf32){load_f32(first), AT(1), AT(2), AT(3)};
+#else
+    return (vf32){load_f32(first), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
+#endif
+#undef AT
+}
+
+ALWAYS_INLINE void bound_fine_group(code_bounds out, const query_codes *query, const uint8_t *codes,
+                                    size_t size, const uint32_t count)
 {
     const size_t values = code_values(query->dimensions, FINE);
-    const int16_t *const views = query->fine + out.first * values;
-    int32_t dots[FINE_GROUP][LANES_32] = {0};
-    head_lanes heads = {0};
-    for (uint32_t lane = 0; lane < count; lane++, codes += size) {
-        heads.step[lane] = load_f32(codes + offsetof(code_head, step));
-        heads.squared[lane] = load_f32(codes + offsetof(code_head, squared));
-        heads.error[lane] = load_f32(codes + offsetof(code_head, error));
-        const uint8_t *const levels = codes + sizeof(code_head);
-        if (out.count == FINE_GROUP)
-            dot_fine(&dots[0][lane], views, FINE_GROUP, levels, values);
-        else
-            for (uint32_t row = 0; row < out.count; row++)
-                dot_fine(&dots[row][lane], views + row * values, 1, levels, values);
-    }
-    for (uint32_t row = 0; row < out.count; row++, out.entries += out.stride) {
-        const vf32 bounds = bounds_of((vi32)vector_load(dots[row]), 255, &heads,
-                                      &query->heads[FINE][out.first + row], query->weight);
-        for (uint32_t lane = 0; lane < count; lane++)
-            out.entries[lane] = float_bits(float_of_bits(out.entries[lane]) + bounds[lane]);
+    const head_lanes heads = {gather(codes + offsetof(code_head, step), size, count),
+                              gather(codes + offsetof(code_head, squared), size, count),
+                              gather(codes + offsetof(code_head, error), size, count)};
+    for (size_t view = out.first; view < out.first + out.count; view++, out.entries += out.stride) {
+        const vi32 dots = dot_fine(query->levels + view * query_code_size(query->dimensions),
+                                   values, codes + sizeof(code_head), size, count);
+        const union {
+            vf32 lanes;
+            fine_bounds group;
+        } bounds = {bounds_of(dots, 255, &heads, &query->heads[view], query->weight)};
+        *(fine_bounds *)out.entries += bounds.group;
     }
 }
 
 static void fine(code_bounds out, const query_codes *query, const uint8_t *codes, size_t size,
                  uint32_t count)
 {
-    for (uint32_t item = 0; item < count; item += LANES_32)
-        for (uint32_t row = 0; row < out.count; row += FINE_GROUP)
-            bound_fine_lanes((code_bounds){out.entries + row * out.stride + item, out.stride,
-                                           out.first + row, MIN(out.count - row, FINE_GROUP)},
-                             query, codes + item * size, size, MIN(count - item, LANES_32));
+    for (; count >= FINE_GROUP; count -= FINE_GROUP) {
+        bound_fine_group(out, query, codes, size, FINE_GROUP);
+        out.entries += FINE_GROUP;
+        codes += FINE_GROUP * size;
+    }
+    if (count == 1)
+        bound_fine_group(out, query, codes, size, 1);
+    else if (count > 1)
+        bound_fine_group(out, query, codes, size, count);
 }
 
 static void fold(uint32_t *restrict out, const uint32_t *restrict row, size_t count,
@@ -233,4 +313,5 @@ static void fold(uint32_t *restrict out, const uint32_t *restrict row, size_t co
             out[at] = MAX(out[at], row[at]);
 }
 
-const struct code_kernels SIMD_NAME(code_kernels) = {rotate, round_values, coarse, fine, fold};
+const struct code_kernels SIMD_NAME(code_kernels) = {rotate, round_values, coarse,
+                                                     fine,   estimates,    fold};

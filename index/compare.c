@@ -5,7 +5,7 @@
 #include "base/prefetch.h"
 
 /* Of a longer record, only a few views are read. */
-enum { PREFETCH_MAX = 4096, OBJECTS_AHEAD = 3 };
+enum { PREFETCH_MAX = 4096, OBJECTS_AHEAD = 2 };
 
 /* What comparing an object reads. */
 enum { VIEWS, SHAPE, SKETCHES, PARTS };
@@ -75,7 +75,7 @@ static status compare(comparer *self, hit *found, const block *from, const span 
     if (asked->distance.view_terms && (asked->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
         const uint32_t left = key_left(&asked->distance, radius, MIN(found->distance, radius));
-        TRY(asked->scan || !hausdorff_bounds_pay(asked, &object, &found->sketches)
+        TRY(asked->scan || !hausdorff_bounds_pay(asked, &object, &found->sketches, !from)
                 ? hausdorff_scan(self->table, asked, &object, asked->scan ? DISTANCE_NONE : left)
                 : hausdorff_begin(self->table, asked, &object, &found->sketches));
         if (asked->measure == MEASURE_BY_VIEW)
@@ -104,9 +104,11 @@ status compare_wave(comparer *self, const candidate *wave, size_t count)
         const block_slot at = wave[index].at;
         hit *const one = &found[index];
         *one = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
-        TRY(blame(self, block_views(&one->sketches, at.from, at.slot, FINE), one));
+        object_sketches fine;
+        TRY(blame(self, block_sketches(&fine, at, FINE), one));
+        one->sketches = fine.views;
         if (self->run->asked.distance.view_terms && !self->run->asked.scan)
-            parts[index][SKETCHES] = query_object_bytes(&self->run->asked, at, FINE);
+            parts[index][SKETCHES] = query_sketch_bytes(&self->run->asked, &fine, FINE);
     }
     for (size_t index = 0; index < count; index++)
         __builtin_prefetch(parts[index][SKETCHES].data);
@@ -126,6 +128,9 @@ status compare_objects(comparer *self, hit *wave, size_t count)
     TRY(cancellation_check(self->cancel));
     span parts[LOCATE_MAX][PARTS] = {0};
     TRY(fetch(parts, self, wave, count));
+    for (size_t index = 0; index < count; index++)
+        for (size_t part = VIEWS; part <= SHAPE; part++)
+            __builtin_prefetch(parts[index][part].data);
     for (size_t index = 0, fetched = 0; index < count; index++) {
         while (fetched < MIN(index + OBJECTS_AHEAD, count))
             prefetch_object(parts[fetched++]);

@@ -26,8 +26,8 @@ typedef struct {
 /* Offers each of up to WAVE candidates to the ranking, unless its bound rules it out by then. */
 status compare_wave(comparer *self, const candidate *wave, size_t count);
 
-/* The same for up to LOCATE_MAX objects of which only the id and the layout are known, so that
- * nothing bounds them. */
+/* The same for up to LOCATE_MAX objects that have an id, a layout and perhaps verified sketches.
+ * Each gets its distance, or a bound on it that is beyond the radius. */
 status compare_objects(comparer *self, hit *wave, size_t count);
 
 /* Fills a search's ranking from the hits of another search, which have their names already. */

@@ -73,11 +73,12 @@ status hausdorff_scan(hausdorff_table *self, const query *asked, const features 
     return STATUS_OK;
 }
 
-bool hausdorff_bounds_pay(const query *asked, const features *object, const view_sketches *sketches)
+bool hausdorff_bounds_pay(const query *asked, const features *object, const view_sketches *sketches,
+                          bool near)
 {
     if (sketches->pivot_count == 0)
         return object->view_count > 2 * FILLED_MOST_COLUMNS;
-    return asked->distance.real || asked->measure != MEASURE_MEAN ||
+    return asked->distance.real || (asked->measure != MEASURE_MEAN && !near) ||
            asked->view_count < FILLED_LEAST_ROWS || object->view_count > FILLED_MOST_COLUMNS;
 }
 

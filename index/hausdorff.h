@@ -30,9 +30,10 @@ status hausdorff_begin(hausdorff_table *self, const query *asked, const features
 status hausdorff_scan(hausdorff_table *self, const query *asked, const features *object,
                       uint32_t limit);
 
-/* Whether hausdorff_begin is the quicker of the two ways to the query's measure. */
-bool hausdorff_bounds_pay(const query *asked, const features *object,
-                          const view_sketches *sketches);
+/* Whether hausdorff_begin is the quicker of the two ways to the query's measure. `near` says that
+ * the object is likely to be within the limit, or close to it. */
+bool hausdorff_bounds_pay(const query *asked, const features *object, const view_sketches *sketches,
+                          bool near);
 
 void hausdorff_free(hausdorff_table *self);
 

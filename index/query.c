@@ -1,7 +1,6 @@
 /* Preparing a query, and summing the bounds of its view terms and its shape terms. */
 #include "index/query.h"
 
-#include "base/prefetch.h"
 #include "index/query_vectors.h"
 
 #include <stdlib.h>
@@ -126,8 +125,7 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
         return;
     }
     uint32_t steps[BLOCK_MAX_OBJECTS];
-    prefetch((span){ahead.data, MIN(ahead.size, PREFETCH_MAX)});
-    query_bound_block_by_codes(out, self, from);
+    query_bound_block_by_codes(out, self, from, ahead);
     if (query_has_view_sketches(self)) {
         /* The greatest minima of two terms may lie in different lines, so they do not add up. */
         const bool additive = self->measure == MEASURE_MEAN || self->measure == MEASURE_BY_VIEW;
@@ -230,25 +228,6 @@ uint32_t query_bound_sketches(const query *self, const object_sketches *object, 
     return distance->real ? key_of_number(distance, steps * distance->step * CODE_MARGIN) : steps;
 }
 
-static inline status sketches_in_block(object_sketches *out, const query *self, block_slot object,
-                                       sketch_tier tier)
-{
-    *out = (object_sketches){.layout = object.from->layout,
-                             .shape = block_shape_sketch(object.from, object.slot)};
-    if (!query_has_view_sketches(self) && !query_has_codes(self))
-        return STATUS_OK;
-    return block_views(&out->views, object.from, object.slot, tier);
-}
-
-status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
-                          uint32_t limit)
-{
-    object_sketches found;
-    TRY(sketches_in_block(&found, self, object, tier));
-    *out = query_bound_sketches(self, &found, tier, limit);
-    return STATUS_OK;
-}
-
 span query_sketch_bytes(const query *self, const object_sketches *object, sketch_tier tier)
 {
     const feature_layout *const layout = object->layout;
@@ -261,14 +240,6 @@ span query_sketch_bytes(const query *self, const object_sketches *object, sketch
     else if (query_has_view_sketches(self))
         bytes = (span){object->views.sketches.data, count * layout->view_words[tier] * WORD_BYTES};
     return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
-}
-
-span query_object_bytes(const query *self, block_slot object, sketch_tier tier)
-{
-    object_sketches found;
-    return sketches_in_block(&found, self, object, tier) == STATUS_OK
-               ? query_sketch_bytes(self, &found, tier)
-               : (span){0};
 }
 
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit)

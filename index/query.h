@@ -49,8 +49,6 @@ void query_bound_block(uint32_t *out, const query *self, const block *from, span
 /* Stage 2: a bound for one object, from its sketches. It may be weaker once it is above `limit`. */
 uint32_t query_bound_sketches(const query *self, const object_sketches *object, sketch_tier tier,
                               uint32_t limit);
-status query_bound_object(uint32_t *out, const query *self, block_slot object, sketch_tier tier,
-                          uint32_t limit);
 
 /* Bounds every entry of a table of view distances, and sets its minima. The counts are set. */
 void query_bound_table(bound_table *out, const query *self, const view_sketches *fine,
@@ -59,7 +57,6 @@ void query_bound_table(bound_table *out, const query *self, const view_sketches 
 /* What stages 1 and 2 will read, or of long sketches the start. */
 span query_block_bytes(const query *self, const block *from);
 span query_sketch_bytes(const query *self, const object_sketches *object, sketch_tier tier);
-span query_object_bytes(const query *self, block_slot object, sketch_tier tier);
 
 /* The key of the shape terms of the distance, or a bound on them if that is above `limit`. */
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit);

@@ -5,6 +5,8 @@
  * distance from any one stored view to the query's nearest, so the first place is enough. */
 #include "index/query_vectors.h"
 
+#include "base/prefetch.h"
+
 /* The query's views, and the codes of other places, that are bounded at a time. */
 enum { ROWS = 8, CHUNK = 512 };
 
@@ -31,12 +33,12 @@ status query_prepare_codes(query *self)
 }
 
 static void bound_tiles(code_bounds out, const query *self, code_tiles tiles,
-                        const feature_layout *layout)
+                        const feature_layout *layout, span *ahead)
 {
     memset(out.entries, 0, out.count * out.stride * sizeof *out.entries);
     for (uint32_t index = 0; index < code_terms(self); index++)
         code_kernels()->coarse(out, &self->codes[index], tiles,
-                               layout->code_offset[COARSE][vector_term(self, index)->id]);
+                               layout->code_offset[COARSE][vector_term(self, index)->id], ahead);
 }
 
 /* Where an object's codes start among those of the other places. */
@@ -46,7 +48,8 @@ static size_t others_before(const block *from, uint32_t slot)
 }
 
 /* Lowers each object's entries, which come from its first place, by its other places. */
-static void lower_by_other_places(code_bounds nearest, const query *self, const block *from)
+static void lower_by_other_places(code_bounds nearest, const query *self, const block *from,
+                                  span *ahead)
 {
     uint32_t entries[ROWS * CHUNK], slot = 0;
     const code_tiles all = from->other_codes;
@@ -54,7 +57,8 @@ static void lower_by_other_places(code_bounds nearest, const query *self, const 
         const size_t end = MIN(first + CHUNK, all.count),
                      stride = ROUND_UP(end - first, TILE_CODES);
         bound_tiles((code_bounds){entries, stride, nearest.first, nearest.count}, self,
-                    (code_tiles){all.data + first * all.size, end - first, all.size}, from->layout);
+                    (code_tiles){all.data + first * all.size, end - first, all.size}, from->layout,
+                    ahead);
         for (; slot < from->count; slot++) {
             const size_t start = others_before(from, slot), next = others_before(from, slot + 1);
             const size_t last =
@@ -76,7 +80,7 @@ static bool first_places_suffice(const query *self, const block *from)
     return self->measure == MEASURE_HAUSDORFF && from->other_codes.count > 0;
 }
 
-void query_bound_block_by_codes(uint32_t *out, const query *self, const block *from)
+void query_bound_block_by_codes(uint32_t *out, const query *self, const block *from, span ahead)
 {
     const bool firsts_only = first_places_suffice(self, from);
     const set_measure measure = firsts_only ? MEASURE_BY_VIEW : self->measure;
@@ -85,13 +89,14 @@ void query_bound_block_by_codes(uint32_t *out, const query *self, const block *f
     for (uint32_t first = 0; first < self->view_count; first += ROWS) {
         const code_bounds nearest = {entries, ROUND_UP((size_t)from->count, TILE_CODES), first,
                                      MIN(self->view_count - first, ROWS)};
-        bound_tiles(nearest, self, from->first_codes, from->layout);
+        bound_tiles(nearest, self, from->first_codes, from->layout, &ahead);
         if (!firsts_only)
-            lower_by_other_places(nearest, self, from);
+            lower_by_other_places(nearest, self, from, &ahead);
         for (size_t row = 0; row < nearest.count; row++)
             code_kernels()->fold(out, entries + row * nearest.stride, from->count, measure,
                                  1.0f / (float)self->view_count);
     }
+    prefetch(ahead);
 }
 
 span query_code_bytes(const query *self, const block *from)

@@ -9,7 +9,7 @@
 status query_prepare_codes(query *self);
 
 /* Stage 1: a bound on the measure for each object of the block, and the codes that it reads. */
-void query_bound_block_by_codes(uint32_t *out, const query *self, const block *from);
+void query_bound_block_by_codes(uint32_t *out, const query *self, const block *from, span ahead);
 span query_code_bytes(const query *self, const block *from);
 
 /* Adds to each entry of the table the bounds from one object's fine codes. */

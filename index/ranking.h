@@ -11,7 +11,6 @@
 typedef struct {
     uint32_t distance;
     uint32_t view, place; /* the stored view's number and place, when views are ranked */
-    uint32_t position;    /* where a search of cells met it */
     const char *name, *label;
     uint64_t id;
     const feature_layout *layout;

@@ -19,6 +19,8 @@ enum {
     THREAD_BLOCKS_UNPRUNED = 2,
     /* Blocks in one task of a scan: few enough for its progress to show. */
     SCAN_BLOCKS = 64,
+    /* Blocks in one task of a query that knows its radius, and so reads its bounds only once. */
+    SEEDED_BLOCKS = 128,
     /* Blocks that stay in the cache from one group of a batch to the next. */
     SHARED_BLOCKS = 16
 };
@@ -49,7 +51,7 @@ static bool knows_radii(const schedule *plan)
     size_t known = 0;
     for (size_t index = 0; index < plan->search_count; index++)
         known += plan->searches[index]->knows_radius;
-    return known > MAX_GROUP && 2 * known > plan->search_count;
+    return 2 * known > plan->search_count;
 }
 
 /* Returns the number of threads to use. */
@@ -62,7 +64,10 @@ static uint32_t divide(schedule *plan)
     const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
     plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
     const size_t groups = plan->group_count = divide_up(plan->search_count, plan->group_size);
-    const size_t most = asked->scan ? SCAN_BLOCKS : knows_radii(plan) ? SHARED_BLOCKS : TASK_BLOCKS;
+    const size_t most = asked->scan          ? SCAN_BLOCKS
+                        : !knows_radii(plan) ? TASK_BLOCKS
+                        : groups > 1         ? SHARED_BLOCKS
+                                             : SEEDED_BLOCKS;
     const size_t needed = divide_up(blocks, most);
     plan->range_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
     return (uint32_t)threads;

@@ -30,6 +30,8 @@ typedef struct {
     /* Gives a hit its name and label, unless the object does not pass the filter after all. It may
      * also raise the hit's distance. */
     status (*admit)(void *context, hit *found);
+    /* Says that these hits are about to be admitted. Only a search of cells calls it. */
+    void (*expect)(void *context, const hit *hits, size_t count);
     /* The filter passes only objects whose signature, under the mask, is the value. */
     uint64_t signature_mask, signature_value;
     /* It passes only ids whose bit is set here, unless the data is NULL. If most ids have theirs,

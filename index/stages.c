@@ -20,8 +20,8 @@ enum {
     CHUNK = 4096,     /* positions that are picked from at a time */
     LOOKAHEAD = 8,    /* objects between a prefetch and its use */
     BURST = 128,      /* objects or blocks whose pages are asked for at once */
-    NEVER_CUT = 1024, /* query_object_bytes gives fewer bytes than this only if they are all */
-    BLOCKS_AHEAD = 2,
+    NEVER_CUT = 1024, /* query_sketch_bytes gives fewer bytes than this only if they are all */
+    BLOCKS_AHEAD = 1,
     HEADS_AT_ONCE = 64,
     MAX_WAITING = 1 << 16
 };
@@ -75,20 +75,18 @@ static status compare_best(pass *self, uint64_t count)
     return STATUS_OK;
 }
 
-/* What query_bound_object reads. `prefetched` is all of that for most queries. */
-static inline status verify_sketches(const query *asked, block_slot at, sketch_tier tier,
+/* What query_bound_sketches reads. `prefetched` is all of that for most queries. */
+static inline status verify_sketches(const query *asked, const block *from,
+                                     const object_sketches *object, sketch_tier tier,
                                      span prefetched)
 {
     if (!query_has_shape(asked) && !query_has_codes(asked) && prefetched.size < NEVER_CUT)
-        return block_verify(at.from, prefetched);
+        return block_verify(from, prefetched);
     if (query_has_shape(asked))
-        TRY(block_verify(at.from, (span){block_shape_sketch(at.from, at.slot),
-                                         at.from->layout->shape_sketch_size}));
+        TRY(block_verify(from, (span){object->shape, from->layout->shape_sketch_size}));
     if (!query_has_view_sketches(asked) && !query_has_codes(asked))
         return STATUS_OK;
-    view_sketches views;
-    TRY(block_views(&views, at.from, at.slot, tier));
-    return block_verify_views(at.from, &views, tier);
+    return block_verify_views(from, &object->views, tier);
 }
 
 /* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
@@ -102,16 +100,19 @@ static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier
         const uint32_t size = MIN(total - first, BURST);
         TRY(cancellation_check(self->exact.cancel));
         span bytes[BURST];
-        for (uint32_t index = 0; index < size; index++)
-            bytes[index] = query_object_bytes(asked, slot_at(self, addresses[first + index]), tier);
+        object_sketches objects[BURST];
+        for (uint32_t index = 0; index < size; index++) {
+            TRY(block_sketches(&objects[index], slot_at(self, addresses[first + index]), tier));
+            bytes[index] = query_sketch_bytes(asked, &objects[index], tier);
+        }
         ask_for_pages(self, bytes, size);
         for (uint32_t index = 0, fetched = 0; index < size; index++) {
             while (fetched < MIN(index + LOOKAHEAD, size))
                 prefetch(bytes[fetched++]);
             const uint32_t address = addresses[first + index];
-            uint32_t bound;
-            TRY(verify_sketches(asked, slot_at(self, address), tier, bytes[index]));
-            TRY(query_bound_object(&bound, asked, slot_at(self, address), tier, radius));
+            TRY(verify_sketches(asked, slot_at(self, address).from, &objects[index], tier,
+                                bytes[index]));
+            const uint32_t bound = query_bound_sketches(asked, &objects[index], tier, radius);
             if (tier == FINE && bound <= radius)
                 TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
             addresses[*count] = address;

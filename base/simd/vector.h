@@ -184,6 +184,33 @@ ALWAYS_INLINE int32_t vector_sum_i32(vi32 lanes)
 #endif
 }
 
+/* The sums of neighbouring lanes: those of `a` in the lower half, and those of `b` in the upper. */
+ALWAYS_INLINE vi32 vector_pair_sums(vi32 a, vi32 b)
+{
+#if VECTOR_BYTES == 64
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28,
+                                   30) +
+           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+#elif VECTOR_BYTES == 32
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
+           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+#else
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+#endif
+}
+
+/* LANES_64 numbers of 32 bits, each in a lane of 64. */
+ALWAYS_INLINE vu64 vector_load_halves(const uint32_t *from)
+{
+#if defined(SIMD_AVX512)
+    return (vu64)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)from));
+#elif defined(SIMD_AVX2)
+    return (vu64)_mm256_cvtepu32_epi64(_mm_loadu_si128((const void *)from));
+#else
+    return (vu64){from[0], from[1]};
+#endif
+}
+
 /* LANES_64 floats, each as a double. */
 ALWAYS_INLINE vf64 vector_load_floats(const uint8_t *from)
 {
@@ -243,20 +270,32 @@ ALWAYS_INLINE uint64_t vector_zero_bytes(vu8 bytes)
 #endif
 }
 
-/* Writes first + i for each bit i that is set, and returns how many. `out` has room for a vector.
- */
-ALWAYS_INLINE uint32_t vector_list_bits(uint32_t *out, uint32_t bits, uint32_t first)
+/* Writes the lanes whose bits are set, and returns how many. `out` has room for a vector. */
+ALWAYS_INLINE uint32_t vector_compress(uint32_t *out, uint32_t bits, vu32 lanes)
 {
 #if defined(SIMD_AVX512)
-    const vu32 numbers = (vu32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
-    vector_store(out, (vu8)_mm512_maskz_compress_epi32((__mmask16)bits, (native)numbers));
+    vector_store(out, (vu8)_mm512_maskz_compress_epi32((__mmask16)bits, (native)lanes));
     return (uint32_t)__builtin_popcount(bits);
 #else
     uint32_t count = 0;
     for (; bits; bits &= bits - 1)
-        out[count++] = first + (uint32_t)__builtin_ctz(bits);
+        out[count++] = lanes[__builtin_ctz(bits)];
     return count;
 #endif
+}
+
+/* Lane i is first + i. */
+ALWAYS_INLINE vu32 vector_count_from(uint32_t first)
+{
+    static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vu32)vector_load(numbers) + first;
+}
+
+/* Writes first + i for each bit i that is set, and returns how many. `out` has room for a vector.
+ */
+ALWAYS_INLINE uint32_t vector_list_bits(uint32_t *out, uint32_t bits, uint32_t first)
+{
+    return vector_compress(out, bits, vector_count_from(first));
 }
 
 ALWAYS_INLINE uint64_t vector_sum_u64(vu64 lanes)

@@ -8,19 +8,15 @@
 
 #include <stdlib.h>
 
-/* An exact search takes about as long as comparing one object in this many. It reads more of
- * objects with many views. */
-enum { OBJECTS_PER_COMPARISON = 50, USUAL_VIEWS = 8 };
-
 /* From these sizes on, exact searches gain by learning their radii from the cells. */
-enum { SEEDED_BATCH = 16, SEEDED_OBJECTS = 10000 };
+enum { SEEDED_OBJECTS = 300000, SEEDED_BATCH = 16, BATCH_SEEDED_OBJECTS = 10000 };
 
 typedef struct {
     search **searches;
     size_t count;
     bool *answered;
-    stored_cells stored;
-    buffer sheets;
+    stored_cells stored[2];
+    buffer sheets[2];
     cell_index cells;
     collection objects;
     search_work work;
@@ -39,6 +35,7 @@ static bool cover_kinds(cell_index *out, pvdb_txn *txn, pvdb_kind wanted, const 
         const bool held = space_holds(&out->space, layout);
         out->layouts[cell_tag(0, kinds[index]) >> TAG_LAYOUT_SHIFT] = searched ? layout : NULL;
         out->selective |= present && held && !searched;
+        out->object_count += held ? *totals_of_kind(&txn->totals, kinds[index]) : 0;
         covered &= !present || held || !searched;
     }
     return covered;
@@ -61,12 +58,42 @@ static bool choose_space(cell_index *out, pvdb_txn *txn, pvdb_kind kind, const m
     return best > 0;
 }
 
-/* The queries of a batch may weigh differently. Those unlike the first are searched exactly. */
+static space_role second_role(const query *asked)
+{
+    return asked->measure == MEASURE_HAUSDORFF ? ROLE_WHOLE : ROLE_GROUPS;
+}
+
+/* Where no object has two views, the spaces of the other roles are empty. */
+static status open_cells(cell_job *job, const pvdb_txn *txn)
+{
+    cell_index *const cells = &job->cells;
+    const bool both =
+        cells->space.family == SPACE_VECTOR && txn->totals.views > totals_objects(&txn->totals);
+    for (size_t index = 0; index < (both ? 2 : 1); index++) {
+        stored_cells *const stored = &job->stored[index];
+        *stored = (stored_cells){.txn = txn, .space = cells->space};
+        stored->space.role = index ? second_role(&job->searches[0]->asked) : ROLE_PLAIN;
+        stored->space.index += stored->space.role;
+        TRY(cell_table_open(stored, &job->sheets[index]));
+        cells->lists[index] = (cell_list){cell_table_store(stored), stored->cell_count,
+                                          (const span *)job->sheets[index].data};
+        cells->point_count += stored->point_count;
+        cells->cell_count += stored->cell_count;
+    }
+    cells->scattered =
+        1 - MIN((double)job->stored->point_count / (double)MAX(cells->object_count, 1), 1);
+    return STATUS_OK;
+}
+
+/* The queries of a batch may weigh and measure differently. Those unlike the first are searched
+ * exactly. */
 static status visit_task(void *context, size_t index, uint32_t worker)
 {
     cell_job *const job = context;
     search *const run = job->searches[index];
-    if (run->asked.distance.members != job->searches[0]->asked.distance.members)
+    const query *const first = &job->searches[0]->asked;
+    if (run->asked.distance.members != first->distance.members ||
+        second_role(&run->asked) != second_role(first))
         return STATUS_OK;
     cancellation cancel = {&job->work, worker, index, job->count, 0};
     return cells_visit(&job->answered[index], run, &job->cells, &job->objects, &cancel);
@@ -77,23 +104,15 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
 {
     cell_index *const cells = &job->cells;
     const totals *const all = &txn->totals;
-    job->stored = (stored_cells){.txn = txn, .space = cells->space};
     TRY(cell_table_flush(txn));
     TRY(block_table_flush(txn));
-    TRY(cell_table_open(&job->stored, &job->sheets));
-    if (job->stored.cell_count == 0)
+    TRY(open_cells(job, txn));
+    if (cells->cell_count == 0)
         return STATUS_OK;
     TRY(filter_select(passing, txn, options));
     job->objects.passing = (span){passing->bits, passing->size};
     cells->selective |= passing->bits != NULL;
-    cells->store = cell_table_store(&job->stored);
-    cells->point_count = job->stored.point_count;
-    cells->cell_count = job->stored.cell_count;
-    cells->sheets = (const span *)job->sheets.data;
-    const uint64_t units =
-        cells->space.family == SPACE_VECTOR ? all->views : all->views / USUAL_VIEWS;
     cells->mean_views = (double)all->views / (double)MAX(totals_objects(all), 1);
-    cells->exact_cost = MAX(cells->point_count, units) / OBJECTS_PER_COMPARISON;
     const bool alone = job->count == 1 || txn->writing;
     return parallel_for(job->count, alone ? 1 : work_threads(&options->work), visit_task, job);
 }
@@ -107,7 +126,8 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
                     .objects = *objects,
                     .work = {work->threads, work->progress, work->context, false}};
     /* How many objects lie within a radius is unknown, so no share of them can be promised. */
-    const bool seeding = *count >= SEEDED_BATCH && totals_objects(&txn->totals) >= SEEDED_OBJECTS &&
+    const bool seeding = totals_objects(&txn->totals) >=
+                             (*count >= SEEDED_BATCH ? BATCH_SEEDED_OBJECTS : SEEDED_OBJECTS) &&
                          !searches[0]->asked.scan;
     if ((searches[0]->recall == 0 && !seeding) || options->has_radius || options->pruning ||
         !choose_space(&job.cells, txn, kind, &searches[0]->asked.distance))
@@ -121,7 +141,8 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
         if (!job.answered[index])
             searches[(*count)++] = searches[index];
     id_set_free(&passing);
-    buffer_free(&job.sheets);
+    buffer_free(&job.sheets[0]);
+    buffer_free(&job.sheets[1]);
     free(job.answered);
     return result;
 }

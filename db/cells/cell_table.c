@@ -1,8 +1,9 @@
 /* Storing cells, and keeping them in step with the objects.
  *
- * A key is an integer: the space in its top byte, then the type of record, and in the low 32 bits a
- * number. A space has one record of counts (u64 points, u32 cells), its sheets and its cells. A
- * write transaction holds a partition for each space that it has touched, until it flushes. */
+ * A key is an integer: the descriptor in its top byte, then the type of record, the space's role,
+ * and in the low 32 bits a number. A space has one record of counts (u64 points, u32 cells), its
+ * sheets and its cells. A write transaction holds a partition for each space that it has touched,
+ * until it flushes. */
 #include "db/cells/cell_table.h"
 
 #include "db/describe/description.h"
@@ -18,7 +19,7 @@ typedef enum { RECORD_COUNTS, RECORD_SHEET, RECORD_CELL } record_type;
 
 static uint64_t key_of(const cell_space *space, record_type type, uint32_t number)
 {
-    return (uint64_t)space->id << 56 | (uint64_t)type << 48 | number;
+    return (uint64_t)space->id << 56 | (uint64_t)type << 48 | (uint64_t)space->role << 40 | number;
 }
 
 static numbered_records records_of(const stored_cells *from, record_type type, uint32_t count)
@@ -72,6 +73,7 @@ cell_store cell_table_store(const stored_cells *from)
 typedef struct {
     stored_cells stored; /* as of the last flush; `txn` is NULL until the space is opened */
     partition cells;
+    buffer points; /* of the object that is being added or removed */
 } open_space;
 
 static status open_partition(open_space *out, const pvdb_txn *txn, const cell_space *space)
@@ -170,12 +172,25 @@ status cell_table_flush(pvdb_txn *txn)
 
 static void free_state(void *state)
 {
-    for (size_t index = 0; index < MAX_SPACES; index++)
+    for (size_t index = 0; index < MAX_SPACES; index++) {
         partition_free(&((open_space *)state)[index].cells);
+        buffer_free(&((open_space *)state)[index].points);
+    }
     free(state);
 }
 
 typedef status point_change(partition *cells, uint64_t tag, const uint8_t *point);
+
+static status change_space(open_space *self, const pvdb_txn *txn, const cell_space *space,
+                           const features *own, uint64_t tag, point_change *change)
+{
+    TRY(space_points_of(&self->points, space, own));
+    if (self->points.size > 0)
+        TRY(open_partition(self, txn, space));
+    for (size_t at = 0; at < self->points.size; at += space->size)
+        TRY(change(&self->cells, tag, self->points.data + at));
+    return STATUS_OK;
+}
 
 /* Descriptors of another version give no points; `reindex` makes the cells with the new ones. */
 static status change_points(pvdb_txn *txn, void **state, const record *object, point_change *change)
@@ -188,15 +203,10 @@ static status change_points(pvdb_txn *txn, void **state, const record *object, p
     cell_space spaces[MAX_SPACES];
     const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
     TRY(features_fetch(&own, txn, object->id, object->manifest.kind));
-    for (uint32_t index = 0; index < count; index++) {
-        open_space *const open = (open_space *)*state + index;
-        uint8_t point[POINT_MAX_SIZE];
-        if (!space_holds(&spaces[index], own.layout))
-            continue;
-        space_point_of(point, &spaces[index], &own);
-        TRY(open_partition(open, txn, &spaces[index]));
-        TRY(change(&open->cells, cell_tag(object->id, object->manifest.kind), point));
-    }
+    for (uint32_t index = 0; index < count; index++)
+        if (space_holds(&spaces[index], own.layout))
+            TRY(change_space((open_space *)*state + index, txn, &spaces[index], &own,
+                             cell_tag(object->id, object->manifest.kind), change));
     return STATUS_OK;
 }
 
@@ -250,7 +260,8 @@ static status copy(pvdb_txn *to, pvdb_txn *from)
 typedef struct {
     const pvdb_txn *txn;
     const cell_space *space;
-    uint64_t count, sum;
+    uint64_t objects, count, sum;
+    buffer *points;
 } tally;
 
 static void count_tag(tally *self, uint64_t tag)
@@ -262,17 +273,26 @@ static void count_tag(tally *self, uint64_t tag)
 static status count_object(void *context, const record *object)
 {
     tally *const self = context;
-    if (space_holds(self->space, schema_layout(&self->txn->schema, object->manifest.kind)))
-        count_tag(self, cell_tag(object->id, object->manifest.kind));
-    if (self->count % 1024 == 0)
+    const pvdb_kind kind = object->manifest.kind;
+    size_t count = space_holds(self->space, schema_layout(&self->txn->schema, kind));
+    if (count && self->space->family == SPACE_VECTOR) {
+        features own;
+        TRY(features_fetch(&own, self->txn, object->id, kind));
+        TRY(space_points_of(self->points, self->space, &own));
+        count = self->points->size / self->space->size;
+    }
+    for (size_t point = 0; point < count; point++)
+        count_tag(self, cell_tag(object->id, kind));
+    if (++self->objects % 1024 == 0)
         child_pulse(1);
     return STATUS_OK;
 }
 
-static status audit_space(uint64_t *records, stored_cells *stored, buffer *sheets)
+static status audit_space(uint64_t *records, stored_cells *stored, buffer *scratch)
 {
-    tally objects = {.txn = stored->txn, .space = &stored->space}, members = objects;
-    TRY(cell_table_open(stored, sheets));
+    tally objects = {.txn = stored->txn, .space = &stored->space, .points = scratch},
+          members = objects;
+    TRY(cell_table_open(stored, scratch));
     TRY(catalogue_walk(stored->txn, "", count_object, &objects));
     for (uint32_t number = 0; number < stored->cell_count; number++) {
         span bytes;
@@ -297,10 +317,10 @@ static status audit(pvdb_txn *txn, void **state)
     if (txn->format == 1 || settings_check_current(&txn->schema.settings) != STATUS_OK)
         return STATUS_OK;
     for (uint32_t index = 0; index < count; index++) {
-        buffer sheets = {0};
+        buffer scratch = {0};
         const status result =
-            audit_space(&expected, &(stored_cells){.txn = txn, .space = spaces[index]}, &sheets);
-        buffer_free(&sheets);
+            audit_space(&expected, &(stored_cells){.txn = txn, .space = spaces[index]}, &scratch);
+        buffer_free(&scratch);
         TRY(result);
     }
     TRY(table_count(&records, txn, TABLE_CELLS));

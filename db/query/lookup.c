@@ -35,11 +35,11 @@ status lookup_record(record *out, const pvdb_txn *txn, uint64_t id)
     return record_read(out, id, bytes);
 }
 
-void lookup_prefetch_records(const pvdb_txn *txn, const uint64_t *ids, size_t count)
+void lookup_prefetch_records(const pvdb_txn *txn, const hit *hits, size_t count)
 {
     const directory records = by_id(txn, DIRECTORY_OBJECTS);
     for (size_t index = 0; index < count; index++) {
-        const span bytes = directory_find(&records, ids[index]);
+        const span bytes = directory_find(&records, hits[index].id);
         __builtin_prefetch(bytes.data);
         __builtin_prefetch(bytes.data ? bytes.data + MIN(bytes.size, CACHE_LINE) : NULL);
     }

@@ -5,7 +5,7 @@
 
 #include "db/objects/record.h"
 #include "db/storage/txn.h"
-#include "index/query.h"
+#include "index/search.h"
 
 /* As a collection's methods `locate`, `locate_sketches` and `blame`. */
 status lookup_features(span *out, const pvdb_txn *txn, const uint64_t *ids, size_t count,
@@ -18,6 +18,6 @@ status lookup_blame(const pvdb_txn *txn, status result, uint64_t id);
 status lookup_record(record *out, const pvdb_txn *txn, uint64_t id);
 
 /* Asks for the memory that lookup_record will read. */
-void lookup_prefetch_records(const pvdb_txn *txn, const uint64_t *ids, size_t count);
+void lookup_prefetch_records(const pvdb_txn *txn, const hit *hits, size_t count);
 
 #endif

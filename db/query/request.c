@@ -197,6 +197,11 @@ static status admit(void *context, hit *found)
     return STATUS_OK;
 }
 
+static void expect(void *context, const hit *hits, size_t count)
+{
+    lookup_prefetch_records(((const tables *)context)->txn, hits, count);
+}
+
 static void sign_filter(collection *out, const pvdb_query_options *options)
 {
     uint64_t required = options->labelled_only ? SIGNATURE_LABELLED : 0;
@@ -230,7 +235,12 @@ static status run_kind(search **searches, request *requests, size_t count, pvdb_
     if (taken == 0)
         return STATUS_OK;
     tables from = {txn, options};
-    collection objects = {.context = &from, .locate = locate, .locate_sketches = locate_sketches, .blame = blame, .admit = admit};
+    collection objects = {.context = &from,
+                          .locate = locate,
+                          .locate_sketches = locate_sketches,
+                          .blame = blame,
+                          .admit = admit,
+                          .expect = expect};
     sign_filter(&objects, options);
     TRY(cells_search(searches, &taken, txn, kind, &objects, options));
     if (taken == 0)

@@ -176,9 +176,8 @@ status block_table_find_sketches(object_sketches *out, const pvdb_txn *txn, uint
     TRY(find_slot(&slot, &stored, &found, txn, id));
     if (slot == stored.count || stored.layout != out->layout)
         return table_damaged(txn, TABLE_BLOCKS);
-    out->shape = block_shape_sketch(&stored, slot);
+    TRY(block_sketches(out, (block_slot){&stored, slot}, FINE));
     TRY(block_verify(&stored, (span){out->shape, stored.layout->shape_sketch_size}));
-    TRY(block_views(&out->views, &stored, slot, FINE));
     return block_verify_views(&stored, &out->views, FINE);
 }
 

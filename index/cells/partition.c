@@ -142,9 +142,9 @@ status partition_recentre(partition *self, uint32_t number)
 {
     TRY(load(self, number));
     const buffer *const members = &partition_cell(self, number)->members;
-    float sums[VECTOR_MAX_DIMENSIONS];
+    float sums[VECTOR_MAX_DIMENSIONS + 1];
     uint8_t mean[POINT_MAX_SIZE];
-    memset(sums, 0, self->space.coordinates * sizeof *sums);
+    memset(sums, 0, (self->space.coordinates + 1) * sizeof *sums);
     for (size_t at = 0; at < members->size; at += member_size(self))
         space_add_point(sums, &self->space, members->data + at + sizeof(uint64_t));
     space_round_mean(mean, &self->space, sums, MAX(population(self, number), 1));

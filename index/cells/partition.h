@@ -34,7 +34,8 @@ void partition_free(partition *self);
 
 status partition_insert(partition *self, uint64_t tag, const uint8_t *point);
 
-/* `point` only says where to look first. STATUS_DAMAGED if no cell has the tag. */
+/* Removes one point with the tag. `point` only says where to look first. STATUS_DAMAGED if no cell
+ * has the tag. */
 status partition_remove(partition *self, uint64_t tag, const uint8_t *point);
 
 /* Sets a cell's centroid to the mean of its present members. */

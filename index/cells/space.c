@@ -2,29 +2,33 @@
  * are bytes under a weighted L1 distance, and those of vectors are coarse codes. */
 #include "index/cells/space.h"
 
-#include "base/prefetch.h"
+#include "index/cells/vector_groups.h"
 
 uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all)
 {
     uint32_t count = 0;
     const uint32_t sketch = all->view_words[COARSE] * WORD_BYTES;
     if (sketch)
-        out[count++] = (cell_space){SPACE_VIEWS, 0, DESCRIPTOR_NONE, sketch, sketch, all};
+        out[count++] =
+            (cell_space){SPACE_VIEWS, .id = DESCRIPTOR_NONE, .size = sketch, .coordinates = sketch};
     FOR_EACH_DESCRIPTOR (id, all->shapes) {
-        const uint32_t words = layout_type(all, id)->shape->summary_words;
-        if (words > 0 && words <= MAX_SKETCH_WORDS) {
-            out[count++] =
-                (cell_space){SPACE_SHAPE, 0, id, words * WORD_BYTES, words * WORD_BYTES, all};
+        const uint32_t size = layout_type(all, id)->shape->summary_words * WORD_BYTES;
+        if (size > 0 && size <= MAX_SKETCH_WORDS * WORD_BYTES) {
+            out[count++] = (cell_space){SPACE_SHAPE, .id = id, .size = size, .coordinates = size};
             break;
         }
     }
     FOR_EACH_DESCRIPTOR (id, all->vectors) {
         const uint32_t dimensions = all->list.at[id].dimensions;
-        out[count++] = (cell_space){SPACE_VECTOR, 0, id, code_size(dimensions, COARSE),
-                                    code_values(dimensions, COARSE), all};
+        for (space_role role = ROLE_PLAIN; role < ROLE_COUNT; role++)
+            out[count++] =
+                (cell_space){SPACE_VECTOR, role, .id = id, .size = code_size(dimensions, COARSE),
+                             .coordinates = code_values(dimensions, COARSE)};
     }
-    for (uint32_t index = 0; index < count; index++)
+    for (uint32_t index = 0; index < count; index++) {
         out[index].index = index;
+        out[index].layout = all;
+    }
     return count;
 }
 
@@ -45,47 +49,64 @@ double space_weight(const cell_space *space, const metric *distance)
     return weight;
 }
 
-/* The mean of the probes of some places, as a probe. */
-static void mean_vector(double *out, const features *object, uint32_t count, uint32_t id)
+/* A point bounds nothing, so in place of its error a code has the spread of the vectors. */
+enum { SPREAD = offsetof(code_head, error) };
+
+static void set_spread(uint8_t *point, double spread)
 {
-    const descriptor *const instance = &object->layout->list.at[id];
-    const size_t padded = ROUND_UP((size_t)instance->dimensions, VECTOR_STEP);
-    memset(out, 0, padded * sizeof *out);
-    for (uint32_t place = 0; place < count; place++) {
-        double one[VECTOR_MAX_DIMENSIONS];
-        instance->type->vector->prepare(
-            one, features_view(object, place) + object->layout->offset[id], instance);
-        for (size_t first = 0; first < padded; first += VECTOR_STEP)
-            for (size_t at = first; at < first + VECTOR_STEP; at++)
-                out[at] += one[at] * (1.0 / count);
-    }
+    memcpy(point + SPREAD, &(float){(float)MIN(spread, 1e30)}, sizeof(float));
 }
 
-void space_point_of(uint8_t *point, const cell_space *space, const features *object)
+static status code_groups(buffer *out, const cell_space *space, const features *object)
+{
+    vector_groups groups;
+    vector_groups_find(&groups, object, space->id);
+    if ((groups.count == 1) != (space->role == ROLE_PLAIN))
+        return STATUS_OK;
+    if (space->role == ROLE_WHOLE)
+        groups = (vector_groups){.count = 1};
+    for (uint32_t group = 0; group < groups.count; group++) {
+        double mean[VECTOR_MAX_DIMENSIONS];
+        uint8_t *const point = buffer_extend(out, space->size);
+        if (!point)
+            return FAIL_MEMORY();
+        vector_groups_mean(mean, &groups, group, object, space->id);
+        code_write_coarse(point, mean, space->layout->list.at[space->id].dimensions);
+        const bool one = space->role == ROLE_GROUPS || object->view_count == 1;
+        set_spread(point, one ? 0 : vectors_spread(mean, object, space->id));
+    }
+    return STATUS_OK;
+}
+
+status space_points_of(buffer *out, const cell_space *space, const features *object)
 {
     const feature_layout *const layout = object->layout;
+    out->size = 0;
+    if (space->family == SPACE_VECTOR)
+        return code_groups(out, space, object);
+    uint8_t *const point = buffer_extend(out, space->size);
+    if (!point)
+        return FAIL_MEMORY();
     if (space->family == SPACE_SHAPE) {
         layout_type(layout, space->id)
             ->shape->summarise(point, object->shape + layout->offset[space->id]);
-    } else if (space->family == SPACE_VECTOR) {
-        double mean[VECTOR_MAX_DIMENSIONS];
-        mean_vector(mean, object, object->view_count, space->id);
-        code_write_estimate(point, mean, layout->list.at[space->id].dimensions);
-    } else {
-        float sums[MAX_SKETCH_WORDS * WORD_BYTES];
-        memset(sums, 0, space->coordinates * sizeof *sums);
-        for (uint32_t place = 0; place < object->view_count; place++) {
-            view_sketch(point, features_view(object, place), layout, layout->views, COARSE);
-            space_add_point(sums, space, point);
-        }
-        space_round_mean(point, space, sums, object->view_count);
+        return STATUS_OK;
     }
+    float sums[MAX_SKETCH_WORDS * WORD_BYTES];
+    memset(sums, 0, space->coordinates * sizeof *sums);
+    for (uint32_t place = 0; place < object->view_count; place++) {
+        view_sketch(point, features_view(object, place), layout, layout->views, COARSE);
+        space_add_point(sums, space, point);
+    }
+    space_round_mean(point, space, sums, object->view_count);
+    return STATUS_OK;
 }
 
 void space_add_point(float *restrict sums, const cell_space *space, const uint8_t *restrict point)
 {
     if (space->family == SPACE_VECTOR) {
         code_add_values(sums, point, space->coordinates);
+        sums[space->coordinates] += load_f32(point + SPREAD);
         return;
     }
     for (size_t first = 0; first < space->size; first += WORD_BYTES)
@@ -97,11 +118,13 @@ void space_round_mean(uint8_t *point, const cell_space *space, float *sums, size
 {
     for (size_t at = 0; at < space->coordinates; at++)
         sums[at] /= (float)count;
-    if (space->family == SPACE_VECTOR)
-        code_round_estimate(point, sums, space->coordinates);
-    else
-        for (size_t at = 0; at < space->size; at++)
-            point[at] = (uint8_t)(sums[at] + 0.5f);
+    if (space->family == SPACE_VECTOR) {
+        code_round_coarse(point, sums, space->coordinates);
+        set_spread(point, sums[space->coordinates] / (float)count);
+        return;
+    }
+    for (size_t at = 0; at < space->size; at++)
+        point[at] = (uint8_t)(sums[at] + 0.5f);
 }
 
 void space_pack(uint8_t *packed, size_t count, const cell_space *space, size_t item,
@@ -126,11 +149,12 @@ static void start_scorer(point_scorer *out, const cell_space *space)
 {
     out->space = space;
     out->shape_probe = NULL;
+    out->spread_weight = 0;
     out->code = (query_codes){.dimensions = space->coordinates,
                               .view_count = 1,
                               .weight = 1,
-                              .heads = {&out->head},
-                              .coarse = out->levels};
+                              .heads = &out->head,
+                              .levels = out->levels};
 }
 
 void scorer_of_point(point_scorer *out, const cell_space *space, const uint8_t *point)
@@ -173,7 +197,19 @@ static void average_sketches(point_scorer *out, const query_sketches *views)
     }
 }
 
-void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked)
+static void average_vectors(point_scorer *out, const double *vectors, uint32_t count)
+{
+    const uint32_t dimensions = out->space->layout->list.at[out->space->id].dimensions;
+    const size_t padded = ROUND_UP((size_t)dimensions, VECTOR_STEP);
+    double mean[VECTOR_MAX_DIMENSIONS];
+    memset(mean, 0, padded * sizeof *mean);
+    for (size_t view = 0; view < count; view++)
+        vector_add_share(mean, vectors + view * padded, padded, 1.0 / count);
+    code_round_query(&out->head, out->levels, mean, dimensions);
+}
+
+void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked,
+                     double scattered)
 {
     start_scorer(out, space);
     if (space->family == SPACE_SHAPE) {
@@ -181,10 +217,11 @@ void scorer_of_query(point_scorer *out, const cell_space *space, const query *as
     } else if (space->family == SPACE_VIEWS) {
         average_sketches(out, &asked->sketches[COARSE]);
     } else {
-        double mean[VECTOR_MAX_DIMENSIONS];
-        mean_vector(mean, &asked->own, asked->view_count, space->id);
-        code_round_query(&out->head, out->levels, mean,
-                         space->layout->list.at[space->id].dimensions);
+        /* The farthest of an object's vectors is about its spread further away than their mean,
+         * unless the query has views to match them. */
+        if (asked->measure == MEASURE_HAUSDORFF)
+            out->spread_weight = asked->view_count == 1 ? 1 : (float)(scattered * scattered);
+        average_vectors(out, (const double *)asked->views.of[space->id], asked->view_count);
     }
 }
 
@@ -201,9 +238,7 @@ void scorer_run(uint32_t *out, const point_scorer *scorer, const uint8_t *packed
     } else if (space->family != SPACE_VECTOR) {
         bound_kernels()->leads(out, &scorer->sketch, words, ahead);
     } else {
-        prefetch((span){ahead.data, MIN(ahead.size, CODE_FETCH_AHEAD)});
-        memset(out, 0, ROUND_UP(count, TILE_CODES) * sizeof *out);
-        code_kernels()->coarse((code_bounds){out, 0, 0, 1}, &scorer->code,
-                               (code_tiles){packed, count, space->size}, 0);
+        code_kernels()->estimates(out, &scorer->code, (code_tiles){packed, count, space->size},
+                                  scorer->spread_weight, ahead);
     }
 }

@@ -245,14 +245,17 @@ static status vectors_of_size(uint32_t dimensions)
         code_tiles_put(tiles, ITEMS, sizes[COARSE], item, coarse);
     }
     query_codes query;
-    uint32_t entries[VIEWS * STRIDE] = {0};
+    uint32_t entries[(VIEWS + 1) * STRIDE] = {0};
     const code_bounds bounds = {entries, STRIDE, 0, VIEWS};
     const status result = query_codes_prepare(&query, points, VIEWS, dimensions, 1);
     if (result == STATUS_OK) {
-        code_kernels()->coarse(bounds, &query, (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0);
+        code_kernels()->coarse(bounds, &query, (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0,
+                               &(span){0});
+        code_kernels()->estimates(entries + (size_t)VIEWS * STRIDE, &query,
+                                  (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0.5F, (span){0});
         code_kernels()->fine(bounds, &query, fine, sizes[FINE], ITEMS);
     }
-    for (size_t view = 0; view < VIEWS; view++)
+    for (size_t view = 0; view <= VIEWS; view++)
         absorb(entries + view * STRIDE, ITEMS * sizeof *entries);
     query_codes_free(&query);
     return result;

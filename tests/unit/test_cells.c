@@ -172,11 +172,83 @@ static void equal_points_are_split_and_found(void **state)
     pvdb_close(db);
 }
 
+/* An object whose rows lie in different clusters: those of the seeds from `first` on. */
+static pvdb_description *describe_scattered(uint64_t first, uint32_t rows)
+{
+    float values[POINT_MAX_ROWS * POINT_DIMENSIONS];
+    pvdb_description *made;
+    for (uint32_t row = 0; row < rows; row++)
+        points_draw(values + (size_t)row * POINT_DIMENSIONS, first + row, 1);
+    const pvdb_input input = {.vectors = &(pvdb_vectors){values, rows, POINT_DIMENSIONS}};
+    assert_ok(pvdb_describe_with(&made, &point_settings, &input, 1, NULL));
+    return made;
+}
+
+static void unrelated_vectors_of_one_object_are_each_found(void **state)
+{
+    enum { ROWS = 3, END = OBJECTS / 2 * ROWS };
+    pvdb *const db = thing_database("scattered.db", &point_settings);
+    pvdb_txn *txn = begin_writing(db);
+    for (uint64_t seed = 0; seed < END; seed += ROWS) {
+        char name[24];
+        snprintf(name, sizeof name, "%zu", (size_t)seed);
+        pvdb_description *const made = describe_scattered(seed, seed % 7 ? ROWS : 1);
+        assert_ok(pvdb_object_add(NULL, txn, name, made, NULL));
+        pvdb_description_free(made);
+    }
+    remove_every(txn, 0, END, (uint64_t)5 * ROWS);
+    assert_ok(pvdb_txn_commit(txn));
+    assert_sound(db->shared->path);
+    txn = begin_reading(db);
+    const outcome nearest = ask(txn, (pvdb_query_options){0}, 0.95);
+    assert_true(nearest.compared < 0.01 && nearest.read < 0.5);
+    ask(txn, (pvdb_query_options){.measure = PVDB_MEASURE_HAUSDORFF}, 0.95);
+    ask(txn, (pvdb_query_options){.by_view = true}, 0.95);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+static double distance_of_first(pvdb_txn *txn, const pvdb_description *asked, const char *name)
+{
+    pvdb_results *found;
+    assert_ok(pvdb_search(&found, txn, asked, &(pvdb_query_options){.recall = 0.99}));
+    assert_true(found->stats.sketched < OBJECTS / 4);
+    assert_string_equal(found->matches->name, name);
+    const double distance = found->matches->distance;
+    pvdb_results_free(found);
+    return distance;
+}
+
+/* What one snapshot has noted of where records lie must not mislead that of another commit. */
+static void each_snapshot_finds_the_records_of_its_own_commit(void **state)
+{
+    pvdb *const db = fill("commits.db", false);
+    pvdb_description *const asked = points_describe(4, 3), *const part = points_describe(4, 1);
+    pvdb_txn *const before = begin_reading(db);
+    assert_true(distance_of_first(before, asked, "4") == 0);
+    pvdb_txn *const change = begin_writing(db);
+    assert_ok(pvdb_object_add(NULL, change, "4", part, &(pvdb_add_options){.mode = PVDB_ADD_REPLACE}));
+    assert_ok(pvdb_object_rename(change, "4", "four"));
+    assert_ok(pvdb_txn_commit(change));
+    pvdb_txn *const after = begin_reading(db);
+    for (uint32_t turn = 0; turn < 2; turn++) {
+        assert_true(distance_of_first(after, part, "four") == 0);
+        assert_true(distance_of_first(before, asked, "4") == 0);
+    }
+    pvdb_txn_end(before);
+    pvdb_txn_end(after);
+    pvdb_description_free(asked);
+    pvdb_description_free(part);
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_recall_holds_for_each_measure_k_and_filter),
         cmocka_unit_test(cells_stay_good_after_sorted_input_and_churn),
+        cmocka_unit_test(unrelated_vectors_of_one_object_are_each_found),
+        cmocka_unit_test(each_snapshot_finds_the_records_of_its_own_commit),
         cmocka_unit_test(equal_points_are_split_and_found)};
     return cmocka_run_group_tests_name("cells", tests, NULL, NULL);
 }

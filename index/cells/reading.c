@@ -1,0 +1,168 @@
+/* Putting cells in order a few at a time, and fetching each while the one before is scored. */
+#include "index/cells/reading.h"
+
+#include "base/heap.h"
+#include "base/prefetch.h"
+
+enum {
+    FIRST_CELLS = 48, /* that are queued; then as many again as have been */
+    BURST = 32        /* cells whose pages are asked for at once */
+};
+
+/* What there is room for from the start. */
+enum { USUAL_CELLS = 256, USUAL_POINTS = 16384 };
+
+typedef struct {
+    const uint8_t *tags;
+    size_t first, end; /* of its members' positions */
+} read_cell;
+
+static status score_centroids(cell_reading *self, const cell_list *cells)
+{
+    const size_t sheets = sheet_count(cells->count);
+    uint32_t *const scores = scores_extend(&self->centroids, cells->count, SHEET_CELLS);
+    if (!scores)
+        return FAIL_MEMORY();
+    prefetch_pages(cells->sheets, sheets);
+    for (size_t sheet = 0; sheet < sheets; sheet++)
+        scorer_run(scores + sheet * SHEET_CELLS, self->scorer, cells->sheets[sheet].data,
+                   SHEET_CELLS, sheet + 1 < sheets ? cells->sheets[sheet + 1] : (span){0});
+    return STATUS_OK;
+}
+
+status reading_start(cell_reading *self, const point_scorer *scorer)
+{
+    self->scorer = scorer;
+    if (!buffer_reserve(&self->points.list, USUAL_POINTS * sizeof(uint32_t)) ||
+        !buffer_reserve(&self->read, USUAL_CELLS * sizeof(read_cell)) ||
+        !buffer_reserve(&self->waiting, USUAL_CELLS * sizeof(uint64_t)))
+        return FAIL_MEMORY();
+    TRY(score_centroids(self, &self->cells->lists[0]));
+    return score_centroids(self, &self->cells->lists[1]);
+}
+
+static status queue_more_cells(cell_reading *self)
+{
+    scored_positions nearest;
+    TRY(score_kernels()->lowest(&nearest, &self->centroids, MAX(2.0 * self->queued, FIRST_CELLS)));
+    if (nearest.count <= self->queued)
+        return FAIL(STATUS_DAMAGED, "a centroid of the index is damaged");
+    uint32_t highest = 0;
+    for (uint32_t at = 0; at < nearest.count; at++) {
+        highest = MAX(highest, nearest.scores[at]);
+        if (nearest.scores[at] >= self->next_score)
+            TRY(heap_push(&self->waiting,
+                          (uint64_t)nearest.scores[at] << 32 | nearest.positions[at]));
+    }
+    self->queued = nearest.count;
+    self->next_score = highest + 1;
+    return STATUS_OK;
+}
+
+static bool takes_part(const cell_reading *self, uint64_t tag)
+{
+    return self->cells->layouts[tag >> TAG_LAYOUT_SHIFT] &&
+           collection_passes(self->objects, tag_id(tag));
+}
+
+static status score_members(cell_reading *self, const cell *members, span ahead)
+{
+    const size_t first = scores_count(&self->points);
+    uint32_t *const scores = scores_extend(&self->points, members->count, TILE_CODES);
+    read_cell *const entry = (read_cell *)buffer_extend(&self->read, sizeof *entry);
+    if (!scores || !entry)
+        return FAIL_MEMORY();
+    *entry = (read_cell){members->tags, first, first + members->count};
+    scorer_run(scores, self->scorer, members->points, members->count, ahead);
+    for (size_t item = 0; self->cells->selective && item < members->count; item++)
+        if (!takes_part(self, load_u64(members->tags + item * sizeof(uint64_t))))
+            scores[item] = DISTANCE_NONE;
+    return STATUS_OK;
+}
+
+static size_t cells_left(const cell_reading *self)
+{
+    return self->cells->cell_count - self->read.size / sizeof(read_cell);
+}
+
+bool reading_is_complete(const cell_reading *self)
+{
+    return cells_left(self) == 0;
+}
+
+/* The cells of the second list are numbered on from those of the first. */
+static status get_cells(span *out, const cell_index *cells, const uint64_t *numbers, size_t count)
+{
+    uint64_t first = 0;
+    for (const cell_list *list = cells->lists; list < cells->lists + 2; first += list++->count) {
+        uint64_t own[BURST];
+        size_t indexes[BURST], taken = 0;
+        span found[BURST];
+        for (size_t index = 0; list->count && index < count; index++) {
+            indexes[taken] = index;
+            own[taken] = numbers[index] - first;
+            taken += own[taken] < list->count;
+        }
+        if (taken > 0)
+            TRY(list->store.get(list->store.context, found, own, taken));
+        for (size_t at = 0; at < taken; at++)
+            out[indexes[at]] = found[at];
+    }
+    return STATUS_OK;
+}
+
+static status read_burst(cell_reading *self, size_t count)
+{
+    const cell_index *const cells = self->cells;
+    uint64_t numbers[BURST] = {0};
+    for (size_t index = 0; index < count; index++) {
+        if (heap_count(&self->waiting) == 0)
+            TRY(queue_more_cells(self));
+        numbers[index] = (uint32_t)heap_pop(&self->waiting);
+    }
+    cell found[BURST];
+    span bytes[BURST + 1] = {0};
+    TRY(get_cells(bytes, cells, numbers, count));
+    for (size_t index = 0; index < count; index++) {
+        TRY(cell_read(&found[index], &cells->space, bytes[index]));
+        if (!cells->selective)
+            bytes[index].size = found[index].count * cells->space.size;
+    }
+    prefetch_pages(bytes, count);
+    prefetch(bytes[0]);
+    for (size_t index = 0; index < count; index++)
+        TRY(score_members(self, &found[index], bytes[index + 1]));
+    return STATUS_OK;
+}
+
+status reading_advance(cell_reading *self, double wanted)
+{
+    const double cells_per_point = self->cells->cell_count / (double)self->cells->point_count;
+    while (scores_count(&self->points) < wanted && !reading_is_complete(self)) {
+        const double missing = (wanted - scores_count(&self->points)) * cells_per_point + 1;
+        TRY(read_burst(self, MIN((size_t)MIN(missing, BURST), cells_left(self))));
+    }
+    return STATUS_OK;
+}
+
+void reading_tags(uint64_t *out, const cell_reading *self, const uint32_t *positions, size_t count)
+{
+    const read_cell *within = (const read_cell *)self->read.data;
+    const uint8_t *places[READING_TAGS_MAX];
+    for (size_t index = 0; index < count; index++) {
+        while (within->end <= positions[index])
+            within++;
+        places[index] = within->tags + (positions[index] - within->first) * sizeof *out;
+    }
+    /* In a loop of their own, the loads wait for memory together. */
+    for (size_t index = 0; index < count; index++)
+        out[index] = load_u64(places[index]);
+}
+
+void reading_free(cell_reading *self)
+{
+    scores_free(&self->centroids);
+    scores_free(&self->points);
+    buffer_free(&self->waiting);
+    buffer_free(&self->read);
+}

@@ -1,0 +1,67 @@
+/* The constants of the stopping rule. The orders have long tails, so the share that is missed falls
+ * as a power of the effort. */
+#include "index/cells/stopping.h"
+
+#include <math.h>
+
+enum { FEWEST_HITS = 10, BOUNDS_PER_HIT = 2, SCORES_PER_HIT = 16 };
+
+/* An effort of multiple * strictness^power, where the strictness is 1 for a recall of 0.95. */
+typedef struct {
+    double multiple, power;
+} tail;
+
+/* A point says most about an object that is one vector, and least about the nearest of an object's
+ * views to a few others. */
+static tail tail_of_ranks(const query *asked, const cell_index *cells, bool single)
+{
+    static const tail light = {2.2, 0.22}, usual = {3.05, 0.27}, heavy = {4, 0.42};
+    const bool whole = 2 * asked->view_count >= cells->mean_views;
+    if (cells->space.family != SPACE_VECTOR)
+        return whole || cells->space.family == SPACE_SHAPE ? usual : heavy;
+    if (!single && asked->measure != MEASURE_HAUSDORFF)
+        return heavy;
+    return whole && cells->scattered < 0.5 ? light : usual;
+}
+
+stopping_rule stopping_rule_for(const search *run, const cell_index *cells, double recall)
+{
+    const uint64_t hits = MIN(MAX(run->found.k, FEWEST_HITS), UINT32_MAX);
+    const double strictness = 0.05 / (1 - recall);
+    const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
+    const tail ranks = tail_of_ranks(&run->asked, cells, single);
+    return (stopping_rule){.hits = hits,
+                           .bounds = BOUNDS_PER_HIT * hits,
+                           .scores = SCORES_PER_HIT * hits,
+                           .position_multiple = 1.97 + 0.85 * pow(strictness, 0.47),
+                           .rank_multiple = ranks.multiple * pow(strictness, ranks.power),
+                           .deviations = 1.85 + 0.35 * log(strictness),
+                           .least_disorder = single ? 1 : 2};
+}
+
+static double ideal_rank(double count)
+{
+    return sqrt((count + 1) * (2 * count + 1) / 6);
+}
+
+double stopping_disorder(double squares, size_t count)
+{
+    return count ? sqrt(squares / (double)count) / ideal_rank((double)count) : 1;
+}
+
+stopping_effort stopping_effort_for(const stopping_rule *rule, double disorder)
+{
+    const double watched = (double)rule->bounds, assumed = MAX(disorder, rule->least_disorder);
+    const double candidates = rule->rank_multiple * ideal_rank(watched) * pow(assumed, 1.2);
+    return (stopping_effort){rule->position_multiple * pow(assumed, 0.28),
+                             MAX(candidates, watched)};
+}
+
+double stopping_least_gap(const stopping_rule *rule, const bound_gaps *gaps)
+{
+    if (gaps->count < FEWEST_HITS)
+        return 0;
+    const double mean = gaps->sum / gaps->count;
+    const double variance = (gaps->squares - mean * gaps->sum) / (gaps->count - 1);
+    return MAX(mean - MAX(rule->deviations, 0) * sqrt(MAX(variance, 0)), 0);
+}

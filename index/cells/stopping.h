@@ -1,0 +1,40 @@
+/* How far a search of cells must go to give a recall.
+ *
+ * The search follows three orders: cells by their centroids' scores, points by their own, and
+ * candidates by their bounds. Each has a share of the neighbours that may be missed, and shows as
+ * it goes how well it suits this query. docs/search.md has the formulas and their fit. */
+#ifndef PIVOTDB_STOPPING_H
+#define PIVOTDB_STOPPING_H
+
+#include "index/cells/reading.h"
+
+typedef struct {
+    /* How many hits, best bounds and best scores are watched. The first is at least k. */
+    uint64_t hits, bounds, scores;
+    double position_multiple, rank_multiple, deviations;
+    double least_disorder; /* that is assumed, whatever is measured */
+} stopping_rule;
+
+stopping_rule stopping_rule_for(const search *run, const cell_index *cells, double recall);
+
+/* The *disorder* of the scores: the root mean square of the ranks by score of the best bounds, as a
+ * multiple of what it would be if they came first. `squares` is the sum over `count` ranks. */
+double stopping_disorder(double squares, size_t count);
+
+typedef struct {
+    /* The points to read, as a multiple of the root mean square of the best scores' positions. */
+    double reading;
+    double candidates; /* the points with the best scores to bound */
+} stopping_effort;
+
+stopping_effort stopping_effort_for(const stopping_rule *rule, double disorder);
+
+/* By how much the distances of the first candidates have exceeded their bounds. Starts zeroed. */
+typedef struct {
+    double count, sum, squares;
+} bound_gaps;
+
+/* What nearly every further distance will exceed its bound by. */
+double stopping_least_gap(const stopping_rule *rule, const bound_gaps *gaps);
+
+#endif
