@@ -5,11 +5,15 @@
 #include "db/filter/filter.h"
 #include "db/storage/block_table.h"
 #include "db/work.h"
+#include "index/cells/range.h"
 
 #include <stdlib.h>
 
 /* From these sizes on, exact searches gain by learning their radii from the cells. */
 enum { SEEDED_OBJECTS = 300000, SEEDED_BATCH = 16, BATCH_SEEDED_OBJECTS = 10000 };
+
+/* From this size on, a search within a radius tries the cells. */
+enum { RANGE_OBJECTS = 5000 };
 
 typedef struct {
     search **searches;
@@ -20,6 +24,7 @@ typedef struct {
     cell_index cells;
     collection objects;
     search_work work;
+    bool within_radius;
 } cell_job;
 
 /* Sets the layouts of the kinds that are searched, and tells whether the space has all of them. */
@@ -96,6 +101,10 @@ static status visit_task(void *context, size_t index, uint32_t worker)
         second_role(&run->asked) != second_role(first))
         return STATUS_OK;
     cancellation cancel = {&job->work, worker, index, job->count, 0};
+    if (job->within_radius)
+        return range_serves(&run->asked, &job->cells)
+                   ? range_search(&job->answered[index], run, &job->cells, &job->objects, &cancel)
+                   : STATUS_OK;
     return cells_visit(&job->answered[index], run, &job->cells, &job->objects, &cancel);
 }
 
@@ -103,7 +112,6 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
                         const pvdb_query_options *options)
 {
     cell_index *const cells = &job->cells;
-    const totals *const all = &txn->totals;
     TRY(cell_table_flush(txn));
     TRY(block_table_flush(txn));
     TRY(open_cells(job, txn));
@@ -112,9 +120,21 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
     TRY(filter_select(passing, txn, options));
     job->objects.passing = (span){passing->bits, passing->size};
     cells->selective |= passing->bits != NULL;
-    cells->mean_views = (double)all->views / (double)MAX(totals_objects(all), 1);
     const bool alone = job->count == 1 || txn->writing;
     return parallel_for(job->count, alone ? 1 : work_threads(&options->work), visit_task, job);
+}
+
+/* How many objects lie within a radius is unknown, so no share of them can be promised, and such a
+ * search is exact. */
+static bool are_wanted(const search *first, size_t count, uint64_t objects,
+                       const pvdb_query_options *options)
+{
+    if (options->pruning || first->asked.scan)
+        return false;
+    if (options->has_radius)
+        return objects >= RANGE_OBJECTS;
+    return first->recall > 0 ||
+           objects >= (count >= SEEDED_BATCH ? BATCH_SEEDED_OBJECTS : SEEDED_OBJECTS);
 }
 
 status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind kind,
@@ -124,13 +144,14 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
     cell_job job = {.searches = searches,
                     .count = *count,
                     .objects = *objects,
-                    .work = {work->threads, work->progress, work->context, false}};
-    /* How many objects lie within a radius is unknown, so no share of them can be promised. */
-    const bool seeding = totals_objects(&txn->totals) >=
-                             (*count >= SEEDED_BATCH ? BATCH_SEEDED_OBJECTS : SEEDED_OBJECTS) &&
-                         !searches[0]->asked.scan;
-    if ((searches[0]->recall == 0 && !seeding) || options->has_radius || options->pruning ||
-        !choose_space(&job.cells, txn, kind, &searches[0]->asked.distance))
+                    .work = {work->threads, work->progress, work->context, false},
+                    .within_radius = options->has_radius};
+    const query *const first = &searches[0]->asked;
+    if (!are_wanted(searches[0], *count, totals_objects(&txn->totals), options) ||
+        !choose_space(&job.cells, txn, kind, &first->distance))
+        return STATUS_OK;
+    job.cells.mean_views = (double)txn->totals.views / (double)MAX(totals_objects(&txn->totals), 1);
+    if (job.within_radius && !range_serves(first, &job.cells))
         return STATUS_OK;
     if (!(job.answered = calloc(job.count, sizeof *job.answered)))
         return FAIL_MEMORY();

@@ -1,5 +1,5 @@
-/* Answering searches from cells, when they ask for a recall below 1, and giving large exact
- * searches their radii. */
+/* Answering searches from cells, when they ask for a recall below 1 or have a small radius, and
+ * giving large exact searches their radii. */
 #ifndef PIVOTDB_CELL_SEARCH_H
 #define PIVOTDB_CELL_SEARCH_H
 

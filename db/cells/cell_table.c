@@ -6,14 +6,12 @@
  * until it flushes. */
 #include "db/cells/cell_table.h"
 
+#include "db/cells/cell_audit.h"
 #include "db/describe/description.h"
 #include "db/objects/catalogue.h"
-#include "db/storage/child.h"
 #include "db/storage/table.h"
-#include "index/cells/partition.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
 typedef enum { RECORD_COUNTS, RECORD_SHEET, RECORD_CELL } record_type;
 
@@ -76,32 +74,45 @@ typedef struct {
     buffer points; /* of the object that is being added or removed */
 } open_space;
 
+status cell_table_open_partition(partition *out, stored_cells *stored)
+{
+    buffer sheets = {0};
+    const status result = cell_table_open(stored, &sheets);
+    *out = (partition){.space = stored->space,
+                       .store = cell_table_store(stored),
+                       .point_count = stored->point_count,
+                       .cell_count = stored->cell_count};
+    for (size_t at = 0; at < sheets.size / sizeof(span); at++)
+        buffer_put(&out->sheets, ((const span *)sheets.data)[at].data, sheet_size(&out->space));
+    buffer_free(&sheets);
+    TRY(result);
+    return partition_open(out);
+}
+
 static status open_partition(open_space *out, const pvdb_txn *txn, const cell_space *space)
 {
     if (out->stored.txn)
         return STATUS_OK;
-    buffer sheets = {0};
     out->stored = (stored_cells){.txn = txn, .space = *space};
-    const status result = cell_table_open(&out->stored, &sheets);
-    out->cells = (partition){.space = *space,
-                             .store = cell_table_store(&out->stored),
-                             .point_count = out->stored.point_count,
-                             .cell_count = out->stored.cell_count};
-    for (size_t at = 0; at < sheets.size / sizeof(span); at++)
-        buffer_put(&out->cells.sheets, ((const span *)sheets.data)[at].data, sheet_size(space));
-    buffer_free(&sheets);
-    TRY(result);
-    return partition_open(&out->cells);
+    return cell_table_open_partition(&out->cells, &out->stored);
+}
+
+static status put_cell(pvdb_txn *txn, partition *cells, uint32_t number, span bytes)
+{
+    const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
+    cell members;
+    TRY(cell_read(&members, &cells->space, bytes));
+    partition_measure(cells, number, &members);
+    return table_put(txn, TABLE_CELLS, id_key(&key), bytes);
 }
 
 static status write_cells(pvdb_txn *txn, partition *cells, buffer *packed)
 {
     for (uint32_t number = 0; number < cells->cell_count; number++) {
         open_cell *const open = partition_cell(cells, number);
-        const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
         if (open->changed) {
             TRY(partition_pack(packed, cells, buffer_span(&open->members)));
-            TRY(table_put(txn, TABLE_CELLS, id_key(&key), buffer_span(packed)));
+            TRY(put_cell(txn, cells, number, buffer_span(packed)));
         }
         buffer_free(&open->members);
         *open = (open_cell){0};
@@ -187,7 +198,7 @@ static status change_space(open_space *self, const pvdb_txn *txn, const cell_spa
     TRY(space_points_of(&self->points, space, own));
     if (self->points.size > 0)
         TRY(open_partition(self, txn, space));
-    for (size_t at = 0; at < self->points.size; at += space->size)
+    for (size_t at = 0; at < self->points.size; at += space->size + space_witness_size(space))
         TRY(change(&self->cells, tag, self->points.data + at));
     return STATUS_OK;
 }
@@ -225,12 +236,11 @@ static status copy_space(pvdb_txn *to, open_space *self, buffer *scratch)
 {
     partition *const cells = &self->cells;
     for (uint32_t number = 0; number < cells->cell_count; number++) {
-        const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
         span bytes;
         TRY(partition_recentre(cells, number));
         buffer_free(&partition_cell(cells, number)->members);
         TRY(get_cells(&self->stored, &bytes, &(uint64_t){number}, 1));
-        TRY(table_put(to, TABLE_CELLS, id_key(&key), bytes));
+        TRY(put_cell(to, cells, number, bytes));
     }
     self->stored.point_count = self->stored.cell_count = 0;
     return write_space(to, self, scratch);
@@ -255,82 +265,10 @@ static status copy(pvdb_txn *to, pvdb_txn *from)
     return result;
 }
 
-/* Sums of the hashes of tags, which are equal if the same objects were counted. Points only order a
- * search, so any point is a safe one. */
-typedef struct {
-    const pvdb_txn *txn;
-    const cell_space *space;
-    uint64_t objects, count, sum;
-    buffer *points;
-} tally;
-
-static void count_tag(tally *self, uint64_t tag)
-{
-    self->count++;
-    self->sum += XXH3_64bits(&tag, sizeof tag);
-}
-
-static status count_object(void *context, const record *object)
-{
-    tally *const self = context;
-    const pvdb_kind kind = object->manifest.kind;
-    size_t count = space_holds(self->space, schema_layout(&self->txn->schema, kind));
-    if (count && self->space->family == SPACE_VECTOR) {
-        features own;
-        TRY(features_fetch(&own, self->txn, object->id, kind));
-        TRY(space_points_of(self->points, self->space, &own));
-        count = self->points->size / self->space->size;
-    }
-    for (size_t point = 0; point < count; point++)
-        count_tag(self, cell_tag(object->id, kind));
-    if (++self->objects % 1024 == 0)
-        child_pulse(1);
-    return STATUS_OK;
-}
-
-static status audit_space(uint64_t *records, stored_cells *stored, buffer *scratch)
-{
-    tally objects = {.txn = stored->txn, .space = &stored->space, .points = scratch},
-          members = objects;
-    TRY(cell_table_open(stored, scratch));
-    TRY(catalogue_walk(stored->txn, "", count_object, &objects));
-    for (uint32_t number = 0; number < stored->cell_count; number++) {
-        span bytes;
-        cell listed;
-        TRY(get_cells(stored, &bytes, &(uint64_t){number}, 1));
-        TRY(cell_read(&listed, &stored->space, bytes));
-        for (size_t item = 0; item < listed.count; item++)
-            count_tag(&members, load_u64(listed.tags + item * sizeof(uint64_t)));
-    }
-    *records += (stored->cell_count > 0) + sheet_count(stored->cell_count) + stored->cell_count;
-    if (members.sum != objects.sum || members.count != stored->point_count)
-        return FAIL(STATUS_DAMAGED, "the table 'cells' does not list the objects");
-    return STATUS_OK;
-}
-
-static status audit(pvdb_txn *txn, void **state)
-{
-    (void)state;
-    cell_space spaces[MAX_SPACES];
-    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
-    uint64_t expected = 0, records;
-    if (txn->format == 1 || settings_check_current(&txn->schema.settings) != STATUS_OK)
-        return STATUS_OK;
-    for (uint32_t index = 0; index < count; index++) {
-        buffer scratch = {0};
-        const status result =
-            audit_space(&expected, &(stored_cells){.txn = txn, .space = spaces[index]}, &scratch);
-        buffer_free(&scratch);
-        TRY(result);
-    }
-    TRY(table_count(&records, txn, TABLE_CELLS));
-    return records == expected ? STATUS_OK : table_damaged(txn, TABLE_CELLS);
-}
-
 const secondary_index cell_secondary_index = {.tables = TABLE_BIT(TABLE_CELLS),
                                               .insert = insert,
                                               .remove = remove_object,
                                               .flush = flush,
                                               .free = free_state,
-                                              .audit = audit,
+                                              .audit = cell_audit,
                                               .copy = copy};

@@ -4,6 +4,7 @@
 #define PIVOTDB_CELL_TABLE_H
 
 #include "db/objects/secondary.h"
+#include "index/cells/partition.h"
 #include "index/cells/visit.h"
 
 extern const secondary_index cell_secondary_index;
@@ -19,6 +20,10 @@ typedef struct {
 /* Reads the counts of the space that `out` names, which are 0 if nothing is stored. `sheets` gets a
  * span for each sheet of centroids. */
 status cell_table_open(stored_cells *out, buffer *sheets);
+
+/* The same, into a partition that is to be freed whatever this returns. `stored` must outlive it.
+ */
+status cell_table_open_partition(partition *out, stored_cells *stored);
 
 /* Gets cells from `from`, which must outlive it. */
 cell_store cell_table_store(const stored_cells *from);

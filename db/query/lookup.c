@@ -76,8 +76,11 @@ static bool find_in_directories(object_sketches *out, const sketch_directories *
         if (known->needed[part] && !found[part].data)
             return false;
     }
-    out->views =
-        (view_sketches){{found[VIEW_SKETCHES].data, extent >> 8}, extent & 0xff, found[CODES].data};
+    const bool views = known->needed[VIEW_SKETCHES] || known->needed[CODES];
+    out->views = views ? (view_sketches){{found[VIEW_SKETCHES].data, extent >> 8},
+                                         extent & 0xff,
+                                         found[CODES].data}
+                       : (view_sketches){0};
     out->shape = found[SHAPE_SKETCH].data;
     return true;
 }

@@ -81,7 +81,7 @@ static status enlist(cell_candidates *self, const scored_positions *points)
     if (repeats)
         TRY(make_slots(self, candidates_count(self) + points->count));
     for (size_t index = 0; index < points->count; index++) {
-        const feature_layout *const layout = cells->layouts[tags[index] >> TAG_LAYOUT_SHIFT];
+        const feature_layout *const layout = tag_layout(tags[index], cells);
         uint32_t *const slot = repeats ? slot_for(self, tag_id(tags[index])) : &(uint32_t){0};
         if (!layout)
             return FAIL(STATUS_DAMAGED, "a cell of the index is damaged");

@@ -9,7 +9,8 @@ enum {
     NEIGHBOURS = 8, /* cells whose members may move after a split, beside its two halves */
     GROUP_MAX = NEIGHBOURS + 2,
     SMALLEST_LIMIT = 48,
-    DISSOLVED_SHARE = 8 /* a cell with less than 1 / this of the limit is dissolved */
+    MEASURED_MAX = 8192, /* members; a larger cell's radius counts as endless */
+    DISSOLVED_SHARE = 8  /* a cell with less than 1 / this of the limit is dissolved */
 };
 
 /* The most members of a cell. Larger cells mean fewer centroids to score, but more to read and to
@@ -21,7 +22,7 @@ static size_t size_limit(const partition *self)
 
 static size_t member_size(const partition *self)
 {
-    return sizeof(uint64_t) + self->space.size;
+    return sizeof(uint64_t) + self->space.size + space_witness_size(&self->space);
 }
 
 static size_t population(const partition *self, uint32_t number)
@@ -85,6 +86,9 @@ status partition_pack(buffer *out, const partition *self, span members)
         const uint8_t *const member = members.data + item * size;
         memcpy(tags + item * sizeof(uint64_t), member, sizeof(uint64_t));
         space_pack(out->data, count, &self->space, item, member + sizeof(uint64_t));
+        if (space_witness_size(&self->space))
+            space_pack(tags + count * sizeof(uint64_t), count, &self->space, item,
+                       member + sizeof(uint64_t) + self->space.size);
     }
     memset(out->data + members.size, 0, POINTS_PADDING);
     return STATUS_OK;
@@ -105,6 +109,9 @@ static status load(partition *self, uint32_t number)
     for (size_t item = 0; item < stored.count; item++, member += member_size(self)) {
         memcpy(member, stored.tags + item * sizeof(uint64_t), sizeof(uint64_t));
         space_unpack(member + sizeof(uint64_t), &self->space, stored.points, stored.count, item);
+        if (space_witness_size(&self->space))
+            space_unpack(member + sizeof(uint64_t) + self->space.size, &self->space,
+                         stored.witnesses, stored.count, item);
     }
     open->loaded = true;
     return STATUS_OK;
@@ -152,6 +159,34 @@ status partition_recentre(partition *self, uint32_t number)
     return STATUS_OK;
 }
 
+static bool set_radius(partition *self, uint32_t number, uint32_t radius)
+{
+    uint8_t *const sheet = sheet_of(self, number);
+    if (!space_witness_size(&self->space) || sheet_radius(sheet, &self->space, number) == radius)
+        return false;
+    memcpy(sheet + sheet_radii(&self->space) + number % SHEET_CELLS * sizeof radius, &radius,
+           sizeof radius);
+    self->changed_sheets.data[number / SHEET_CELLS] = true;
+    return true;
+}
+
+bool partition_measure(partition *self, uint32_t number, const cell *stored)
+{
+    if (!space_witness_size(&self->space))
+        return false;
+    uint8_t centroid[POINT_MAX_SIZE];
+    uint32_t scores[MEASURED_MAX + TILE_CODES], radius = 0;
+    point_scorer scorer;
+    get_centroid(centroid, self, number);
+    scorer_of_point(&scorer, &self->space, centroid);
+    if (stored->count > MEASURED_MAX)
+        return set_radius(self, number, DISTANCE_NONE);
+    scorer_run(scores, &scorer, stored->witnesses, stored->count, (span){0});
+    for (size_t item = 0; item < stored->count; item++)
+        radius = MAX(radius, scores[item]);
+    return set_radius(self, number, radius);
+}
+
 static status add_cell(partition *self)
 {
     self->cell_count++;
@@ -172,6 +207,7 @@ static status dissolve(partition *self, uint32_t number)
     get_centroid(centroid, self, last);
     set_centroid(self, number, centroid);
     set_centroid(self, last, memset(centroid, 0, self->space.size));
+    set_radius(self, last, 0);
     self->cell_count--;
     status result = STATUS_OK;
     for (size_t at = 0; result == STATUS_OK && at < members.size; at += member_size(self)) {
@@ -328,7 +364,7 @@ static status split(cell_group *group, partition *self, uint32_t number)
 status partition_insert(partition *self, uint64_t tag, const uint8_t *point)
 {
     uint8_t member[sizeof tag + POINT_MAX_SIZE];
-    memcpy(mempcpy(member, &tag, sizeof tag), point, self->space.size);
+    memcpy(mempcpy(member, &tag, sizeof tag), point, member_size(self) - sizeof tag);
     if (self->cell_count == 0) {
         TRY(add_cell(self));
         set_centroid(self, 0, point);

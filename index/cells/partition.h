@@ -10,7 +10,7 @@
 
 #include "index/cells/cell.h"
 
-/* A cell in memory. Each member is its tag and then its point. */
+/* A cell in memory. Each member is its tag, its point and any witness. */
 typedef struct {
     buffer members;
     bool loaded, changed;
@@ -32,6 +32,7 @@ typedef struct {
 status partition_open(partition *self);
 void partition_free(partition *self);
 
+/* `point` is followed by any witness. */
 status partition_insert(partition *self, uint64_t tag, const uint8_t *point);
 
 /* Removes one point with the tag. `point` only says where to look first. STATUS_DAMAGED if no cell
@@ -45,6 +46,10 @@ static inline open_cell *partition_cell(const partition *self, uint32_t number)
 {
     return (open_cell *)self->cells.data + number;
 }
+
+/* Sets a cell's radius, if the space has those, from its stored form, and tells whether that has
+ * changed it. */
+bool partition_measure(partition *self, uint32_t number, const cell *stored);
 
 /* Replaces the contents of `out` with the stored form of some members. */
 status partition_pack(buffer *out, const partition *self, span members);

@@ -59,12 +59,6 @@ static status queue_more_cells(cell_reading *self)
     return STATUS_OK;
 }
 
-static bool takes_part(const cell_reading *self, uint64_t tag)
-{
-    return self->cells->layouts[tag >> TAG_LAYOUT_SHIFT] &&
-           collection_passes(self->objects, tag_id(tag));
-}
-
 static status score_members(cell_reading *self, const cell *members, span ahead)
 {
     const size_t first = scores_count(&self->points);
@@ -75,7 +69,8 @@ static status score_members(cell_reading *self, const cell *members, span ahead)
     *entry = (read_cell){members->tags, first, first + members->count};
     scorer_run(scores, self->scorer, members->points, members->count, ahead);
     for (size_t item = 0; self->cells->selective && item < members->count; item++)
-        if (!takes_part(self, load_u64(members->tags + item * sizeof(uint64_t))))
+        if (!tag_takes_part(load_u64(members->tags + item * sizeof(uint64_t)), self->cells,
+                            self->objects))
             scores[item] = DISTANCE_NONE;
     return STATUS_OK;
 }
@@ -125,8 +120,8 @@ static status read_burst(cell_reading *self, size_t count)
     TRY(get_cells(bytes, cells, numbers, count));
     for (size_t index = 0; index < count; index++) {
         TRY(cell_read(&found[index], &cells->space, bytes[index]));
-        if (!cells->selective)
-            bytes[index].size = found[index].count * cells->space.size;
+        const uint8_t *const end = cells->selective ? found[index].witnesses : found[index].tags;
+        bytes[index].size = (size_t)(end - bytes[index].data);
     }
     prefetch_pages(bytes, count);
     prefetch(bytes[0]);

@@ -35,6 +35,16 @@ typedef struct {
     double mean_views;     /* of an object */
 } cell_index;
 
+static inline const feature_layout *tag_layout(uint64_t tag, const cell_index *cells)
+{
+    return cells->layouts[tag >> TAG_LAYOUT_SHIFT];
+}
+
+static inline bool tag_takes_part(uint64_t tag, const cell_index *cells, const collection *objects)
+{
+    return tag_layout(tag, cells) && collection_passes(objects, tag_id(tag));
+}
+
 /* Starts zeroed but for the first two members. */
 typedef struct {
     const cell_index *cells;

@@ -4,6 +4,8 @@
 
 #include "index/cells/vector_groups.h"
 
+#include <stdlib.h>
+
 uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all)
 {
     uint32_t count = 0;
@@ -78,13 +80,38 @@ static status code_groups(buffer *out, const cell_space *space, const features *
     return STATUS_OK;
 }
 
+static void average_views(uint8_t *point, const cell_space *space, const features *object)
+{
+    enum { MOST = MAX_SKETCH_WORDS * WORD_BYTES };
+    const feature_layout *const layout = object->layout;
+    uint8_t pivots[MAX_PIVOTS][MOST];
+    float sums[MOST];
+    memset(sums, 0, space->coordinates * sizeof *sums);
+    for (uint32_t place = 0; place < object->view_count; place++) {
+        uint8_t *const sketch =
+            place < MIN(object->pivot_count, MAX_PIVOTS) ? pivots[place] : point;
+        view_sketch(sketch, features_view(object, place), layout, layout->views, COARSE);
+        space_add_point(sums, space, sketch);
+    }
+    space_round_mean(point, space, sums, object->view_count);
+    uint32_t least = UINT32_MAX;
+    for (uint32_t place = 0; place < MIN(object->pivot_count, MAX_PIVOTS); place++) {
+        uint32_t distance = 0;
+        for (size_t at = 0; at < space->size; at++)
+            distance += (uint32_t)abs(pivots[place][at] - point[at]);
+        if (distance < least)
+            memcpy(point + space->size, pivots[place], space->size);
+        least = MIN(least, distance);
+    }
+}
+
 status space_points_of(buffer *out, const cell_space *space, const features *object)
 {
     const feature_layout *const layout = object->layout;
     out->size = 0;
     if (space->family == SPACE_VECTOR)
         return code_groups(out, space, object);
-    uint8_t *const point = buffer_extend(out, space->size);
+    uint8_t *const point = buffer_extend(out, space->size + space_witness_size(space));
     if (!point)
         return FAIL_MEMORY();
     if (space->family == SPACE_SHAPE) {
@@ -92,13 +119,7 @@ status space_points_of(buffer *out, const cell_space *space, const features *obj
             ->shape->summarise(point, object->shape + layout->offset[space->id]);
         return STATUS_OK;
     }
-    float sums[MAX_SKETCH_WORDS * WORD_BYTES];
-    memset(sums, 0, space->coordinates * sizeof *sums);
-    for (uint32_t place = 0; place < object->view_count; place++) {
-        view_sketch(point, features_view(object, place), layout, layout->views, COARSE);
-        space_add_point(sums, space, point);
-    }
-    space_round_mean(point, space, sums, object->view_count);
+    average_views(point, space, object);
     return STATUS_OK;
 }
 

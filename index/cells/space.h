@@ -2,7 +2,10 @@
  *
  * In a space an object is a short *point*: the mean of its views' coarse sketches, the summary of
  * its shape, or the coarse code of the mean of one of its vectors. A point's *score* for a query
- * estimates how near the object is. It is no bound: it only says what to compare first. */
+ * estimates how near the object is. It is no bound: it only says what to compare first.
+ *
+ * In the space of views a point is followed by a *witness*, the coarse sketch of the pivot nearest
+ * to it. That does give a bound, for searches within a radius; see range.h. */
 #ifndef PIVOTDB_SPACE_H
 #define PIVOTDB_SPACE_H
 
@@ -31,6 +34,11 @@ typedef struct {
     const feature_layout *layout; /* of all of the database's descriptors */
 } cell_space;
 
+static inline size_t space_witness_size(const cell_space *space)
+{
+    return space->family == SPACE_VIEWS ? space->size : 0;
+}
+
 /* The spaces of a database, those of a vector in the order of their roles. Returns their number. */
 uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all);
 
@@ -41,8 +49,8 @@ bool space_holds(const cell_space *space, const feature_layout *layout);
 /* The share of the metric's weight that the space's points stand for. */
 double space_weight(const cell_space *space, const metric *distance);
 
-/* Replaces the contents of `out` with the points of an object that the space holds, which may be
- * none. The same features give the same points. */
+/* Replaces the contents of `out` with the points, and any witness, of an object that the space
+ * holds, which may be none. The same features give the same points. */
 status space_points_of(buffer *out, const cell_space *space, const features *object);
 
 /* A mean of points is made by adding each to `sums`, and then rounding. That starts as one zero

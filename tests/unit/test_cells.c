@@ -227,7 +227,8 @@ static void each_snapshot_finds_the_records_of_its_own_commit(void **state)
     pvdb_txn *const before = begin_reading(db);
     assert_true(distance_of_first(before, asked, "4") == 0);
     pvdb_txn *const change = begin_writing(db);
-    assert_ok(pvdb_object_add(NULL, change, "4", part, &(pvdb_add_options){.mode = PVDB_ADD_REPLACE}));
+    assert_ok(
+        pvdb_object_add(NULL, change, "4", part, &(pvdb_add_options){.mode = PVDB_ADD_REPLACE}));
     assert_ok(pvdb_object_rename(change, "4", "four"));
     assert_ok(pvdb_txn_commit(change));
     pvdb_txn *const after = begin_reading(db);
@@ -242,6 +243,33 @@ static void each_snapshot_finds_the_records_of_its_own_commit(void **state)
     pvdb_close(db);
 }
 
+/* The second search finds the sketches through the directories. Each match is explained too. */
+static void meshes_and_photos_are_found_alike_the_second_time(void **state)
+{
+    enum { EACH = 2000 };
+    const pvdb_settings plain = {.descriptors = "cld", .no_sources = true};
+    pvdb *const db = store_make("kinds.db", &plain, EACH, EACH);
+    pvdb_description *const queries[] = {thing_describe_mesh(db, EACH),
+                                         thing_describe(db, (thing){EACH, 0, 4})};
+    pvdb_txn *const txn = begin_reading(db);
+    for (size_t index = 0; index < COUNT_OF(queries); index++) {
+        pvdb_results *exact, *first, *second;
+        const pvdb_query_options rough = {.recall = 0.5};
+        assert_ok(pvdb_search(&exact, txn, queries[index], NULL));
+        assert_ok(pvdb_search(&first, txn, queries[index], &rough));
+        assert_ok(pvdb_search(&second, txn, queries[index], &rough));
+        assert_true(first->stats.compared < exact->stats.compared);
+        assert_true(count_true_matches(first, exact) > 0);
+        assert_same_matches(first, second);
+        pvdb_results_free(exact);
+        pvdb_results_free(first);
+        pvdb_results_free(second);
+        pvdb_description_free(queries[index]);
+    }
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +277,7 @@ int main(void)
         cmocka_unit_test(cells_stay_good_after_sorted_input_and_churn),
         cmocka_unit_test(unrelated_vectors_of_one_object_are_each_found),
         cmocka_unit_test(each_snapshot_finds_the_records_of_its_own_commit),
+        cmocka_unit_test(meshes_and_photos_are_found_alike_the_second_time),
         cmocka_unit_test(equal_points_are_split_and_found)};
     return cmocka_run_group_tests_name("cells", tests, NULL, NULL);
 }

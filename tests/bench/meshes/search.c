@@ -7,7 +7,7 @@
 
 #include <xxhash.h>
 
-enum { OBJECTS = 100000, BATCH = 1000, QUERIES = 50, RERANKED_QUERIES = 5 };
+enum { OBJECTS = 100000, BATCH = 1000, QUERIES = 200, RERANKED_QUERIES = 5 };
 
 typedef struct {
     mesh_list parents;
@@ -103,11 +103,24 @@ static query_times time_queries(pvdb_txn *txn, pvdb_description *const *queries,
 
 static void print_timing(const char *name, query_times *measured, const query_times *scan)
 {
-    printf("| %s | %.1f | %.1f | %.1f | %.1f | %.0f | %.0f |\n", name, 1e3 * measured->seconds,
+    printf("| %s | %.2f | %.1f | %.2f | %.1f | %.0f | %.0f |\n", name, 1e3 * measured->seconds,
            scan->seconds / measured->seconds, 1e3 * measured->median,
            scan->median / measured->median, measured->sketched, measured->compared);
     for (size_t index = 0; index < QUERIES; index++)
         pvdb_results_free(measured->results[index]);
+}
+
+static double recall_of(const query_times *found, const query_times *exact)
+{
+    size_t common = 0, all = 0;
+    for (size_t index = 0; index < QUERIES; index++) {
+        const pvdb_results *const given = found->results[index], *const truth =
+                                                                     exact->results[index];
+        for (size_t rank = 0; rank < truth->count; rank++, all++)
+            for (size_t other = 0; other < given->count; other++)
+                common += strcmp(truth->matches[rank].name, given->matches[other].name) == 0;
+    }
+    return (double)common / (double)all;
 }
 
 static void run_queries(pvdb_txn *txn, mesh_list parents)
@@ -120,16 +133,25 @@ static void run_queries(pvdb_txn *txn, mesh_list parents)
     query_times pruned = time_queries(txn, queries, QUERIES, (pvdb_query_options){0});
     query_times reranked =
         time_queries(txn, queries, RERANKED_QUERIES, (pvdb_query_options){.rerank = true});
-    for (size_t index = 0; index < QUERIES; index++) {
+    for (size_t index = 0; index < QUERIES; index++)
         assert_same_matches(pruned.results[index], scan.results[index]);
-        pvdb_description_free(queries[index]);
-    }
     print_table(
         "Among 100,000 meshes",
         "Query | Mean, ms | Scan ÷ this | Median, ms | Scan ÷ this | Sketches read | Distances");
-    print_timing("`--scan`", &scan, &scan);
     print_timing("default", &pruned, &scan);
     print_timing("`--rerank`", &reranked, &scan);
+    static const double recalls[] = {0.9, 0.95, 0.99};
+    for (size_t index = 0; index < COUNT_OF(recalls); index++) {
+        char name[64];
+        query_times rough =
+            time_queries(txn, queries, QUERIES, (pvdb_query_options){.recall = recalls[index]});
+        snprintf(name, sizeof name, "`--recall %g`, giving %.3f", recalls[index],
+                 recall_of(&rough, &scan));
+        print_timing(name, &rough, &scan);
+    }
+    print_timing("`--scan`", &scan, &scan);
+    for (size_t index = 0; index < QUERIES; index++)
+        pvdb_description_free(queries[index]);
 }
 
 void section_search(mesh_list models)

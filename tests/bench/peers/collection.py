@@ -178,6 +178,22 @@ class Vectors(Collection):
         return lib.rescore_sets(answers.ctypes.data, self.sets, queries, found)
 
 
+class Words(Vectors):
+    """Queries unlike what is stored: words against pictures. Further pictures are asked too."""
+
+    def __init__(self, name):
+        self.rows, self.starts = datasets.load(name)
+        self.single = True
+        Collection.__init__(self, name, len(self.rows) - 2 * QUERIES, self.rows.shape[1])
+        self.sets = vector_sets(self.rows, self.starts)
+
+    @functools.cached_property
+    def workloads(self):
+        return [Workload(name, MEAN, self.describe(first, QUERIES),
+                         self.rows[first:first + QUERIES], np.arange(QUERIES + 1))
+                for name, first in (("one picture", self.size), ("words", self.size + QUERIES))]
+
+
 COLLECTIONS = {
     "catalogue-100k": lambda name: Catalogue(name, 100_000, 2),
     "catalogue-1m": lambda name: Catalogue(name, 1_000_000, 2),
@@ -188,6 +204,7 @@ COLLECTIONS = {
     "packages": lambda name: Vectors(name, "sentences", False),
     "views-100k": lambda name: Vectors(name, name, False, 100_000),
     "views-1m": lambda name: Vectors(name, name, False),
+    "words": Words,
     "turntables": lambda name: Vectors(name, "turntables", False, queries=20),
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
     "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),

@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from native import VIEW_FLOATS, lib
+from native import MODEL_FLOATS, VIEW_FLOATS, lib
 
 CACHE = Path(os.environ.get("BENCH_DATA", "build/bench-data")) / "vectors"
 SHARED = Path(os.environ.get("PIVOTDB_SHARED", "../shared"))
@@ -101,7 +101,22 @@ def views(objects, seed=2):
         yield from ((rows - centre) @ axes).reshape(len(floats), 8, -1)
 
 
+def pictures_and_words():
+    """SigLIP 2 of Caltech-101's pictures, and last of four phrases for each of 100 categories."""
+    def embed(path, words):
+        vector = np.empty((1, MODEL_FLOATS), "f")
+        lib.model_vector(vector.ctypes.data, path, words)
+        return vector / np.linalg.norm(vector)
+    paths = sorted(Path(os.environ["CALTECH_101"]).rglob("*.jpg"))
+    for index in np.random.default_rng(0).permutation(len(paths)):
+        yield embed(bytes(paths[index]), None)
+    for name in sorted({path.parent.name.lower().replace("_", " ") for path in paths})[-100:]:
+        for phrase in ("{}", "a photo of a {}", "a drawing of a {}", "a {} outdoors"):
+            yield embed(None, phrase.format(name).encode())
+
+
 MAKERS = {
+    "words": pictures_and_words,
     "views-tuning": lambda: views(100_000, seed=1),
     "views-100k": lambda: views(110_000),
     "views-1m": lambda: views(1_010_000),

@@ -26,6 +26,10 @@ pvdb_description **describe_catalogue(uint32_t seed, uint32_t views, size_t firs
 pvdb_description **describe_files(const char *const *paths, size_t count);
 void descriptions_release(pvdb_description **descriptions, size_t count);
 
+/* SigLIP 2's vector of a picture's file, or else of some words. */
+enum { MODEL_FLOATS = 768 };
+void model_vector(float *out, const char *path, const char *words);
+
 /* `dimensions` is 0 for the catalogue. */
 pvdb *database_open(const char *path, uint32_t dimensions);
 
@@ -42,6 +46,7 @@ typedef struct {
     double recall;
     const char *where;
     uint32_t pruning;
+    double radius; /* 0 for none */
 } questions;
 
 /* On one thread, in one snapshot, for names and distances alone. `out` has k for each query. */

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-NEAREST, VIEW_FLOATS, HAUSDORFF, MEAN = 10, 482, 1, 3
+NEAREST, VIEW_FLOATS, MODEL_FLOATS, HAUSDORFF, MEAN = 10, 482, 768, 1, 3
 POINTER, SIZE = c.c_void_p, c.c_size_t
 
 
@@ -14,7 +14,8 @@ def structure(**fields):
 
 VectorSets = structure(rows=POINTER, starts=POINTER, count=c.c_int64, dimensions=c.c_int64)
 Questions = structure(queries=POINTER, count=SIZE, k=c.c_uint64, measure=c.c_int32, batch=c.c_bool,
-                      recall=c.c_double, where=c.c_char_p, pruning=c.c_uint32)
+                      recall=c.c_double, where=c.c_char_p, pruning=c.c_uint32,
+                      radius=c.c_double)
 Candidates = structure(objects=POINTER, width=SIZE, measure=c.c_int32)
 
 lib = c.CDLL(os.environ["PEERS_NATIVE"])
@@ -23,6 +24,7 @@ for name, result, arguments in [
     ("describe_catalogue", POINTER, [c.c_uint32, c.c_uint32, SIZE, SIZE]),
     ("describe_files", POINTER, [POINTER, SIZE]),
     ("descriptions_release", None, [POINTER, SIZE]),
+    ("model_vector", None, [POINTER, c.c_char_p, c.c_char_p]),
     ("database_open", POINTER, [c.c_char_p, c.c_uint32]),
     ("pvdb_close", None, [POINTER]),
     ("database_add", c.c_double, [POINTER, POINTER, SIZE, SIZE]),
@@ -43,10 +45,12 @@ def vector_sets(rows, starts):
     return c.pointer(sets)
 
 
-def ask(db, work, recall=0, k=NEAREST, where=None, batch=False, count=None, pruning=0):
+def ask(db, work, recall=0, k=NEAREST, where=None, batch=False, count=None, pruning=0,
+        radius=0):
     """The answers to a workload's queries, and the seconds for each."""
     answers = np.empty((count or work.count, k), np.int64)
-    asked = Questions(work.described, len(answers), k, work.measure, batch, recall, where, pruning)
+    asked = Questions(work.described, len(answers), k, work.measure, batch, recall, where, pruning,
+                      radius)
     return answers, lib.database_ask(answers.ctypes.data, db, c.byref(asked)) / len(answers)
 
 

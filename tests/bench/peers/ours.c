@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 double seconds_now(void)
@@ -51,6 +52,21 @@ void descriptions_release(pvdb_description **descriptions, size_t count)
     descriptions_free(descriptions, count);
 }
 
+void model_vector(float *out, const char *path, const char *words)
+{
+    static const pvdb_settings settings = {
+        .descriptors = "cld", .no_sources = true, .model = "siglip2"};
+    const pvdb_work work = {.threads = 1};
+    pvdb_description *made;
+    pvdb_vectors *vectors;
+    MUST(path ? pvdb_describe_with(&made, &settings, &(pvdb_input){.path = path}, 1, &work)
+              : pvdb_describe_text_with(&made, &settings, words, &work));
+    MUST(pvdb_description_vectors(&vectors, made, "model"));
+    memcpy(out, vectors->values, MODEL_FLOATS * sizeof *out);
+    pvdb_vectors_free(vectors);
+    pvdb_description_free(made);
+}
+
 pvdb *database_open(const char *path, uint32_t dimensions)
 {
     char text[32];
@@ -96,6 +112,8 @@ double database_ask(int64_t *out, pvdb *db, const questions *asked)
                                         .pruning = asked->pruning,
                                         .work.threads = 1,
                                         .where = asked->where,
+                                        .radius = asked->radius,
+                                        .has_radius = asked->radius > 0,
                                         .recall = asked->recall};
     pvdb_results **const results = allocate(asked->count, sizeof(pvdb_results *));
     pvdb_txn *txn;
