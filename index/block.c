@@ -90,6 +90,12 @@ static void sketch_views(uint8_t *out, const features *object, sketch_tier tier,
     }
 }
 
+view_sketches block_sketch_views(uint8_t *out, const features *object)
+{
+    sketch_views(out, object, FINE, (span){0});
+    return (view_sketches){{out, object->view_count}, object->pivot_count, NULL};
+}
+
 static void sketch_shape(uint8_t *summary, uint8_t *sketch, const features *object)
 {
     const feature_layout *const layout = object->layout;

@@ -202,6 +202,10 @@ size_t block_overhead(const feature_layout *layout);
 status block_pack(buffer *out, span rows, const feature_layout *layout);
 status block_unpack(buffer *out, const block *from);
 
+/* The fine sketches of an object's views, as its block has them. `out` has room for them, and for
+ * WORD_LANES more words. */
+view_sketches block_sketch_views(uint8_t *out, const features *object);
+
 /* The sketch of one view, layout->view_words[tier] long. */
 void view_sketch(uint8_t *out, const uint8_t *stored, const feature_layout *layout,
                  descriptor_set members, sketch_tier tier);

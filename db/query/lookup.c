@@ -85,9 +85,41 @@ static bool find_in_directories(object_sketches *out, const sketch_directories *
     return true;
 }
 
+static status sketch_record(object_sketches *out, const pvdb_txn *txn, uint64_t id)
+{
+    span record_bytes;
+    features object = {.layout = out->layout};
+    TRY(lookup_features(&record_bytes, txn, &id, 1, false));
+    const status result = features_read_views(&object, record_bytes);
+    if (result != STATUS_OK)
+        return lookup_blame(txn, result, id);
+    const size_t words = (size_t)object.view_count * out->layout->view_words[FINE] + WORD_LANES;
+    buffer made = {0};
+    if (!buffer_extend(&made, words * WORD_BYTES))
+        return FAIL_MEMORY();
+    out->views = block_sketch_views(memset(made.data, 0, made.size), &object);
+    out->shape = NULL;
+    return txn_hold(txn, &made);
+}
+
+/* The way to an object's block leads through twice as many pages as that to its views. While each
+ * page is a fault, a few views are quicker to sketch again. */
+static bool records_are_quicker(const pvdb_txn *txn, const query *asked, size_t count)
+{
+    enum { FEW_VIEWS = 16 };
+    return !query_has_codes(asked) && !query_has_shape(asked) &&
+           txn->totals.views <= FEW_VIEWS * totals_objects(&txn->totals) &&
+           table_map_is_new(txn, (uint32_t)count);
+}
+
 status lookup_sketches(object_sketches *out, const pvdb_txn *txn, const query *asked,
                        const uint64_t *ids, size_t count)
 {
+    if (records_are_quicker(txn, asked, count)) {
+        for (size_t index = 0; index < count; index++)
+            TRY(sketch_record(&out[index], txn, ids[index]));
+        return STATUS_OK;
+    }
     sketch_directories known = {
         .needed = {query_has_view_sketches(asked), query_has_codes(asked), query_has_shape(asked)}};
     for (uint32_t part = 0; part < PARTS; part++) {

@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* Each page of a directory costs a page fault, which a commit's first few searches would not repay.
+ */
+enum { UNUSED_OPENINGS = 4096 };
+
 struct directory_set {
     uint64_t commit;
     uint32_t generation; /* of what has been verified; see btree.h */
-    atomic_uint users;
+    atomic_uint users, openings;
     _Atomic uint64_t *_Atomic entries[DIRECTORY_COUNT];
     size_t sizes[DIRECTORY_COUNT];
 };
@@ -39,6 +43,10 @@ directory directory_open(directory_set *set, uint32_t which, uint64_t count, spa
 {
     if (!set || count > SIZE_MAX / sizeof(uint64_t))
         return (directory){0};
+    if (set->openings < UNUSED_OPENINGS) {
+        set->openings++;
+        return (directory){0};
+    }
     _Atomic uint64_t *entries = set->entries[which];
     if (!entries) {
         const size_t size = count * sizeof *entries;

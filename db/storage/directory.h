@@ -41,7 +41,7 @@ typedef struct {
 } directory;
 
 /* For the numbers below `count`, which is the same whenever a set is asked for this directory.
- * Without a set or without memory, it gives one that is zeroed. */
+ * Without a set, without memory, and the first few times, it gives one that is zeroed. */
 directory directory_open(directory_set *set, uint32_t which, uint64_t count, span file);
 
 static inline __attribute__((always_inline)) void directory_prefetch(const directory *self,
@@ -54,9 +54,9 @@ static inline __attribute__((always_inline)) void directory_prefetch(const direc
 /* What was noted under the number, or a span whose data is NULL. */
 static inline span directory_find(const directory *self, uint64_t number)
 {
-    const uint64_t entry =
-        number < self->count ? atomic_load_explicit(&self->entries[number], memory_order_relaxed)
-                             : 0;
+    const uint64_t entry = number < self->count
+                               ? atomic_load_explicit(&self->entries[number], memory_order_relaxed)
+                               : 0;
     return entry ? (span){self->file.data + (entry >> DIRECTORY_SIZE_BITS),
                           entry & ((1U << DIRECTORY_SIZE_BITS) - 1)}
                  : (span){0};

@@ -15,6 +15,7 @@ typedef struct {
     _Atomic uint64_t *verified; /* a word for each page; see btree.h */
     size_t verified_size;
     atomic_uint users, streamers;
+    atomic_uint first_values; /* that have been read, counted while the map is new; see table.h */
 } mapping;
 
 /* Maps `length` bytes, and some to grow into. Returns NULL if memory or address space has run out.

@@ -15,6 +15,10 @@ enum { SPILL_BYTES = 16 << 20 };
 /* A value that takes long enough to verify for a system call not to count. */
 enum { LONG_VALUE = 16 << 10 };
 
+/* The values that a new map verifies without noting it. Each note may cost page faults, which take
+ * longer than verifying a few pages again, and a process that asks one query never would. */
+enum { UNNOTED_VALUES = 4096, UNNOTED_SIZE = 128 << 10 };
+
 static MDB_val to_lmdb(span bytes)
 {
     return (MDB_val){bytes.size, unconst(bytes.data)};
@@ -43,12 +47,20 @@ static status page_status(status result, const pvdb_txn *txn, table which)
                 txn->shared->path, table_name(which));
 }
 
+bool table_map_is_new(const pvdb_txn *txn, uint32_t values)
+{
+    atomic_uint *const read = &txn->base.map->first_values;
+    return *read < UNNOTED_VALUES && (*read += values) < UNNOTED_VALUES;
+}
+
 _Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
                                       span value)
 {
     const page_file *const file = &txn->base.pages;
     const uintptr_t offset = (uintptr_t)value.data - (uintptr_t)file->bytes;
     if (offset >= file->count * file->size || (offset & (file->size - 1)) != PAGE_HEAD)
+        return NULL;
+    if (value.size <= UNNOTED_SIZE && table_map_is_new(txn, 1))
         return NULL;
     const uint64_t seed = (uint64_t)file->generation << 40 ^ value.size << 5 ^ which;
     *tag = (uint32_t)XXH3_64bits_withSeed(key.data, key.size, seed);
@@ -62,7 +74,7 @@ static status verify_stored(const pvdb_txn *txn, table which, span key, span val
     const uint64_t all_parts = (uint64_t)tag << 32 | UINT32_MAX;
     if (word && atomic_load_explicit(word, memory_order_relaxed) == all_parts)
         return STATUS_OK;
-    if (word && value.size >= LONG_VALUE)
+    if (value.size >= LONG_VALUE)
         read_ahead(&value, 1);
     if (load_u64(value.data + value.size) != checksum(key, value))
         return table_damaged(txn, which);

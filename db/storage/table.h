@@ -92,8 +92,13 @@ status table_walk_unverified(const pvdb_txn *txn, table which, table_visitor *vi
 /* Tests the checksum of what one of the two unverified functions gave. */
 status table_verify(const pvdb_txn *txn, table which, span key, span value);
 
+/* Whether the process has read so little of the file that nearly every page it touches is a fault.
+ * The caller is about to read `values` more. */
+bool table_map_is_new(const pvdb_txn *txn, uint32_t values);
+
 /* Where it is remembered which parts of this value have been verified: in the lower half of the
- * word, if its upper half is `tag`. NULL for a value that has no pages of its own in the file. */
+ * word, if its upper half is `tag`. NULL for a value that has no pages of its own in the file, and
+ * for a new map's first values. */
 _Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
                                       span value);
 

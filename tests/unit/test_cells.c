@@ -210,8 +210,11 @@ static void unrelated_vectors_of_one_object_are_each_found(void **state)
 
 static double distance_of_first(pvdb_txn *txn, const pvdb_description *asked, const char *name)
 {
-    pvdb_results *found;
-    assert_ok(pvdb_search(&found, txn, asked, &(pvdb_query_options){.recall = 0.99}));
+    pvdb_results *found = NULL;
+    for (uint32_t turn = 0; turn < 200; turn++) { /* enough for the directories to be used */
+        pvdb_results_free(found);
+        assert_ok(pvdb_search(&found, txn, asked, &(pvdb_query_options){.recall = 0.99}));
+    }
     assert_true(found->stats.sketched < OBJECTS / 4);
     assert_string_equal(found->matches->name, name);
     const double distance = found->matches->distance;
@@ -232,7 +235,7 @@ static void each_snapshot_finds_the_records_of_its_own_commit(void **state)
     assert_ok(pvdb_object_rename(change, "4", "four"));
     assert_ok(pvdb_txn_commit(change));
     pvdb_txn *const after = begin_reading(db);
-    for (uint32_t turn = 0; turn < 2; turn++) {
+    for (uint32_t turn = 0; turn < 3; turn++) {
         assert_true(distance_of_first(after, part, "four") == 0);
         assert_true(distance_of_first(before, asked, "4") == 0);
     }
@@ -243,27 +246,33 @@ static void each_snapshot_finds_the_records_of_its_own_commit(void **state)
     pvdb_close(db);
 }
 
-/* The second search finds the sketches through the directories. Each match is explained too. */
-static void meshes_and_photos_are_found_alike_the_second_time(void **state)
+/* In a new map, searches find sketches by their records, then by their blocks, and at last through
+ * the directories. Each match is explained too. */
+static void meshes_and_photos_are_found_alike_each_time(void **state)
 {
-    enum { EACH = 2000 };
+    enum { EACH = 2000, TURNS = 300 };
     const pvdb_settings plain = {.descriptors = "cld", .no_sources = true};
-    pvdb *const db = store_make("kinds.db", &plain, EACH, EACH);
-    pvdb_description *const queries[] = {thing_describe_mesh(db, EACH),
-                                         thing_describe(db, (thing){EACH, 0, 4})};
+    pvdb_close(store_make("kinds.db", &plain, EACH, EACH));
+    pvdb *const db = store_open(scratch_path("kinds.db"), PVDB_OPEN_READ);
+    pvdb_description *const queries[] = {thing_describe(db, (thing){EACH, 0, 4}),
+                                         thing_describe_mesh(db, EACH)};
     pvdb_txn *const txn = begin_reading(db);
     for (size_t index = 0; index < COUNT_OF(queries); index++) {
-        pvdb_results *exact, *first, *second;
+        pvdb_results *exact, *first;
         const pvdb_query_options rough = {.recall = 0.5};
-        assert_ok(pvdb_search(&exact, txn, queries[index], NULL));
         assert_ok(pvdb_search(&first, txn, queries[index], &rough));
-        assert_ok(pvdb_search(&second, txn, queries[index], &rough));
+        assert_ok(pvdb_search(&exact, txn, queries[index], NULL));
         assert_true(first->stats.compared < exact->stats.compared);
         assert_true(count_true_matches(first, exact) > 0);
-        assert_same_matches(first, second);
+        for (uint32_t turn = 0; turn < TURNS; turn++) {
+            pvdb_results *again;
+            assert_ok(pvdb_search(&again, txn, queries[index], &rough));
+            assert_same_matches(first, again);
+            assert_int_equal(first->stats.compared, again->stats.compared);
+            pvdb_results_free(again);
+        }
         pvdb_results_free(exact);
         pvdb_results_free(first);
-        pvdb_results_free(second);
         pvdb_description_free(queries[index]);
     }
     pvdb_txn_end(txn);
@@ -277,7 +286,7 @@ int main(void)
         cmocka_unit_test(cells_stay_good_after_sorted_input_and_churn),
         cmocka_unit_test(unrelated_vectors_of_one_object_are_each_found),
         cmocka_unit_test(each_snapshot_finds_the_records_of_its_own_commit),
-        cmocka_unit_test(meshes_and_photos_are_found_alike_the_second_time),
+        cmocka_unit_test(meshes_and_photos_are_found_alike_each_time),
         cmocka_unit_test(equal_points_are_split_and_found)};
     return cmocka_run_group_tests_name("cells", tests, NULL, NULL);
 }
