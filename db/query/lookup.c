@@ -53,16 +53,40 @@ typedef struct {
     directory of[PARTS];
 } sketch_directories;
 
-static status find_in_block(object_sketches *out, const sketch_directories *known,
-                            const pvdb_txn *txn, uint64_t id)
+/* Objects that the directories lack, and where in the caller's list they are. */
+typedef struct {
+    uint64_t ids[BTREE_IDS_MAX];
+    object_sketches *places[BTREE_IDS_MAX];
+    size_t count;
+} unlisted;
+
+static status find_in_blocks(unlisted *wanted, const sketch_directories *known, const pvdb_txn *txn)
 {
-    record object;
-    TRY(lookup_record(&object, txn, id));
-    TRY(catalogue_blame(block_table_find_sketches(out, txn, object.block, id), object.name));
-    const uint8_t *const starts[] = {out->views.sketches.data, out->views.codes, out->shape};
-    const size_t extent = out->views.sketches.count << 8 | out->views.pivot_count;
-    for (size_t part = 0; part < PARTS; part++)
-        directory_note(&known->of[part], id, (span){starts[part], extent});
+    const numbered_records objects = {txn, TABLE_OBJECTS, 0, {0}};
+    const size_t count = wanted->count;
+    span records[BTREE_IDS_MAX];
+    uint64_t keys[BTREE_IDS_MAX] = {0};
+    object_sketches found[BTREE_IDS_MAX];
+    size_t failed;
+    wanted->count = 0;
+    TRY(table_require_numbers(records, &failed, &objects, wanted->ids, count));
+    for (size_t at = 0; at < count; at++) {
+        record object;
+        TRY(record_read(&object, wanted->ids[at], records[at]));
+        keys[at] = object.block;
+        found[at].layout = wanted->places[at]->layout;
+    }
+    const status result = block_table_find_sketches(found, &failed, txn, keys, wanted->ids, count);
+    if (result != STATUS_OK)
+        return lookup_blame(txn, result, wanted->ids[failed]);
+    for (size_t at = 0; at < count; at++) {
+        const view_sketches *const views = &found[at].views;
+        const uint8_t *const starts[] = {views->sketches.data, views->codes, found[at].shape};
+        for (size_t part = 0; part < PARTS; part++)
+            directory_note(&known->of[part], wanted->ids[at],
+                           (span){starts[part], views->sketches.count << 8 | views->pivot_count});
+        *wanted->places[at] = found[at];
+    }
     return STATUS_OK;
 }
 
@@ -128,8 +152,14 @@ status lookup_sketches(object_sketches *out, const pvdb_txn *txn, const query *a
         for (size_t index = 0; known.needed[part] && index < count; index++)
             directory_prefetch(&known.of[part], ids[index]);
     }
-    for (size_t index = 0; index < count; index++)
-        if (!find_in_directories(&out[index], &known, ids[index]))
-            TRY(find_in_block(&out[index], &known, txn, ids[index]));
-    return STATUS_OK;
+    unlisted wanted = {0};
+    for (size_t index = 0; index < count; index++) {
+        if (find_in_directories(&out[index], &known, ids[index]))
+            continue;
+        wanted.ids[wanted.count] = ids[index];
+        wanted.places[wanted.count++] = &out[index];
+        if (wanted.count == BTREE_IDS_MAX)
+            TRY(find_in_blocks(&wanted, &known, txn));
+    }
+    return wanted.count ? find_in_blocks(&wanted, &known, txn) : STATUS_OK;
 }

@@ -153,32 +153,44 @@ status block_table_grow(uint64_t *key, pvdb_txn *txn, uint64_t id, span row)
     return STATUS_OK;
 }
 
-/* A block is packed again before it gains a row, so it has an id once at most. Gives the block's
- * count as the slot if it lacks the id. */
+/* A block is packed again before it gains a row, so it has an id once at most. Its ids mostly count
+ * up from the first. Gives the block's count as the slot if it lacks the id. */
 static status find_slot(uint32_t *slot, block *out, stored_block *found, const pvdb_txn *txn,
                         uint64_t id)
 {
     found->layout = layout_of(txn, found->key);
-    TRY(table_require_unverified(&found->bytes, txn, TABLE_BLOCKS, id_key(&found->key)));
     block_checksums_attach(found, txn);
     TRY(block_open(out, found));
-    for (*slot = 0; *slot < out->count && block_id(out, *slot) != id;)
-        ++*slot;
+    *slot = (uint32_t)MIN(id - block_id(out, 0), out->count - 1);
+    if (block_id(out, *slot) != id)
+        for (*slot = 0; *slot < out->count && block_id(out, *slot) != id;)
+            ++*slot;
     return STATUS_OK;
 }
 
-status block_table_find_sketches(object_sketches *out, const pvdb_txn *txn, uint64_t key,
-                                 uint64_t id)
+static status find_sketches(object_sketches *out, stored_block *found, const pvdb_txn *txn,
+                            uint64_t id)
 {
-    stored_block found = {.key = key};
     block stored;
     uint32_t slot;
-    TRY(find_slot(&slot, &stored, &found, txn, id));
+    TRY(find_slot(&slot, &stored, found, txn, id));
     if (slot == stored.count || stored.layout != out->layout)
         return table_damaged(txn, TABLE_BLOCKS);
     TRY(block_sketches(out, (block_slot){&stored, slot}, FINE));
     TRY(block_verify(&stored, (span){out->shape, stored.layout->shape_sketch_size}));
     return block_verify_views(&stored, &out->views, FINE);
+}
+
+status block_table_find_sketches(object_sketches *out, size_t *failed, const pvdb_txn *txn,
+                                 const uint64_t *keys, const uint64_t *ids, size_t count)
+{
+    span bytes[BTREE_IDS_MAX];
+    TRY(table_require_ids_unverified(bytes, failed, txn, TABLE_BLOCKS, keys, count));
+    for (*failed = 0; *failed < count; ++*failed)
+        TRY(find_sketches(&out[*failed],
+                          &(stored_block){.key = keys[*failed], .bytes = bytes[*failed]}, txn,
+                          ids[*failed]));
+    return STATUS_OK;
 }
 
 /* A block that would be three quarters tombstones is packed again, which bounds the space that they
@@ -190,6 +202,7 @@ status block_table_remove(pvdb_txn *txn, uint64_t key, uint64_t id)
     stored_block found = {.key = key};
     block stored;
     uint32_t slot;
+    TRY(table_require_unverified(&found.bytes, txn, TABLE_BLOCKS, id_key(&key)));
     TRY(table_get(&found.tombstones, txn, TABLE_TOMBSTONES, id_key(&key)));
     TRY(find_slot(&slot, &stored, &found, txn, id));
     const size_t left = block_population(&stored) - 1;

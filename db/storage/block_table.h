@@ -25,10 +25,10 @@ static inline pvdb_kind block_key_kind(uint64_t key)
 /* Reads a block's record, with its tombstones. */
 status block_table_read(block *out, const pvdb_txn *txn, uint64_t key, span bytes);
 
-/* Finds a stored object's fine sketches and codes in its block, and verifies them. The open block
- * has been flushed. */
-status block_table_find_sketches(object_sketches *out, const pvdb_txn *txn, uint64_t key,
-                                 uint64_t id);
+/* Finds and verifies the fine sketches and codes of up to BTREE_IDS_MAX objects, in the blocks with
+ * these keys. The open block has been flushed. After a failure, `*failed` is its object's index. */
+status block_table_find_sketches(object_sketches *out, size_t *failed, const pvdb_txn *txn,
+                                 const uint64_t *keys, const uint64_t *ids, size_t count);
 
 /* Stores a row from block_row_write, and gives the key of the block that it went to. */
 status block_table_insert(uint64_t *key, pvdb_txn *txn, pvdb_kind kind, span row);

@@ -7,7 +7,7 @@
 
 /* Each page of a directory costs a page fault, which a commit's first few searches would not repay.
  */
-enum { UNUSED_OPENINGS = 4096 };
+enum { UNUSED_OPENINGS = 512 };
 
 struct directory_set {
     uint64_t commit;

@@ -183,8 +183,8 @@ static void note_change(pvdb_txn *txn, table which)
     txn->block_list.size = 0;
 }
 
-static status require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
-                          const uint64_t *ids, size_t count)
+status table_require_ids_unverified(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                                    const uint64_t *ids, size_t count)
 {
     const page_file *const file = &txn->base.pages;
     memset(out, 0, count * sizeof *out);
@@ -202,8 +202,16 @@ static status require_ids(span *out, size_t *failed, const pvdb_txn *txn, table 
         TRY(value->data && !is_patched(txn, which, key)
                 ? strip(value, txn, which, *value)
                 : table_require_unverified(value, txn, which, key));
-        TRY(table_verify(txn, which, key, *value));
     }
+    return STATUS_OK;
+}
+
+static status require_ids(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                          const uint64_t *ids, size_t count)
+{
+    TRY(table_require_ids_unverified(out, failed, txn, which, ids, count));
+    for (*failed = 0; *failed < count; ++*failed)
+        TRY(table_verify(txn, which, id_key(&ids[*failed]), out[*failed]));
     return STATUS_OK;
 }
 

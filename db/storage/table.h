@@ -46,6 +46,10 @@ status table_require_numbers(span *out, size_t *failed, const numbered_records *
 /* The same without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
+/* And for up to BTREE_IDS_MAX ids at once. After a failure, `*failed` is the index of its id. */
+status table_require_ids_unverified(span *out, size_t *failed, const pvdb_txn *txn, table which,
+                                    const uint64_t *ids, size_t count);
+
 /* table_put or table_append. */
 typedef status table_writer(pvdb_txn *txn, table which, span key, span value);
 

@@ -6,7 +6,7 @@
 
 /* Cells lie anywhere, so reading more than one in this many takes longer than reading the blocks.
  */
-enum { WORTH_ONE_IN = 3, BURST = 32 };
+enum { WORTH_ONE_IN = 2, BURST = 32 };
 
 typedef struct {
     comparer exact;

@@ -27,8 +27,12 @@ static tail tail_of_ranks(const query *asked, const cell_index *cells, bool sing
 stopping_rule stopping_rule_for(const search *run, const cell_index *cells, double recall)
 {
     const uint64_t hits = MIN(MAX(run->found.k, FEWEST_HITS), UINT32_MAX);
-    const double strictness = 0.05 / (1 - recall);
     const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
+    /* The tails of sets grow longer with the collection, by more than the disorder shows. */
+    const double size = MAX((double)cells->object_count, 1e5) / 5e5;
+    const bool sets =
+        cells->space.family == SPACE_VIEWS || (cells->space.family == SPACE_VECTOR && !single);
+    const double strictness = 0.05 / (1 - recall) * (sets ? pow(size, 0.18) : 1);
     const tail ranks = tail_of_ranks(&run->asked, cells, single);
     return (stopping_rule){.hits = hits,
                            .bounds = BOUNDS_PER_HIT * hits,

@@ -95,13 +95,16 @@ class Catalogue(Collection):
         return np.concatenate([part.reshape(-1, 1 if by_view else self.views, VIEW_FLOATS).mean(1)
                                for part in parts])
 
+    def queries(self, count):
+        def make(name, measure, views):
+            described = lib.describe_catalogue(self.seed + 100, views, 0, count)
+            return Workload(name, measure, described, self.floats(described, count, views),
+                            np.arange(count + 1) * views, count)
+        return [make("Hausdorff", HAUSDORFF, 8), make("mean", MEAN, 8), make("one photo", MEAN, 1)]
+
     @functools.cached_property
     def workloads(self):
-        def make(name, measure, views):
-            described = lib.describe_catalogue(self.seed + 100, views, 0, QUERIES)
-            return Workload(name, measure, described, self.floats(described, QUERIES, views),
-                            np.arange(QUERIES + 1) * views)
-        return [make("Hausdorff", HAUSDORFF, 8), make("mean", MEAN, 8), make("one photo", MEAN, 1)]
+        return self.queries(QUERIES)
 
     @functools.cached_property
     def records(self):

@@ -1,5 +1,6 @@
 """pivotdb beside FAISS and USearch, on one thread. Prints Markdown; see docs/performance.md."""
 import argparse
+import dataclasses
 import os
 import shutil
 import statistics
@@ -8,14 +9,15 @@ import time
 
 import numpy as np
 import peers
-from collection import BATCH, COLLECTIONS, SPARE
+from collection import BATCH, COLLECTIONS, QUERIES, SPARE
 from native import NEAREST, ask, lib, recall_of
 
 TURNS = 3
-USUAL = {"catalogue-100k": ["approximate", "exact", "recall", "churn", "inserts"],
-         "catalogue-1m": ["approximate", "exact", "recall", "batch", "inserts", "command"],
-         "sentences": ["approximate", "exact", "recall", "churn", "inserts"],
-         "turntables": ["pivots"]}
+ALWAYS = ["approximate", "exact", "recall", "churn"]
+USUAL = {"catalogue-100k": [*ALWAYS, "inserts", "radius"],
+         "catalogue-1m": [*ALWAYS, "inserts", "radius", "batch", "command"],
+         **{name: [*ALWAYS, "inserts"] for name in ("sentences", "sift-1m", "views-100k")},
+         "words": ["recall", "churn"], "turntables": ["pivots"]}
 
 
 def row(*cells):
@@ -97,12 +99,25 @@ def exact(collection, _):
 
 
 def batch(collection, _):
-    """collection, query, exact ms one by one and in one batch, ratio"""
-    for work in collection.workloads:
+    """collection, query, exact ms one by one and in one batch of 1,000, ratio"""
+    for work in collection.queries(1000):
         alone = warm(collection.db, work, count=min(100, work.count))
         together = ask(collection.db, work, batch=True)[1]
         row(collection.name, work.name, f"{alone * 1e3:.2f}", f"{together * 1e3:.2f}",
             f"{alone / together:.2f}×")
+
+
+def radius(collection, _):
+    """collection, ms for a stored object's neighbours within 0.5: by blocks and by cells, ratio"""
+    no_pivots = 2  # which serve no object of 8 views, but keep the search away from the cells
+    work = dataclasses.replace(collection.workloads[0], described=collection.describe(0, QUERIES))
+    sides = {off: dict(radius=0.5, pruning=off) for off in (no_pivots, 0)}
+    answers = [ask(collection.db, work, **how)[0] for how in sides.values()]
+    assert (answers[0] == answers[1]).all() and (answers[0][:, 0] >= 0).all()
+    times = in_turns({off: lambda how=how: ask(collection.db, work, **how)[1]
+                      for off, how in sides.items()})
+    row(collection.name, *(f"{seconds * 1e3:.3f}" for seconds in times.values()),
+        f"{times[no_pivots] / times[0]:.1f}×")
 
 
 def pivots(collection, _):
@@ -162,11 +177,14 @@ def churn(collection, _):
         lib.database_remove(copy, numbers.ctypes.data, BATCH)
     collection.add(copy, 0, half)
     report_recalls(collection, copy, "churned")
-    for work in collection.workloads:
+    for index, work in enumerate(collection.workloads):
         times = in_turns({db: lambda db=db: warm(db, work, recall=0.95)
                           for db in (copy, collection.db)})
+        collection.add(copy, collection.size + index, collection.size + index + 1)
+        first = ask(copy, work, recall=0.95)[1]
         row(collection.name, work.name,
-            f"time against fresh {times[copy] / times[collection.db]:.2f}×")
+            f"time against fresh {times[copy] / times[collection.db]:.2f}×",
+            f"right after a commit {first / times[copy]:.2f}× that")
     discard(collection, copy)
 
 
@@ -185,7 +203,7 @@ def inserts(collection, _):
 
 def main():
     sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, churn,
-                                              inserts, pivots, command)}
+                                              inserts, radius, pivots, command)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sections", nargs="+", choices=sections)
     parser.add_argument("--collections", nargs="+", choices=COLLECTIONS,
@@ -194,7 +212,7 @@ def main():
     options = parser.parse_args()
     for name in options.collections:
         collection = COLLECTIONS[name](name)
-        for section in options.sections or USUAL.get(name, ["approximate", "exact", "recall"]):
+        for section in options.sections or USUAL.get(name, ALWAYS):
             print(f"\n{section}: {sections[section].__doc__}\n")
             sections[section](collection, options.recalls)
         lib.pvdb_close(collection.db)

@@ -32,7 +32,8 @@ class Design:
 
 
 def designs_for(collection):
-    """At a million objects, only those that are fastest at 100,000."""
+    """At a million objects, the catalogue by view would not fit in memory, and those that were
+    never the fastest at 100,000 are left out."""
     large, scan = collection.size > 200_000, "IVF{lists},PQ{half}x4fs"
     if isinstance(collection, Catalogue):
         designs = [Design("HNSW, L1, by mean view", "HNSW32", False, True),
@@ -45,7 +46,7 @@ def designs_for(collection):
     if collection.single:
         return [Design(name, factory, True) for name, factory in kinds[:2 if large else 3]]
     return [Design(f"{name}, by {way}", factory, way == "view")
-            for way in ("mean view", "view")[:1 if large else 2] for name, factory in kinds[:2]]
+            for way in ("mean view", "view") for name, factory in kinds[:2]]
 
 
 class Faiss:
