@@ -96,6 +96,10 @@ typedef struct {
     uint32_t first, count;
 } code_bounds;
 
+typedef struct {
+    float value, weight; /* the query's; what the squared difference is multiplied by */
+} extra_dimension;
+
 struct code_kernels {
     /* An orthogonal transform in place. `count` is a multiple of 8. */
     void (*rotate)(float *values, uint32_t count);
@@ -113,11 +117,11 @@ struct code_kernels {
     void (*fine)(code_bounds out, const query_codes *query, const uint8_t *codes, size_t size,
                  uint32_t count);
 
-    /* The squared distances from the query's one rounded vector to each rounded vector, plus a
-     * multiple of what its head has for an error, as the bits of floats. `out` has room for whole
-     * tiles, and `ahead` is prefetched meanwhile. */
-    void (*estimates)(uint32_t *out, const query_codes *query, code_tiles tiles, float error_weight,
-                      span ahead);
+    /* The squared distances from the query's one rounded vector to each rounded vector, as the bits
+     * of floats. What a head has for an error counts as one more dimension. `out` has room for
+     * whole tiles, and `ahead` is prefetched meanwhile. */
+    void (*estimates)(uint32_t *out, const query_codes *query, code_tiles tiles,
+                      extra_dimension extra, span ahead);
 
     /* Takes a row of bounds into the least, the greatest or the mean so far; the mean gains `share`
      * of each. Both have room for the count rounded up to WORD_LANES. */

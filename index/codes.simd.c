@@ -216,14 +216,14 @@ static void coarse(code_bounds out, const query_codes *query, code_tiles tiles, 
     *ahead = left;
 }
 
-static void estimates(uint32_t *out, const query_codes *query, code_tiles tiles, float error_weight,
-                      span ahead)
+static void estimates(uint32_t *out, const query_codes *query, code_tiles tiles,
+                      extra_dimension extra, span ahead)
 {
     for (size_t item = 0; item < tiles.count; item += LANES_32) {
         vi32 dots[GROUP];
         head_lanes heads =
             dot_lanes(dots, query, 0, 1, lanes_at(tiles, item, 0, tiles.size, &ahead));
-        heads.squared += heads.error * error_weight;
+        heads.squared += (heads.error - extra.value) * (heads.error - extra.value) * extra.weight;
         vector_store(out + item, (vu8)squares_of(dots[0], 15, &heads, query->heads));
     }
     prefetch(ahead);

@@ -85,8 +85,6 @@ static status open_cells(cell_job *job, const pvdb_txn *txn)
         cells->point_count += stored->point_count;
         cells->cell_count += stored->cell_count;
     }
-    cells->scattered =
-        1 - MIN((double)job->stored->point_count / (double)MAX(cells->object_count, 1), 1);
     return STATUS_OK;
 }
 
@@ -133,8 +131,13 @@ static bool are_wanted(const search *first, size_t count, uint64_t objects,
         return false;
     if (options->has_radius)
         return objects >= RANGE_OBJECTS;
-    return first->recall > 0 ||
-           objects >= (count >= SEEDED_BATCH ? BATCH_SEEDED_OBJECTS : SEEDED_OBJECTS);
+    if (first->recall > 0)
+        return true;
+    /* A filter would be evaluated twice, which only a batch repays. */
+    const bool filtered =
+        options->where || options->label || options->tag_count || options->labelled_only;
+    return count >= SEEDED_BATCH ? objects >= BATCH_SEEDED_OBJECTS
+                                 : objects >= SEEDED_OBJECTS && !filtered;
 }
 
 status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind kind,

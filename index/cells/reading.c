@@ -113,6 +113,7 @@ static status read_burst(cell_reading *self, size_t count)
     for (size_t index = 0; index < count; index++) {
         if (heap_count(&self->waiting) == 0)
             TRY(queue_more_cells(self));
+        self->last_score = (uint32_t)(heap_least(&self->waiting) >> 32);
         numbers[index] = (uint32_t)heap_pop(&self->waiting);
     }
     cell found[BURST];

@@ -31,7 +31,6 @@ typedef struct {
     const feature_layout *layouts[TAG_LAYOUTS]; /* NULL for objects that are not searched */
     bool selective;        /* some members may be of those, or fail the filter */
     uint64_t object_count; /* of the kinds that the space holds */
-    double scattered;      /* the share of those that are in the second list */
     double mean_views;     /* of an object */
 } cell_index;
 
@@ -54,8 +53,9 @@ typedef struct {
     buffer waiting;  /* a heap of score << 32 | number, of the cells that come next */
     uint32_t queued; /* the cells that have been in it: all with scores below `next_score` */
     uint32_t next_score;
-    buffer read;       /* the tags and the last position of each cell that has been read */
-    score_list points; /* DISTANCE_NONE where the object does not take part */
+    uint32_t last_score; /* of the centroid of the last cell that was read */
+    buffer read;         /* the tags and the last position of each cell that has been read */
+    score_list points;   /* DISTANCE_NONE where the object does not take part */
 } cell_reading;
 
 /* Scores the centroids. The scorer must outlive the reading. */

@@ -56,7 +56,7 @@ enum { SPREAD = offsetof(code_head, error) };
 
 static void set_spread(uint8_t *point, double spread)
 {
-    memcpy(point + SPREAD, &(float){(float)MIN(spread, 1e30)}, sizeof(float));
+    memcpy(point + SPREAD, &(float){(float)MIN(spread, 1e15)}, sizeof(float));
 }
 
 static status code_groups(buffer *out, const cell_space *space, const features *object)
@@ -170,7 +170,8 @@ static void start_scorer(point_scorer *out, const cell_space *space)
 {
     out->space = space;
     out->shape_probe = NULL;
-    out->spread_weight = 0;
+    out->spread = (extra_dimension){0};
+    out->unrelated = false;
     out->code = (query_codes){.dimensions = space->coordinates,
                               .view_count = 1,
                               .weight = 1,
@@ -218,19 +219,33 @@ static void average_sketches(point_scorer *out, const query_sketches *views)
     }
 }
 
-static void average_vectors(point_scorer *out, const double *vectors, uint32_t count)
+/* Under the Hausdorff distance, a near object's vectors are spread about as widely as the query's.
+ * Unrelated vectors cannot be matched one by one, however, and then all of an object's spread
+ * counts against it. They are taken to be so once their squared spread is this share of their
+ * squared length. */
+static const double unrelated_share = 0.3;
+
+static void average_vectors(point_scorer *out, const query *asked)
 {
-    const uint32_t dimensions = out->space->layout->list.at[out->space->id].dimensions;
-    const size_t padded = ROUND_UP((size_t)dimensions, VECTOR_STEP);
+    const uint32_t id = out->space->id, dimensions = out->space->layout->list.at[id].dimensions;
+    const size_t padded = ROUND_UP((size_t)dimensions, VECTOR_STEP), count = asked->view_count;
     double mean[VECTOR_MAX_DIMENSIONS];
     memset(mean, 0, padded * sizeof *mean);
     for (size_t view = 0; view < count; view++)
-        vector_add_share(mean, vectors + view * padded, padded, 1.0 / count);
+        vector_add_share(mean, (const double *)asked->views.of[id] + view * padded, padded,
+                         1.0 / (double)count);
     code_round_query(&out->head, out->levels, mean, dimensions);
+    if (asked->measure != MEASURE_HAUSDORFF)
+        return;
+    features own = asked->own;
+    own.view_count = asked->view_count;
+    const double spread = vectors_spread(mean, &own, id), squared = spread * spread;
+    const double share = squared / (squared + out->head.head.squared + DBL_MIN) / unrelated_share;
+    out->spread = (extra_dimension){(float)MIN(spread * MAX(1 - share * share, 0), 1e15), 1};
+    out->unrelated = share > 0.7;
 }
 
-void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked,
-                     double scattered)
+void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked)
 {
     start_scorer(out, space);
     if (space->family == SPACE_SHAPE) {
@@ -238,11 +253,7 @@ void scorer_of_query(point_scorer *out, const cell_space *space, const query *as
     } else if (space->family == SPACE_VIEWS) {
         average_sketches(out, &asked->sketches[COARSE]);
     } else {
-        /* The farthest of an object's vectors is about its spread further away than their mean,
-         * unless the query has views to match them. */
-        if (asked->measure == MEASURE_HAUSDORFF)
-            out->spread_weight = asked->view_count == 1 ? 1 : (float)(scattered * scattered);
-        average_vectors(out, (const double *)asked->views.of[space->id], asked->view_count);
+        average_vectors(out, asked);
     }
 }
 
@@ -260,6 +271,6 @@ void scorer_run(uint32_t *out, const point_scorer *scorer, const uint8_t *packed
         bound_kernels()->leads(out, &scorer->sketch, words, ahead);
     } else {
         code_kernels()->estimates(out, &scorer->code, (code_tiles){packed, count, space->size},
-                                  scorer->spread_weight, ahead);
+                                  scorer->spread, ahead);
     }
 }

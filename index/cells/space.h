@@ -71,7 +71,8 @@ typedef struct {
     const uint8_t *shape_probe; /* set for a query in SPACE_SHAPE */
     query_sketches sketch;
     uint64_t words[MAX_SKETCH_WORDS];
-    float spread_weight; /* of the mean squared distance of an object's vectors from their mean */
+    extra_dimension spread; /* the root mean square distance of vectors from their mean */
+    bool unrelated;         /* the query's vectors have little in common */
     query_codes code;
     query_head head;
     int8_t levels[VECTOR_MAX_DIMENSIONS];
@@ -79,10 +80,14 @@ typedef struct {
 
 void scorer_of_point(point_scorer *out, const cell_space *space, const uint8_t *point);
 
-/* The query is prepared with its sketches and codes, and has a weight in the space. `scattered` is
- * the share of the objects whose vectors form several groups. */
-void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked,
-                     double scattered);
+/* The query is prepared with its sketches and codes, and has a weight in the space. */
+void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked);
+
+/* A score as a number to compute with. */
+static inline double space_score_number(const cell_space *space, uint32_t score)
+{
+    return space->family == SPACE_VECTOR ? (double)float_of_bits(score) : (double)score;
+}
 
 /* Lower is nearer. `out` has room for the count rounded up to TILE_CODES. `ahead` is prefetched. */
 void scorer_run(uint32_t *out, const point_scorer *scorer, const uint8_t *packed, size_t count,

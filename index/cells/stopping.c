@@ -13,33 +13,37 @@ typedef struct {
 
 /* A point says most about an object that is one vector, and least about the nearest of an object's
  * views to a few others. */
-static tail tail_of_ranks(const query *asked, const cell_index *cells, bool single)
+static tail tail_of_ranks(const query *asked, const cell_index *cells, bool single, bool unrelated)
 {
     static const tail light = {2.2, 0.22}, usual = {3.05, 0.27}, heavy = {4, 0.42};
     const bool whole = 2 * asked->view_count >= cells->mean_views;
     if (cells->space.family != SPACE_VECTOR)
         return whole || cells->space.family == SPACE_SHAPE ? usual : heavy;
-    if (!single && asked->measure != MEASURE_HAUSDORFF)
-        return heavy;
-    return whole && cells->scattered < 0.5 ? light : usual;
+    const bool matched =
+        asked->measure == MEASURE_HAUSDORFF && asked->view_count > 1 && whole && !unrelated;
+    return single || matched ? light : heavy;
 }
 
-stopping_rule stopping_rule_for(const search *run, const cell_index *cells, double recall)
+stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
+                                const point_scorer *scorer, double recall)
 {
     const uint64_t hits = MIN(MAX(run->found.k, FEWEST_HITS), UINT32_MAX);
     const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
-    /* The tails of sets grow longer with the collection, by more than the disorder shows. */
-    const double size = MAX((double)cells->object_count, 1e5) / 5e5;
-    const bool sets =
-        cells->space.family == SPACE_VIEWS || (cells->space.family == SPACE_VECTOR && !single);
-    const double strictness = 0.05 / (1 - recall) * (sets ? pow(size, 0.18) : 1);
-    const tail ranks = tail_of_ranks(&run->asked, cells, single);
+    const bool one_vector = single && cells->space.family == SPACE_VECTOR;
+    /* Short searches measure their orders less well, so they relax more slowly. */
+    const double strictness = pow(0.05 / (1 - recall), recall < 0.95 ? 0.7 : 1);
+    /* Single vectors lose next to nothing in the later steps, which leaves more to the first. */
+    const double reading = (one_vector ? 0.84 : 0.92) * pow(strictness, 0.32);
+    /* The tails of those steps grow longer with the collection, by more than the disorder shows. */
+    const double later = strictness * pow(MAX((double)cells->object_count, 1e5) / 5e5, 0.18);
+    const tail ranks = tail_of_ranks(&run->asked, cells, single, scorer->unrelated);
     return (stopping_rule){.hits = hits,
                            .bounds = BOUNDS_PER_HIT * hits,
                            .scores = SCORES_PER_HIT * hits,
-                           .position_multiple = 1.97 + 0.85 * pow(strictness, 0.47),
-                           .rank_multiple = ranks.multiple * pow(strictness, ranks.power),
-                           .deviations = 1.85 + 0.35 * log(strictness),
+                           .reading_scale = reading * pow(cells->cell_count, 0.186),
+                           .least_reading = 1.95 + 0.75 * pow(strictness, 0.47),
+                           .rank_multiple = ranks.multiple * pow(later, ranks.power),
+                           .deviations = 1.85 + 0.35 * log(later),
                            .least_disorder = single ? 1 : 2};
 }
 
@@ -53,12 +57,18 @@ double stopping_disorder(double squares, size_t count)
     return count ? sqrt(squares / (double)count) / ideal_rank((double)count) : 1;
 }
 
-stopping_effort stopping_effort_for(const stopping_rule *rule, double disorder)
+double stopping_reading(const stopping_rule *rule, double disorder, double contrast)
+{
+    const double multiple = rule->reading_scale * pow(fmin(fmax(disorder, 1), 5), 0.142) *
+                            pow(fmin(fmax(contrast, 0.74), 3), -0.85);
+    return MAX(multiple, rule->least_reading);
+}
+
+double stopping_candidates(const stopping_rule *rule, double disorder)
 {
     const double watched = (double)rule->bounds, assumed = MAX(disorder, rule->least_disorder);
     const double candidates = rule->rank_multiple * ideal_rank(watched) * pow(assumed, 1.2);
-    return (stopping_effort){rule->position_multiple * pow(assumed, 0.28),
-                             MAX(candidates, watched)};
+    return MAX(candidates, watched);
 }
 
 double stopping_least_gap(const stopping_rule *rule, const bound_gaps *gaps)

@@ -11,23 +11,27 @@
 typedef struct {
     /* How many hits, best bounds and best scores are watched. The first is at least k. */
     uint64_t hits, bounds, scores;
-    double position_multiple, rank_multiple, deviations;
-    double least_disorder; /* that is assumed, whatever is measured */
+    /* The least is above the root of 3, which scores that lie evenly along the positions never
+     * satisfy. */
+    double reading_scale, least_reading;
+    double rank_multiple, deviations;
+    double least_disorder; /* that is assumed at first, and for the candidates throughout */
 } stopping_rule;
 
-stopping_rule stopping_rule_for(const search *run, const cell_index *cells, double recall);
+stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
+                                const point_scorer *scorer, double recall);
 
 /* The *disorder* of the scores: the root mean square of the ranks by score of the best bounds, as a
  * multiple of what it would be if they came first. `squares` is the sum over `count` ranks. */
 double stopping_disorder(double squares, size_t count);
 
-typedef struct {
-    /* The points to read, as a multiple of the root mean square of the best scores' positions. */
-    double reading;
-    double candidates; /* the points with the best scores to bound */
-} stopping_effort;
+/* The points to read, as a multiple of the root mean square of the positions of the best scores.
+ * The *contrast* is the score of the last centroid, as a multiple of the highest of those scores.
+ */
+double stopping_reading(const stopping_rule *rule, double disorder, double contrast);
 
-stopping_effort stopping_effort_for(const stopping_rule *rule, double disorder);
+/* The points with the best scores to take as candidates. */
+double stopping_candidates(const stopping_rule *rule, double disorder);
 
 /* By how much the distances of the first candidates have exceeded their bounds. Starts zeroed. */
 typedef struct {

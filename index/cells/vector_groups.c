@@ -69,5 +69,5 @@ double vectors_spread(const double *centre, const features *object, uint32_t id)
             distance_to(centre, vector_at(object, place, id), &object->layout->list.at[id]);
         squares += distance * distance;
     }
-    return squares / object->view_count;
+    return sqrt(squares / object->view_count);
 }

@@ -20,7 +20,7 @@ void vector_groups_find(vector_groups *out, const features *object, uint32_t id)
 void vector_groups_mean(double *out, const vector_groups *groups, uint32_t group,
                         const features *object, uint32_t id);
 
-/* The mean squared distance of the vectors from a probe. */
+/* The root mean square distance of the vectors from a probe. */
 double vectors_spread(const double *centre, const features *object, uint32_t id);
 
 /* `count` is a multiple of VECTOR_STEP. */

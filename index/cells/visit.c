@@ -7,105 +7,118 @@
 
 enum { FEWEST_CELLS = 6 };
 
-/* What an exact search asks of the cells, which only tell it its radius. */
-static const double recall_for_radius = 0.9;
+/* What an exact search asks of the cells, which only tell it its radius, and the share of its own
+ * cost that this is worth. */
+static const double recall_for_radius = 0.9, radius_share = 0.25;
 
 /* A step is repeated only for this much more, since each repeat has a cost of its own. */
 static const double worth_a_turn = 1.1;
 
 typedef struct {
     stopping_rule rule;
-    stopping_effort effort; /* for the disorder that was last measured */
     cell_reading reading;
     cell_candidates candidates;
-    double position;               /* the root mean square of those of the best scores */
+    double disorder, contrast;               /* as they were last measured; see stopping.h */
+    double position;                         /* the root mean square of those of the best scores */
+    double points_needed, candidates_needed; /* for those three */
     double budget, candidate_cost; /* of an exact search and of one candidate, in points read */
 } visit;
 
 /* An exact search reads a code of every vector, or a summary and some sketches of every object. */
-static void set_budget(visit *self, const query *asked, const cell_index *cells)
+static void set_budget(visit *self, const search *run, const cell_index *cells)
 {
+    const query *const asked = &run->asked;
     const bool all_views =
         cells->space.family == SPACE_VECTOR && asked->measure != MEASURE_HAUSDORFF;
     const double per_object = all_views ? cells->mean_views : 1.5 + cells->mean_views / 8;
-    self->budget = per_object * (double)cells->object_count;
+    self->budget = per_object * (double)cells->object_count * (run->recall > 0 ? 1 : radius_share);
     self->candidate_cost = 8 + 3 * cells->mean_views;
 }
 
-static bool is_affordable(const visit *self, double points)
+static bool is_affordable(const visit *self)
 {
-    const double read = MIN(points, (double)self->reading.cells->point_count);
+    const double read = MIN(self->points_needed, (double)self->reading.cells->point_count);
     const double compared = (double)self->candidates.exact.compared;
-    return read + (self->effort.candidates + 4 * compared) * self->candidate_cost <= self->budget;
+    return read + (self->candidates_needed + 4 * compared) * self->candidate_cost <= self->budget;
 }
 
-static status find_position(visit *self)
-{
-    scored_positions best;
-    TRY(score_kernels()->lowest(&best, &self->reading.points, (double)self->rule.scores));
-    double sum = 0;
-    for (uint32_t index = 0; index < best.count; index++)
-        sum += (double)best.positions[index] * best.positions[index];
-    self->position = best.count < self->rule.scores ? scores_count(&self->reading.points)
-                                                    : sqrt(sum / best.count);
-    return STATUS_OK;
-}
-
-static double points_needed(const visit *self)
+static void set_points_needed(visit *self)
 {
     const cell_index *const cells = self->reading.cells;
     const double fewest = MAX(2.0 * (double)self->rule.scores,
                               FEWEST_CELLS * (double)cells->point_count / cells->cell_count);
-    return MAX(fewest, self->effort.reading * self->position);
+    const double multiple = stopping_reading(&self->rule, self->disorder, self->contrast);
+    self->points_needed = MAX(fewest, multiple * self->position);
+}
+
+static void set_disorder(visit *self, double disorder)
+{
+    self->disorder = disorder;
+    self->candidates_needed = stopping_candidates(&self->rule, disorder);
+    set_points_needed(self);
+}
+
+static status watch_best_scores(visit *self)
+{
+    const cell_space *const space = &self->reading.cells->space;
+    scored_positions best;
+    TRY(score_kernels()->lowest(&best, &self->reading.points, (double)self->rule.scores));
+    double sum = 0;
+    uint32_t highest = 0;
+    for (uint32_t index = 0; index < best.count; index++) {
+        sum += (double)best.positions[index] * best.positions[index];
+        highest = MAX(highest, best.scores[index]);
+    }
+    self->position = best.count < self->rule.scores ? scores_count(&self->reading.points)
+                                                    : sqrt(sum / best.count);
+    self->contrast = space_score_number(space, self->reading.last_score) /
+                     MAX(space_score_number(space, highest), DBL_MIN);
+    set_points_needed(self);
+    return STATUS_OK;
 }
 
 static bool has_read_enough(const visit *self, double slack)
 {
     return reading_is_complete(&self->reading) ||
-           points_needed(self) <= scores_count(&self->reading.points) * slack;
+           self->points_needed <= scores_count(&self->reading.points) * slack;
 }
 
 /* Reading moves the best scores to later positions, so it repeats until they stay far enough back.
- * What is needed grows with the cube root of what has been read, or faster, and each step allows
- * for that. */
+ */
 static status read_enough(bool *affordable, visit *self)
 {
-    for (;;) {
-        const double points = points_needed(self), read = scores_count(&self->reading.points);
-        *affordable = is_affordable(self, points);
-        if (!*affordable || has_read_enough(self, 1.03))
-            return cancellation_check(self->candidates.exact.cancel);
-        TRY(reading_advance(&self->reading, points * (read > 0 ? sqrt(MIN(points / read, 2)) : 1)));
-        TRY(find_position(self));
+    while ((*affordable = is_affordable(self)) && !has_read_enough(self, 1.03)) {
+        TRY(cancellation_check(self->candidates.exact.cancel));
+        TRY(reading_advance(&self->reading, self->points_needed));
+        TRY(watch_best_scores(self));
     }
+    return STATUS_OK;
 }
 
 /* Measures the disorder anew, and tells whether the effort so far is enough for it. */
 static bool is_enough(visit *self, const scored_positions *taken, double wanted)
 {
-    self->effort = stopping_effort_for(&self->rule, candidates_disorder(&self->candidates, taken));
+    set_disorder(self, candidates_disorder(&self->candidates, taken));
     if (taken->count < wanted)
         return reading_is_complete(&self->reading);
     return has_read_enough(self, worth_a_turn) &&
-           self->effort.candidates <= taken->count * worth_a_turn;
+           self->candidates_needed <= taken->count * worth_a_turn;
 }
 
-static status search_cells(bool *answered, visit *self, point_scorer *scorer)
+static status search_cells(bool *answered, visit *self, const point_scorer *scorer)
 {
-    const cell_index *const cells = self->reading.cells;
-    self->effort = stopping_effort_for(&self->rule, 1);
-    if (!(*answered = is_affordable(self, points_needed(self))))
+    set_disorder(self, self->rule.least_disorder);
+    if (!(*answered = is_affordable(self)))
         return STATUS_OK;
-    scorer_of_query(scorer, &cells->space, &self->candidates.exact.run->asked, cells->scattered);
     TRY(reading_start(&self->reading, scorer));
     for (double wanted = 0;;) {
         TRY(read_enough(answered, self));
         if (!*answered)
             return STATUS_OK;
         scored_positions best;
-        wanted = MAX(wanted, self->effort.candidates);
+        wanted = MAX(wanted, self->candidates_needed);
         TRY(score_kernels()->lowest(&best, &self->reading.points, wanted));
-        if (best.count < wanted)
+        if (best.count < wanted) /* a filter has left too few, so more must be read */
             self->position = scores_count(&self->reading.points);
         TRY(candidates_add(&self->candidates, &best));
         if (!is_enough(self, &best, wanted))
@@ -136,13 +149,14 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
 {
     hausdorff_table table = {0};
     point_scorer scorer;
-    visit self = {
-        .rule = stopping_rule_for(run, cells, run->recall > 0 ? run->recall : recall_for_radius),
-        .reading = {.cells = cells, .objects = objects},
-        .candidates = {.exact = {run, objects, &table, cancel, .nameless = true},
-                       .reading = &self.reading,
-                       .rule = &self.rule}};
-    set_budget(&self, &run->asked, cells);
+    scorer_of_query(&scorer, &cells->space, &run->asked);
+    visit self = {.rule = stopping_rule_for(run, cells, &scorer,
+                                            run->recall > 0 ? run->recall : recall_for_radius),
+                  .reading = {.cells = cells, .objects = objects},
+                  .candidates = {.exact = {run, objects, &table, cancel, .nameless = true},
+                                 .reading = &self.reading,
+                                 .rule = &self.rule}};
+    set_budget(&self, run, cells);
     const uint64_t k = run->found.k;
     run->found.k = self.rule.hits;
     status result = search_cells(answered, &self, &scorer);

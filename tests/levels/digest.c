@@ -252,7 +252,8 @@ static status vectors_of_size(uint32_t dimensions)
         code_kernels()->coarse(bounds, &query, (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0,
                                &(span){0});
         code_kernels()->estimates(entries + (size_t)VIEWS * STRIDE, &query,
-                                  (code_tiles){tiles, ITEMS, sizes[COARSE]}, 0.5F, (span){0});
+                                  (code_tiles){tiles, ITEMS, sizes[COARSE]},
+                                  (extra_dimension){0.1F, 0.5F}, (span){0});
         code_kernels()->fine(bounds, &query, fine, sizes[FINE], ITEMS);
     }
     for (size_t view = 0; view <= VIEWS; view++)

@@ -211,6 +211,8 @@ COLLECTIONS = {
     "turntables": lambda name: Vectors(name, "turntables", False, queries=20),
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
     "sentences-tuning": lambda name: Vectors(name, "sentences-tuning", True),
+    "manuals-tuning": lambda name: Vectors(name, name, True),
+    "paragraphs-tuning": lambda name: Vectors(name, "manuals-tuning", False),
     "sift-tuning": lambda name: Vectors(name, "sift-tuning", True),
     "views-tuning": lambda name: Vectors(name, name, False),
     "packages-tuning": lambda name: Vectors(name, "sentences-tuning", False),

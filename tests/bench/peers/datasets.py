@@ -51,13 +51,35 @@ def package_descriptions():
             yield fresh
 
 
-def sentences(tuning):
-    """all-MiniLM-L6-v2 of each package's sentences. One package in five is for tuning."""
+def packages(tuning):
+    """One package in five is for tuning."""
+    return [one for one in package_descriptions()
+            if (zlib.crc32(one[0].encode()) % 5 == 0) == tuning]
+
+
+def manuals():
+    """The distinct paragraphs of Python's and Perl's manuals, each as a list of sentences."""
+    folder, seen = (CACHE / "manuals").resolve(), set()
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["apt-get", "-qq", "download", "python3.11-doc", "perl-doc"], check=True,
+                   cwd=folder)
+    for package in folder.glob("*.deb"):
+        subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
+    for path in sorted([*folder.rglob("*.rst.txt"), *folder.rglob("*.pod")]):
+        for paragraph in path.read_text(errors="replace").split("\n\n"):
+            parts = re.split(r"(?<=[.!?])\s+", " ".join(paragraph.split()))
+            fresh = [one for one in dict.fromkeys(parts)
+                     if len(one) > 30 and one[0].isupper() and one not in seen]
+            seen.update(fresh)
+            if fresh:
+                yield fresh
+
+
+def sentences(sets):
+    """all-MiniLM-L6-v2 of each sentence, with the sets in a fixed random order."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
-    sets = [one for one in package_descriptions()
-            if (zlib.crc32(one[0].encode()) % 5 == 0) == tuning]
     name, options = "Xenova/all-MiniLM-L6-v2", onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     model = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model_quantized.onnx"),
@@ -123,8 +145,9 @@ MAKERS = {
     "turntables": turntables,
     "sift-tuning": lambda: root_sift(SHARED / "data/photos", 210_000),
     "sift": lambda: root_sift(os.environ["CALTECH_101"], 1_040_000),
-    "sentences-tuning": lambda: sentences(True),
-    "sentences": lambda: sentences(False),
+    "sentences-tuning": lambda: sentences(packages(True)),
+    "sentences": lambda: sentences(packages(False)),
+    "manuals-tuning": lambda: sentences(list(manuals())),
 }
 
 
