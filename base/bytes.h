@@ -57,7 +57,7 @@ static inline bool buffer_reserve(buffer *out, size_t size)
     const size_t before = out->size;
     buffer_extend(out, size);
     out->size = before;
-    return !out->failed;
+    return out->data && !out->failed;
 }
 void buffer_put(buffer *out, const void *data, size_t size);
 /* A string with its terminator. NULL is written as the empty string. */

@@ -33,7 +33,7 @@ typedef struct environment {
     pthread_mutex_t lock;
     mapping *map;
     directory_set *directories; /* of the commit that was last read */
-    uint32_t generation; /* of what has been verified; see btree.h */
+    uint32_t generation;        /* of what has been verified; see btree.h */
     time_t generation_began;
     /* The file as the last transaction found it. */
     struct timespec modified;

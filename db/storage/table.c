@@ -50,7 +50,8 @@ static status page_status(status result, const pvdb_txn *txn, table which)
 bool table_map_is_new(const pvdb_txn *txn, uint32_t values)
 {
     atomic_uint *const read = &txn->base.map->first_values;
-    return *read < UNNOTED_VALUES && (*read += values) < UNNOTED_VALUES;
+    return atomic_load(read) < UNNOTED_VALUES &&
+           atomic_fetch_add(read, values) + values < UNNOTED_VALUES;
 }
 
 _Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
@@ -222,7 +223,7 @@ status table_require_numbers(span *out, size_t *failed, const numbered_records *
         out[at] = directory_find(&from->places, numbers[at]);
     for (size_t next = 0; next < count;) {
         uint64_t keys[BTREE_IDS_MAX];
-        size_t indexes[BTREE_IDS_MAX], missing = 0, fault;
+        size_t indexes[BTREE_IDS_MAX] = {0}, missing = 0, fault = 0;
         for (; next < count && missing < BTREE_IDS_MAX; next++) {
             indexes[missing] = next;
             keys[missing] = from->first + numbers[next];

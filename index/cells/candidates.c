@@ -141,7 +141,7 @@ status candidates_add(cell_candidates *self, const scored_positions *points)
         return FAIL_MEMORY();
     memset(self->taken.data + known, 0, self->taken.size - known);
     for (uint32_t next = 0; next < points->count;) {
-        uint32_t scores[BURST], positions[BURST], count = 0;
+        uint32_t scores[BURST] = {0}, positions[BURST] = {0}, count = 0;
         for (; next < points->count && count < BURST; next++) {
             const uint32_t position = positions[count] = points->positions[next];
             scores[count] = points->scores[next];

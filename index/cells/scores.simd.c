@@ -57,13 +57,12 @@ static uint32_t limit_for(const scored_positions *among, double wanted, double m
     return high;
 }
 
+/* The buffers' sizes stay 0. What they hold is kept all the same. */
 static status make_room(scored_positions *out, buffer memory[2], uint32_t count, size_t more)
 {
-    for (size_t part = 0; part < 2; part++) {
-        memory[part].size = 0;
-        if (!buffer_reserve(&memory[part], (count + more + SCORE_PADDING) * sizeof(uint32_t)))
-            return FAIL_MEMORY();
-    }
+    const size_t size = (count + more + SCORE_PADDING) * sizeof(uint32_t);
+    if (!buffer_reserve(&memory[0], size) || !buffer_reserve(&memory[1], size))
+        return FAIL_MEMORY();
     *out = (scored_positions){(uint32_t *)memory[0].data, (uint32_t *)memory[1].data, count};
     return STATUS_OK;
 }

@@ -80,25 +80,33 @@ static status code_groups(buffer *out, const cell_space *space, const features *
     return STATUS_OK;
 }
 
+static uint32_t byte_distance(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    uint32_t sum = 0;
+    for (size_t at = 0; at < size; at++)
+        sum += (uint32_t)abs(a[at] - b[at]);
+    return sum;
+}
+
+/* Writes the point, and after it the witness. */
 static void average_views(uint8_t *point, const cell_space *space, const features *object)
 {
     enum { MOST = MAX_SKETCH_WORDS * WORD_BYTES };
     const feature_layout *const layout = object->layout;
+    const uint32_t pivot_count = MIN(MIN(object->pivot_count, object->view_count), MAX_PIVOTS);
     uint8_t pivots[MAX_PIVOTS][MOST];
     float sums[MOST];
     memset(sums, 0, space->coordinates * sizeof *sums);
     for (uint32_t place = 0; place < object->view_count; place++) {
-        uint8_t *const sketch =
-            place < MIN(object->pivot_count, MAX_PIVOTS) ? pivots[place] : point;
-        view_sketch(sketch, features_view(object, place), layout, layout->views, COARSE);
-        space_add_point(sums, space, sketch);
+        view_sketch(point, features_view(object, place), layout, layout->views, COARSE);
+        space_add_point(sums, space, point);
+        if (place < pivot_count)
+            memcpy(pivots[place], point, space->size);
     }
     space_round_mean(point, space, sums, object->view_count);
     uint32_t least = UINT32_MAX;
-    for (uint32_t place = 0; place < MIN(object->pivot_count, MAX_PIVOTS); place++) {
-        uint32_t distance = 0;
-        for (size_t at = 0; at < space->size; at++)
-            distance += (uint32_t)abs(pivots[place][at] - point[at]);
+    for (uint32_t place = 0; place < pivot_count; place++) {
+        const uint32_t distance = byte_distance(pivots[place], point, space->size);
         if (distance < least)
             memcpy(point + space->size, pivots[place], space->size);
         least = MIN(least, distance);
