@@ -10,7 +10,7 @@ enum {
 };
 
 /* What there is room for from the start. */
-enum { USUAL_CELLS = 256, USUAL_POINTS = 16384 };
+enum { USUAL_CELLS = 256, USUAL_POINTS = 30000 };
 
 typedef struct {
     const uint8_t *tags;

@@ -229,9 +229,19 @@ static void average_sketches(point_scorer *out, const query_sketches *views)
 
 /* Under the Hausdorff distance, a near object's vectors are spread about as widely as the query's.
  * Unrelated vectors cannot be matched one by one, however, and then all of an object's spread
- * counts against it. They are taken to be so once their squared spread is this share of their
- * squared length. */
-static const double unrelated_share = 0.3;
+ * counts against it. */
+static void expect_spread(point_scorer *out, const query *asked, const double *mean)
+{
+    features own = asked->own;
+    own.view_count = asked->view_count;
+    vector_groups groups;
+    vector_groups_find(&groups, &own, out->space->id);
+    const double apart =
+        (groups.count - 1.0) / MAX(MIN(own.view_count, MAX_VECTOR_GROUPS) - 1.0, 1);
+    out->unrelated = apart > 0.3;
+    const double spread = out->unrelated ? 0 : vectors_spread(mean, &own, out->space->id);
+    out->spread = (extra_dimension){(float)MIN(spread, 1e15), 1};
+}
 
 static void average_vectors(point_scorer *out, const query *asked)
 {
@@ -243,14 +253,8 @@ static void average_vectors(point_scorer *out, const query *asked)
         vector_add_share(mean, (const double *)asked->views.of[id] + view * padded, padded,
                          1.0 / (double)count);
     code_round_query(&out->head, out->levels, mean, dimensions);
-    if (asked->measure != MEASURE_HAUSDORFF)
-        return;
-    features own = asked->own;
-    own.view_count = asked->view_count;
-    const double spread = vectors_spread(mean, &own, id), squared = spread * spread;
-    const double share = squared / (squared + out->head.head.squared + DBL_MIN) / unrelated_share;
-    out->spread = (extra_dimension){(float)MIN(spread * MAX(1 - share * share, 0), 1e15), 1};
-    out->unrelated = share > 0.7;
+    if (asked->measure == MEASURE_HAUSDORFF)
+        expect_spread(out, asked, mean);
 }
 
 void scorer_of_query(point_scorer *out, const cell_space *space, const query *asked)
