@@ -31,7 +31,9 @@ stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
     const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
     const bool one_vector = single && cells->space.family == SPACE_VECTOR;
     /* Short searches measure their orders less well, so they relax more slowly. */
-    const double strictness = pow(0.05 / (1 - recall), recall < 0.95 ? 0.7 : 1);
+    const double asked = pow(0.05 / (1 - recall), recall < 0.95 ? 0.7 : 1);
+    /* A shape's summary is scored in its best pose, which need not be the centroid's. */
+    const double strictness = asked * (cells->space.family == SPACE_SHAPE ? 2 : 1);
     /* Single vectors lose next to nothing in the later steps, which leaves more to the first. */
     const double reading = (one_vector ? 0.84 : 0.92) * pow(strictness, 0.32);
     /* The tails of those steps grow longer with the collection, by more than the disorder shows. */

@@ -102,7 +102,7 @@ def batch(collection, _):
     """collection, query, exact ms one by one and in one batch of 1,000, ratio"""
     for work in collection.queries(1000):
         alone = warm(collection.db, work, count=min(100, work.count))
-        together = ask(collection.db, work, batch=True)[1]
+        together = warm(collection.db, work, batch=True)
         row(collection.name, work.name, f"{alone * 1e3:.2f}", f"{together * 1e3:.2f}",
             f"{alone / together:.2f}×")
 
