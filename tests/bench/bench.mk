@@ -26,6 +26,7 @@ PEERS_PYTHON ?= $(BUILD)/peers-venv/bin/python
 
 .PHONY: bench-peers
 bench-peers: all $(PEERS) $(PEERS_PYTHON)
+	[ ! -e $(MODEL_PLUGIN) ] || cp $(MODEL_PLUGIN) $(dir $(PEERS))
 	PEERS_NATIVE=$(abspath $(PEERS)) PEERS_COMMAND=$(BUILD)/pivotdb \
 		$(PEERS_PYTHON) -B tests/bench/peers/compare.py $(PEERS_FLAGS)
 

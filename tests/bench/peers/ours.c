@@ -59,6 +59,10 @@ void model_vector(float *out, const char *path, const char *words)
     const pvdb_work work = {.threads = 1};
     pvdb_description *made;
     pvdb_vectors *vectors;
+    static bool fetched;
+    if (!fetched)
+        MUST(pvdb_model_fetch(settings.model, &work));
+    fetched = true;
     MUST(path ? pvdb_describe_with(&made, &settings, &(pvdb_input){.path = path}, 1, &work)
               : pvdb_describe_text_with(&made, &settings, words, &work));
     MUST(pvdb_description_vectors(&vectors, made, "model"));
