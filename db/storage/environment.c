@@ -90,15 +90,18 @@ static int resize(environment *self, bool writing)
     if (writing && self->growth == 0)
         writer_count++;
     size_t growth = writing ? growth_allowed(self, length) : MAX(length / 4, GROWTH_LEAST);
-    while (growth > GROWTH_LEAST && length + growth > self->lmdb_size &&
-           !has_address_space(length + growth - self->lmdb_size))
-        growth /= 2;
+    size_t size;
+    bool fits;
+    /* Each size is tried once, since other threads' trials may take the space for a moment. */
+    for (;; growth /= 2) {
+        size = ROUND_UP(length + growth, GROWTH_LEAST);
+        fits = size <= self->lmdb_size || has_address_space(size - self->lmdb_size);
+        if (fits || growth <= GROWTH_LEAST)
+            break;
+    }
     self->growth = writing ? growth : self->growth;
-    const size_t size = ROUND_UP(length + growth, GROWTH_LEAST);
-    if (size <= self->lmdb_size)
-        return MDB_SUCCESS;
-    if (!has_address_space(size - self->lmdb_size))
-        return MDB_MAP_FULL;
+    if (!fits || size <= self->lmdb_size)
+        return fits ? MDB_SUCCESS : MDB_MAP_FULL;
     const int code = mdb_env_set_mapsize(self->lmdb, size);
     self->lmdb_size = code == MDB_SUCCESS ? size : 0;
     return code;
