@@ -49,17 +49,4 @@ static inline uint64_t heap_pop(buffer *heap)
     return least;
 }
 
-/* Into rising order. For a few keys this is several times as fast as qsort. */
-static inline void heap_sort(uint64_t *keys, size_t count)
-{
-    for (size_t at = count; at-- > 0;)
-        heap_sink(keys, count, at, ~keys[at]);
-    while (count > 0) {
-        const uint64_t greatest = ~keys[0];
-        count--;
-        heap_sink(keys, count, 0, keys[count]);
-        keys[count] = greatest;
-    }
-}
-
 #endif

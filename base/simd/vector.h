@@ -172,18 +172,6 @@ ALWAYS_INLINE vi32 vector_dot_i8_wide(vi32 sum, vu8 a, vi8 b)
 #endif
 }
 
-ALWAYS_INLINE int32_t vector_sum_i32(vi32 lanes)
-{
-#if defined(SIMD_AVX512)
-    return _mm512_reduce_add_epi32((native)lanes);
-#else
-    int32_t sum = 0;
-    for (size_t lane = 0; lane < LANES_32; lane++)
-        sum += lanes[lane];
-    return sum;
-#endif
-}
-
 /* The sums of neighbouring lanes: those of `a` in the lower half, and those of `b` in the upper. */
 ALWAYS_INLINE vi32 vector_pair_sums(vi32 a, vi32 b)
 {

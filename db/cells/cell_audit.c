@@ -40,7 +40,7 @@ static status count_object(void *context, const record *object)
     features own;
     TRY(features_fetch(&own, self->stored.txn, object->id, kind));
     TRY(space_points_of(&self->points, space, &own));
-    for (size_t at = 0; at < self->points.size; at += space->size + space_witness_size(space))
+    for (size_t at = 0; at < self->points.size; at += space_entry_size(space))
         count_member(&self->objects, cell_tag(object->id, kind),
                      self->points.data + at + space->size, space);
     return STATUS_OK;

@@ -33,9 +33,8 @@ static status list_sheets(buffer *out, const stored_cells *from)
     const uint32_t count = sheet_count(from->cell_count);
     const numbered_records sheets = records_of(from, RECORD_SHEET, count);
     for (uint64_t number = 0; number < count; number++) {
-        span bytes = directory_find(&sheets.places, number);
-        if (!bytes.data)
-            TRY(table_require_numbers(&bytes, &(size_t){0}, &sheets, &number, 1));
+        span bytes;
+        TRY(table_require_numbers(&bytes, &(size_t){0}, &sheets, &number, 1));
         if (bytes.size != sheet_size(&from->space))
             return table_damaged(from->txn, TABLE_CELLS);
         buffer_put(out, &bytes, sizeof bytes);
@@ -198,7 +197,7 @@ static status change_space(open_space *self, const pvdb_txn *txn, const cell_spa
     TRY(space_points_of(&self->points, space, own));
     if (self->points.size > 0)
         TRY(open_partition(self, txn, space));
-    for (size_t at = 0; at < self->points.size; at += space->size + space_witness_size(space))
+    for (size_t at = 0; at < self->points.size; at += space_entry_size(space))
         TRY(change(&self->cells, tag, self->points.data + at));
     return STATUS_OK;
 }

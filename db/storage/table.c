@@ -54,18 +54,21 @@ bool table_map_is_new(const pvdb_txn *txn, uint32_t values)
            atomic_fetch_add(read, values) + values < UNNOTED_VALUES;
 }
 
+static bool has_own_pages(const page_file *file, span value)
+{
+    const uintptr_t offset = (uintptr_t)value.data - (uintptr_t)file->bytes;
+    return offset < file->count * file->size && (offset & (file->size - 1)) == PAGE_HEAD;
+}
+
 _Atomic uint64_t *table_verified_word(uint32_t *tag, const pvdb_txn *txn, table which, span key,
                                       span value)
 {
     const page_file *const file = &txn->base.pages;
-    const uintptr_t offset = (uintptr_t)value.data - (uintptr_t)file->bytes;
-    if (offset >= file->count * file->size || (offset & (file->size - 1)) != PAGE_HEAD)
-        return NULL;
-    if (value.size <= UNNOTED_SIZE && table_map_is_new(txn, 1))
+    if (!has_own_pages(file, value) || (value.size <= UNNOTED_SIZE && table_map_is_new(txn, 1)))
         return NULL;
     const uint64_t seed = (uint64_t)file->generation << 40 ^ value.size << 5 ^ which;
     *tag = (uint32_t)XXH3_64bits_withSeed(key.data, key.size, seed);
-    return &file->verified[offset >> __builtin_ctz(file->size)];
+    return &file->verified[(size_t)(value.data - file->bytes) >> __builtin_ctz(file->size)];
 }
 
 static status verify_stored(const pvdb_txn *txn, table which, span key, span value)
@@ -75,7 +78,7 @@ static status verify_stored(const pvdb_txn *txn, table which, span key, span val
     const uint64_t all_parts = (uint64_t)tag << 32 | UINT32_MAX;
     if (word && atomic_load_explicit(word, memory_order_relaxed) == all_parts)
         return STATUS_OK;
-    if (value.size >= LONG_VALUE)
+    if (value.size >= LONG_VALUE && has_own_pages(&txn->base.pages, value))
         read_ahead(&value, 1);
     if (load_u64(value.data + value.size) != checksum(key, value))
         return table_damaged(txn, which);

@@ -43,7 +43,7 @@ static inline directory table_directory(const pvdb_txn *txn, uint32_t which, uin
 status table_require_numbers(span *out, size_t *failed, const numbered_records *from,
                              const uint64_t *numbers, size_t count);
 
-/* The same without the checksum's test, for a caller that verifies what it reads. */
+/* table_require without the checksum's test, for a caller that verifies what it reads. */
 status table_require_unverified(span *out, const pvdb_txn *txn, table which, span key);
 
 /* And for up to BTREE_IDS_MAX ids at once. After a failure, `*failed` is the index of its id. */

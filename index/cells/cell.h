@@ -44,7 +44,7 @@ static inline uint32_t sheet_count(uint32_t cell_count)
 
 static inline status cell_read(cell *out, const cell_space *space, span bytes)
 {
-    const size_t member = space->size + sizeof(uint64_t) + space_witness_size(space);
+    const size_t member = sizeof(uint64_t) + space_entry_size(space);
     if (bytes.size < POINTS_PADDING || (bytes.size - POINTS_PADDING) % member)
         return FAIL(STATUS_DAMAGED, "a cell of the index is damaged");
     const size_t count = (bytes.size - POINTS_PADDING) / member;

@@ -22,7 +22,7 @@ static size_t size_limit(const partition *self)
 
 static size_t member_size(const partition *self)
 {
-    return sizeof(uint64_t) + self->space.size + space_witness_size(&self->space);
+    return sizeof(uint64_t) + space_entry_size(&self->space);
 }
 
 static size_t population(const partition *self, uint32_t number)

@@ -119,7 +119,7 @@ status space_points_of(buffer *out, const cell_space *space, const features *obj
     out->size = 0;
     if (space->family == SPACE_VECTOR)
         return code_groups(out, space, object);
-    uint8_t *const point = buffer_extend(out, space->size + space_witness_size(space));
+    uint8_t *const point = buffer_extend(out, space_entry_size(space));
     if (!point)
         return FAIL_MEMORY();
     if (space->family == SPACE_SHAPE) {

@@ -39,6 +39,12 @@ static inline size_t space_witness_size(const cell_space *space)
     return space->family == SPACE_VIEWS ? space->size : 0;
 }
 
+/* A point with its witness, if it has one. */
+static inline size_t space_entry_size(const cell_space *space)
+{
+    return space->size + space_witness_size(space);
+}
+
 /* The spaces of a database, those of a vector in the order of their roles. Returns their number. */
 uint32_t spaces_list(cell_space out[MAX_SPACES], const feature_layout *all);
 

@@ -19,8 +19,8 @@ typedef struct {
     cell_reading reading;
     cell_candidates candidates;
     double disorder, contrast;               /* as they were last measured; see stopping.h */
-    double position;                         /* the root mean square of those of the best scores */
-    double points_needed, candidates_needed; /* for those three */
+    double position;                         /* of the best scores: the root mean square */
+    double points_needed, candidates_needed; /* as the rule derives them from the above */
     double budget, candidate_cost; /* of an exact search and of one candidate, in points read */
 } visit;
 

@@ -1,11 +1,18 @@
 /* Picking the lowest of a growing list of scores, against sorting it. */
-#include "base/heap.h"
 #include "base/random.h"
 #include "index/cells/scores.h"
 #include "index/metric.h"
 #include "tests/support/things.h"
 
+#include <stdlib.h>
+
 enum { MOST = 6000 };
+
+static int rising(const void *left, const void *right)
+{
+    const uint64_t a = load_u64(left), b = load_u64(right);
+    return (a > b) - (a < b);
+}
 
 static void assert_picks_lowest(score_list *list, uint32_t wanted, bool ties)
 {
@@ -15,7 +22,7 @@ static void assert_picks_lowest(score_list *list, uint32_t wanted, bool ties)
     for (uint32_t at = 0; at < scores_count(list); at++)
         if (all[at] != DISTANCE_NONE)
             sorted[count++] = all[at];
-    heap_sort(sorted, count);
+    qsort(sorted, count, sizeof *sorted, rising);
     scored_positions picked;
     assert_ok(score_kernels()->lowest(&picked, list, wanted));
     assert_in_range(picked.count, MIN(wanted, count), ties ? count : wanted + wanted / 10 + 1);
