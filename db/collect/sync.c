@@ -2,6 +2,7 @@
  * so the next sync finds whatever a stopped one has left undone. */
 #include "db/collect/sync.h"
 
+#include "db/objects/bulk.h"
 #include "db/reserved.h"
 
 #include <stdlib.h>
@@ -21,17 +22,17 @@ static status refuse_mass_removal(const sync_job *self)
 }
 
 /* Another writer may have come between the plan and this transaction. */
-static status require_as_planned(const sync_job *self, pvdb_txn *txn, const stored_object *planned)
+static status require_as_planned(const sync_job *self, pvdb_txn *txn, const char *name,
+                                 const stored_object *planned)
 {
     pvdb_object *now;
-    const status result = pvdb_object_get(&now, txn, planned->name);
+    const status result = pvdb_object_get(&now, txn, name);
     const bool same = result == STATUS_OK && now->folder && !strcmp(now->folder, self->folder) &&
                       same_content(&now->content, &planned->content);
     pvdb_object_free(now);
     if (same || (result != STATUS_OK && result != STATUS_NOT_FOUND))
         return result;
-    return FAIL(STATUS_BUSY, "'%s' was changed by someone else meanwhile; sync again",
-                planned->name);
+    return FAIL(STATUS_BUSY, "'%s' was changed by someone else meanwhile; sync again", name);
 }
 
 /* Objects may swap names, so each that moves has this one for a moment. */
@@ -47,7 +48,7 @@ static status clear_names(sync_job *self, pvdb_txn *txn)
         const bool moves = stored->entry && entry_does(stored->entry, PVDB_SYNC_MOVED);
         if (!moves && !is_gone(stored))
             continue;
-        TRY(require_as_planned(self, txn, stored));
+        TRY(require_as_planned(self, txn, stored->name, stored));
         TRY(moves ? pvdb_object_rename(txn, stored->name, transit_name(self, stored))
                   : pvdb_object_remove(txn, stored->name));
     }
@@ -120,6 +121,14 @@ static bool pass_progress(void *context, uint64_t done, uint64_t total)
     return !work->progress || work->progress(work->context, done, total);
 }
 
+static status require_unchanged(void *context, pvdb_txn *txn, size_t index)
+{
+    const storing *const self = context;
+    const sync_entry *const entry = self->entries.items[index];
+    return entry->stored ? require_as_planned(self->job, txn, entry->name, entry->stored)
+                         : STATUS_OK;
+}
+
 static status store_unknown(storing *self)
 {
     sync_job *const job = self->job;
@@ -139,8 +148,8 @@ static status store_unknown(storing *self)
         return STATUS_OK;
     const pvdb_bulk_options options = {
         .work = {job->options.collect.work.threads, pass_progress, self}, .report = take_outcome};
-    const status result =
-        pvdb_add_many(job->db, self->additions.items, self->additions.count, &options);
+    const status result = bulk_add(job->db, self->additions.items, self->additions.count, &options,
+                                   require_unchanged);
     /* If all were reported, the status only repeats the first failure. */
     return self->reported == self->additions.count ? STATUS_OK : result;
 }

@@ -191,8 +191,8 @@ static status run(pipeline *self, uint32_t threads)
     return FAIL(STATUS_CANCELLED, "adding was cancelled");
 }
 
-pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count,
-                          const pvdb_bulk_options *options)
+status bulk_add(pvdb *db, const pvdb_addition *additions, size_t count,
+                const pvdb_bulk_options *options, bulk_precondition *precondition)
 {
     if (count == 0)
         return STATUS_OK;
@@ -201,6 +201,7 @@ pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .space = PTHREAD_COND_INITIALIZER};
     TRY(bulk_store_begin(&self.store, db, additions, options));
+    self.store.precondition = precondition;
     const uint32_t threads = parallel_threads(self.store.options.work.threads);
     const uint32_t outer = (uint32_t)MIN(threads, count);
     self.inner_threads = (threads + outer - 1) / outer;
@@ -215,4 +216,10 @@ pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count
     free(self.jobs);
     pthread_cond_destroy(&self.batch);
     return bulk_store_end(&self.store, result);
+}
+
+pvdb_status pvdb_add_many(pvdb *db, const pvdb_addition *additions, size_t count,
+                          const pvdb_bulk_options *options)
+{
+    return bulk_add(db, additions, count, options, NULL);
 }

@@ -16,10 +16,19 @@ typedef struct {
     char *text; /* the failure's message, or what outcome.same_as points to */
 } bulk_job;
 
+/* Called with the options' context in the transaction that is about to store an addition. A failure
+ * is that addition's alone. */
+typedef status bulk_precondition(void *context, pvdb_txn *txn, size_t index);
+
+/* pvdb_add_many. The precondition may be NULL. */
+status bulk_add(pvdb *db, const pvdb_addition *additions, size_t count,
+                const pvdb_bulk_options *options, bulk_precondition *precondition);
+
 typedef struct {
     pvdb *db;
     const pvdb_addition *additions;
     pvdb_bulk_options options;
+    bulk_precondition *precondition;
     void *foreseen; /* a tsearch tree of the contents that a dry run would have stored */
     status first_failure;
     char *first_message;

@@ -160,6 +160,8 @@ static status foresee_twin(bulk_store *store, bulk_job *job)
 static status store_job(bulk_store *store, bulk_job *job, pvdb_txn *txn, change *plan)
 {
     const pvdb_addition *const addition = &store->additions[job->index];
+    if (store->precondition)
+        TRY(store->precondition(store->options.work.context, txn, job->index));
     TRY(change_plan(plan, txn, addition->name, job->description, &addition->options));
     if (change_stores_views(plan) && job->description->features.view_count == 0) {
         /* The object has changed since a worker found no need to describe the inputs. */
@@ -202,7 +204,7 @@ status bulk_store_batch(bulk_store *store, bulk_job *jobs, size_t count, const p
     for (bulk_job *job = jobs; job < jobs + count; job++) {
         if (job->result != STATUS_OK)
             continue;
-        change plan;
+        change plan = {0};
         const status result = store_job(store, job, txn, &plan);
         change_free(&plan);
         free_contents(job);

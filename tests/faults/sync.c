@@ -118,9 +118,63 @@ static void a_failed_allocation_loses_nothing(void **state)
     sweep(FAULT_ALLOCATION, quick_or_long(24, UINT32_MAX));
 }
 
+typedef struct {
+    pvdb *db;
+    uint64_t calls, due;
+    pvdb_content_id written;
+} intruder;
+
+static pvdb_content_id content_of_e(pvdb_txn *txn)
+{
+    pvdb_object *object;
+    assert_ok(pvdb_object_get(&object, txn, "e"));
+    const pvdb_content_id content = object->content;
+    pvdb_object_free(object);
+    return content;
+}
+
+static bool replace_when_due(void *context, uint64_t done, uint64_t total)
+{
+    intruder *const self = context;
+    if (self->calls++ != self->due)
+        return true;
+    pvdb_description *const other = thing_describe(self->db, (thing){77, 0, 2});
+    const pvdb_add_options options = {PVDB_ADD_REPLACE, .attributes.folder = ""};
+    pvdb_txn *const txn = begin_writing(self->db);
+    assert_ok(pvdb_object_add(NULL, txn, "e", other, &options));
+    self->written = content_of_e(txn);
+    assert_ok(pvdb_txn_commit(txn));
+    pvdb_description_free(other);
+    return true;
+}
+
+/* The files of "e" have changed, and at some moment of the sync another writer takes that name. */
+static void what_another_writer_stores_meanwhile_is_kept(void **state)
+{
+    for (uint64_t due = 0;; due++) {
+        copy_file(working, before);
+        intruder other = {store_open(working, PVDB_OPEN_WRITE), .due = due};
+        pvdb_sync_report *report;
+        const pvdb_sync_options options = {.collect.work = {1, replace_when_due, &other}};
+        assert_ok(pvdb_sync(&report, other.db, folder, &options));
+        pvdb_sync_report_free(report);
+        pvdb_txn *const txn = begin_reading(other.db);
+        const pvdb_content_id now = content_of_e(txn);
+        pvdb_txn_end(txn);
+        pvdb_close(other.db);
+        if (other.calls <= due) {
+            assert_true(due > 0);
+            return;
+        }
+        assert_memory_equal(&now, &other.written, sizeof now);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_killed_sync_is_finished_by_the_next),
-                                       cmocka_unit_test(a_failed_allocation_loses_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_killed_sync_is_finished_by_the_next),
+        cmocka_unit_test(a_failed_allocation_loses_nothing),
+        cmocka_unit_test(what_another_writer_stores_meanwhile_is_kept)};
     return cmocka_run_group_tests(tests, prepare, NULL);
 }
