@@ -76,6 +76,8 @@ status hausdorff_scan(hausdorff_table *self, const query *asked, const features 
 bool hausdorff_bounds_pay(const query *asked, const features *object, const view_sketches *sketches,
                           bool near)
 {
+    if (asked->view_count * object->view_count == 1)
+        return false;
     if (sketches->pivot_count == 0)
         return object->view_count > 2 * FILLED_MOST_COLUMNS;
     return asked->distance.real || (asked->measure != MEASURE_MEAN && !near) ||

@@ -13,9 +13,13 @@ void sketch_by_groups(uint8_t *out, const sketch_grouping *table, const int32_t 
     int32_t *const sums = by_group + SKETCH_MAX_BYTES;
     for (size_t i = 0; i < count; i++)
         sums[table->groups[i]] += features[i];
-    for (int32_t byte = 0; byte < (int32_t)table->form.words * WORD_BYTES; byte++) {
-        const int32_t sum = sums[byte + 1] - sums[-(byte + 1)] - table->offsets[byte];
-        out[byte] = saturate(sum / (table->form.gains[byte / WORD_BYTES] * step_features));
+    for (int32_t word = 0; word < (int32_t)table->form.words; word++) {
+        /* Dividing takes far longer. The half keeps a whole quotient from falling just short. */
+        const double reciprocal = 1.0 / (table->form.gains[word] * step_features);
+        for (int32_t byte = word * WORD_BYTES; byte < (word + 1) * WORD_BYTES; byte++) {
+            const int32_t sum = sums[byte + 1] - sums[-(byte + 1)] - table->offsets[byte];
+            out[byte] = saturate((int32_t)((sum + 0.5) * reciprocal));
+        }
     }
 }
 
