@@ -109,12 +109,13 @@ static bool find_in_directories(object_sketches *out, const sketch_directories *
     return true;
 }
 
-static status sketch_record(object_sketches *out, const pvdb_txn *txn, uint64_t id)
+static status sketch_record(object_sketches *out, buffer *memory, const pvdb_txn *txn, uint64_t id)
 {
     span record_bytes;
     features object = {.layout = out->layout};
-    TRY(lookup_features(&record_bytes, txn, &id, 1, false));
-    const status result = features_read_views(&object, record_bytes);
+    status result = table_require_once(&record_bytes, memory, txn, TABLE_VIEWS, id_key(&id));
+    if (result == STATUS_OK)
+        result = features_read_views(&object, record_bytes);
     if (result != STATUS_OK)
         return lookup_blame(txn, result, id);
     const size_t words = (size_t)object.view_count * out->layout->view_words[FINE] + WORD_LANES;
@@ -140,9 +141,12 @@ status lookup_sketches(object_sketches *out, const pvdb_txn *txn, const query *a
                        const uint64_t *ids, size_t count)
 {
     if (records_are_quicker(txn, asked, count)) {
-        for (size_t index = 0; index < count; index++)
-            TRY(sketch_record(&out[index], txn, ids[index]));
-        return STATUS_OK;
+        buffer memory = {0};
+        status result = STATUS_OK;
+        for (size_t index = 0; result == STATUS_OK && index < count; index++)
+            result = sketch_record(&out[index], &memory, txn, ids[index]);
+        buffer_free(&memory);
+        return result;
     }
     sketch_directories known = {
         .needed = {query_has_view_sketches(asked), query_has_codes(asked), query_has_shape(asked)}};

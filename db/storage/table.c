@@ -7,6 +7,7 @@
 #include "index/read_ahead.h"
 
 #define XXH_INLINE_ALL
+#include <unistd.h>
 #include <xxhash.h>
 
 /* Bytes of values after which LMDB is made to write its changed pages out. */
@@ -175,6 +176,21 @@ status table_require(span *out, const pvdb_txn *txn, table which, span key)
     return table_verify(txn, which, key, *out);
 }
 
+status table_require_once(span *out, buffer *memory, const pvdb_txn *txn, table which, span key)
+{
+    TRY(table_require_unverified(out, txn, which, key));
+    const size_t size = out->size + CHECKSUM_SIZE;
+    if (has_own_pages(&txn->base.pages, *out)) {
+        if (!buffer_reserve(memory, size))
+            return FAIL_MEMORY();
+        if (pread(environment_file(txn->shared), memory->data, size,
+                  out->data - txn->base.pages.bytes) != (ssize_t)size)
+            return table_damaged(txn, which);
+        out->data = memory->data;
+    }
+    return table_verify(txn, which, key, *out);
+}
+
 static status drop_patch(pvdb_txn *txn, table which, span key)
 {
     const uint32_t place = patch_find(&txn->patches, which, key);
@@ -191,10 +207,11 @@ status table_require_ids_unverified(span *out, size_t *failed, const pvdb_txn *t
                                     const uint64_t *ids, size_t count)
 {
     const page_file *const file = &txn->base.pages;
-    memset(out, 0, count * sizeof *out);
-    if (!is_changed(txn, which))
-        btree_find_ids(out, &txn->base.tables[which], ids, count);
+    btree_find_ids(out, &txn->base.tables[which], ids, count);
     for (size_t at = 0; at < count; at++) {
+        /* A writer mostly adds ids. What lies below those is as it was, or is not referred to. */
+        if (~ids[at] <= txn->lowest_stored[which])
+            out[at].data = NULL;
         if (out[at].data) {
             __builtin_prefetch(&file->verified[(size_t)(out[at].data - file->bytes) / file->size]);
             __builtin_prefetch(out[at].data);
@@ -258,6 +275,8 @@ static status store(pvdb_txn *txn, table which, span key, span value, unsigned f
         memcpy(space.mv_data, value.data, value.size);
     memcpy((uint8_t *)space.mv_data + value.size, &sum, sizeof sum);
     txn->unspilled += value.size;
+    if (table_has_integer_keys(which))
+        txn->lowest_stored[which] = MAX(txn->lowest_stored[which], ~load_u64(key.data));
     return drop_patch(txn, which, key);
 }
 

@@ -50,6 +50,10 @@ status table_require_unverified(span *out, const pvdb_txn *txn, table which, spa
 status table_require_ids_unverified(span *out, size_t *failed, const pvdb_txn *txn, table which,
                                     const uint64_t *ids, size_t count);
 
+/* table_require for a value that is needed once, in a map that is new. One with pages of its own is
+ * read into `memory`, which takes a fraction of the time of a page fault. */
+status table_require_once(span *out, buffer *memory, const pvdb_txn *txn, table which, span key);
+
 /* table_put or table_append. */
 typedef status table_writer(pvdb_txn *txn, table which, span key, span value);
 

@@ -28,6 +28,8 @@ struct pvdb_txn {
     snapshot base;               /* the commit that it began with */
     MDB_dbi tables[TABLE_COUNT]; /* a writer's */
     table_set changed;
+    /* For tables with integer keys: the complement of the lowest that has been stored, or 0. */
+    uint64_t lowest_stored[TABLE_COUNT];
     size_t unspilled; /* bytes stored since table_spill */
     bool streaming;
     uint32_t format; /* of the file as the transaction sees it; a writer has migrated it */
