@@ -1,13 +1,8 @@
 /* The rotation and rounding that make codes, and the bounds that codes give. */
-#include "index/codes.h"
-
 #include "base/prefetch.h"
 #include "base/random.h"
-#include "base/simd/vector.h"
-
-/* Making codes goes eight values at a time at every level, so the bytes are the same. */
-typedef float f32x8 __attribute__((vector_size(32), aligned(4), may_alias));
-typedef int32_t i32x8 __attribute__((vector_size(32), aligned(4), may_alias));
+#include "index/code_lanes.h"
+#include "index/features.h"
 
 /* A Walsh-Hadamard transform after fixed pseudo-random changes of sign. `groups` is a power of 2.
  */
@@ -54,33 +49,83 @@ static void rotate(float *values, uint32_t count)
     mix(all, power, 3);
 }
 
-ALWAYS_INLINE float total(const f32x8 *lanes)
+static double narrow(float *out, const double *point, uint32_t count)
 {
-    const f32x8 v = *lanes;
-    return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
+    typedef double f64x8 __attribute__((vector_size(64), aligned(8), may_alias));
+    f64x8 squares = {0};
+    for (size_t at = 0; at < count; at += 8) {
+        const f64x8 values = *(const f64x8 *)(point + at);
+        squares += values * values;
+        *(f32x8 *)(out + at) = __builtin_convertvector(values, f32x8);
+    }
+    double sum = 0;
+    for (size_t lane = 0; lane < 8; lane++)
+        sum += squares[lane];
+    return __builtin_sqrt(sum);
+}
+
+static float dot(const float *a, const float *b, uint32_t count)
+{
+    f32x8 sums = {0};
+    for (size_t at = 0; at < count; at += 8)
+        sums += *(const f32x8 *)(a + at) * *(const f32x8 *)(b + at);
+    return total(&sums);
+}
+
+static float greatest_size(const float *values, uint32_t count)
+{
+    int32_t greatest = 0;
+    for (size_t at = 0; at < (size_t)count / 8 * 8; at++)
+        greatest = MAX(greatest, (int32_t)(float_bits(values[at]) & INT32_MAX));
+    return float_of_bits((uint32_t)greatest);
 }
 
 /* The squared length is summed in integers, because the bounds subtract from it. */
-static code_head round_values(int32_t *levels, const float *values, uint32_t count, float step,
+static code_head round_values(uint8_t *levels, const float *values, uint32_t count, float widest,
                               float middle)
 {
+    const float reaching = greatest_size(values, count) / middle, step = MIN(reaching, widest);
     const float inverse = step > 0 ? 1 / step : 0;
     const int32_t top = (int32_t)(2 * middle);
     f32x8 errors = {0};
+    i32x8 squares = {0}; /* in half steps */
     for (size_t at = 0; at < count; at += 8) {
         const f32x8 value = *(const f32x8 *)(values + at);
         i32x8 level = __builtin_convertvector(value * inverse + (middle + 0.5f), i32x8);
         level &= level > 0;
         level -= (level - top) & (level > top);
-        *(i32x8 *)(levels + at) = level;
+        *(u8x8 *)(levels + at) = __builtin_convertvector(level, u8x8);
         const f32x8 error = (value * inverse + middle) - __builtin_convertvector(level, f32x8);
         errors += error * error;
+        squares += (2 * level - top) * (2 * level - top);
     }
-    int64_t squared = 0; /* in half steps */
-    for (size_t at = 0; at < count; at++)
-        squared += (int64_t)((2 * levels[at] - top) * (2 * levels[at] - top));
+    int32_t squared = 0;
+    for (size_t lane = 0; lane < 8; lane++)
+        squared += squares[lane];
     return (code_head){step, (float)((double)squared * step * step / 4),
                        __builtin_sqrtf(total(&errors)) * step * 1.001f};
+}
+
+static void add_code(float *sums, const uint8_t *code, uint32_t count, sketch_tier tier,
+                     float share)
+{
+    const float step = load_f32(code + offsetof(code_head, step)) * share;
+    const float middle = tier == FINE ? 127.5f : 7.5f;
+    code += sizeof(code_head);
+    for (size_t at = 0; at < count; at += 8) {
+        uint64_t levels = tier == FINE ? load_u64(code + at) : load_u32(code + at / 2);
+        if (tier == COARSE)
+            levels = (levels | levels << 28) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+        *(f32x8 *)(sums + at) += (EIGHT_FLOATS((u8x8)levels) - middle) * step;
+    }
+}
+
+static void add_view(float *sums, const query_codes *query, uint32_t view, float share)
+{
+    const float step = query->heads[view].head.step * share;
+    const int8_t *const levels = query->levels + view * query_code_size(query->dimensions);
+    for (size_t at = 0; at < code_values(query->dimensions, COARSE); at += 8)
+        *(f32x8 *)(sums + at) += (EIGHT_FLOATS(*(const u8x8 *)(levels + at) ^ 128) - 128) * step;
 }
 
 /* The heads of LANES_32 stored codes. */
@@ -88,65 +133,36 @@ typedef struct {
     vf32 step, squared, error;
 } head_lanes;
 
+typedef struct {
+    head_lanes heads;
+    vi32 sum;
+} query_lanes;
+
+ALWAYS_INLINE query_lanes in_all_lanes(const query_head *own)
+{
+    const vf32 ones = (vf32){0} + 1;
+    return (query_lanes){{ones * own->head.step, ones * own->head.squared, ones * own->head.error},
+                         (vi32){0} + own->sum};
+}
+
 /* The squared distances between the rounded vectors. `dots` are of the query's levels with the
  * stored ones, which count from 0 to `top`. A damaged head gives a wrong result, but a number. */
 ALWAYS_INLINE vf32 squares_of(vi32 dots, const int32_t top, const head_lanes *stored,
-                              const query_head *own)
+                              query_lanes own)
 {
-    /* The stored levels count from -top / 2, which is not whole. */
-    const int32_t offset = top * own->sum;
-    const vf32 centred =
-        __builtin_convertvector(dots - (offset >> 1), vf32) - 0.5f * (float)(offset & 1);
-    const vf32 squared =
-        (stored->squared + own->head.squared) - centred * (2 * own->head.step) * stored->step;
-    return (vf32)((vi32)squared & (squared > 0));
+    return positive_part((stored->squared + own.heads.squared) -
+                         centred_dots(dots, top, own.sum) * (2 * own.heads.step) * stored->step);
 }
 
 ALWAYS_INLINE vf32 bounds_of(vi32 dots, const int32_t top, const head_lanes *stored,
-                             const query_head *own, float weight)
+                             query_lanes own, float weight)
 {
     const vf32 distance = vector_sqrt_f32(squares_of(dots, top, stored, own));
-    const vf32 bound = (distance - (stored->error + own->head.error)) * weight;
-    return (vf32)((vi32)bound & (bound > 0));
+    return positive_part((distance - (stored->error + own.heads.error)) * weight);
 }
 
 /* Query views that meet a tile together: two sums for each must fit in the registers. */
 enum { GROUP = VECTOR_BYTES == 64 ? 8 : 4 };
-
-ALWAYS_INLINE vi8 four_values(const int8_t *values)
-{
-    return (vi8)((vu32){0} + load_u32((const uint8_t *)values));
-}
-
-/* LANES_32 codes of a tile, whose units lie `stride` apart. Each load from them is matched by a
- * prefetch from `next`. */
-typedef struct {
-    const uint8_t *units, *next;
-    size_t stride;
-} code_lanes;
-
-/* Takes as many bytes off `ahead` as the lanes have. */
-ALWAYS_INLINE code_lanes lanes_at(code_tiles tiles, size_t item, size_t offset, size_t size,
-                                  span *ahead)
-{
-    const size_t start = item - item % TILE_CODES, width = MIN(tiles.count - start, TILE_CODES);
-    const uint8_t *const units =
-        tiles.data + start * tiles.size + offset * width + (item - start) * CODE_UNIT;
-    const code_lanes lanes = {units, ahead->size >= LANES_32 * size ? ahead->data : units,
-                              width * CODE_UNIT};
-    if (lanes.next != units)
-        *ahead = (span){ahead->data + LANES_32 * size, ahead->size - LANES_32 * size};
-    return lanes;
-}
-
-ALWAYS_INLINE vu8 next_units(code_lanes *from)
-{
-    const vu8 units = vector_load(from->units);
-    __builtin_prefetch(from->next);
-    from->units += from->stride;
-    from->next += VECTOR_BYTES;
-    return units;
-}
 
 /* The dot products with `group` views of the query from `first` on. One view alone takes turns
  * between two pairs of sums, so that no product waits for the one before. */
@@ -188,8 +204,8 @@ ALWAYS_INLINE void bound_lanes(uint32_t *out, size_t out_stride, const query_cod
     const head_lanes heads = dot_lanes(dots, query, first, group, from);
 #pragma GCC unroll 8
     for (uint32_t view = 0; view < group; view++, out += out_stride) {
-        const vf32 bounds =
-            bounds_of(dots[view], 15, &heads, &query->heads[first + view], query->weight);
+        const vf32 bounds = bounds_of(dots[view], 15, &heads,
+                                      in_all_lanes(&query->heads[first + view]), query->weight);
         vector_store(out, (vu8)((vf32)vector_load(out) + bounds));
     }
 }
@@ -224,7 +240,7 @@ static void estimates(uint32_t *out, const query_codes *query, code_tiles tiles,
         head_lanes heads =
             dot_lanes(dots, query, 0, 1, lanes_at(tiles, item, 0, tiles.size, &ahead));
         heads.squared += (heads.error - extra.value) * (heads.error - extra.value) * extra.weight;
-        vector_store(out + item, (vu8)squares_of(dots[0], 15, &heads, query->heads));
+        vector_store(out + item, (vu8)squares_of(dots[0], 15, &heads, in_all_lanes(query->heads)));
     }
     prefetch(ahead);
 }
@@ -279,7 +295,7 @@ ALWAYS_INLINE void bound_fine_group(code_bounds out, const query_codes *query, c
         const union {
             vf32 lanes;
             fine_bounds group;
-        } bounds = {bounds_of(dots, 255, &heads, &query->heads[view], query->weight)};
+        } bounds = {bounds_of(dots, 255, &heads, in_all_lanes(&query->heads[view]), query->weight)};
         *(fine_bounds *)out.entries += bounds.group;
     }
 }
@@ -298,6 +314,97 @@ static void fine(code_bounds out, const query_codes *query, const uint8_t *codes
         bound_fine_group(out, query, codes, size, count);
 }
 
+/* One view of the query has the nearest of the codes, and is the nearest for each of them. */
+static uint32_t bound_one_view(const query_codes *query, const uint8_t *codes, size_t size,
+                               uint32_t count, set_measure measure)
+{
+    uint32_t least = DISTANCE_NONE, greatest = 0;
+    for (uint32_t first = 0; first < count; first += FINE_GROUP) {
+        uint32_t row[FINE_GROUP] = {0};
+        const uint32_t taken = MIN(count - first, FINE_GROUP);
+        fine((code_bounds){row, 0, 0, 1}, query, codes + first * size, size, taken);
+        for (uint32_t at = 0; at < FINE_GROUP; at++) {
+            least = MIN(least, at < taken ? row[at] : DISTANCE_NONE);
+            greatest = MAX(greatest, at < taken ? row[at] : 0);
+        }
+    }
+    return measure == MEASURE_HAUSDORFF ? greatest : least;
+}
+
+/* The same field of two heads, in the halves of each 64-bit lane. */
+ALWAYS_INLINE vf32 two_floats(const uint8_t *a, const uint8_t *b, size_t field)
+{
+    return (vf32)((vu64){0} + (load_u32(a + field) | (uint64_t)load_u32(b + field) << 32));
+}
+
+/* Each 64-bit lane gets the bounds from one view of the query to the codes `a` and `b`. */
+ALWAYS_INLINE vu32 bound_two_codes(const query_codes *query, size_t view, const uint8_t *a,
+                                   const uint8_t *b)
+{
+    const query_columns *const group =
+        (const query_columns *)(query->columns +
+                                view / WORD_LANES * query_columns_size(query->dimensions));
+    const size_t lane = view % WORD_LANES;
+    vi32 sums[4] = {0};
+    for (size_t word = 0; word < code_values(query->dimensions, FINE) / WORD_BYTES; word += 2) {
+#pragma GCC unroll 4
+        for (size_t at = 0; at < 4; at++) {
+            const uint8_t *const levels = (at % 2 ? b : a) + sizeof(code_head);
+            const vu8 stored = (vu8)((vu64){0} + load_u64(levels + (word + at / 2) * WORD_BYTES));
+            sums[at] = vector_dot_i8_wide(sums[at], stored,
+                                          (vi8)vector_load(&group->words[word + at / 2][lane]));
+        }
+    }
+    const vu64 of_a = (vu64)(sums[0] + sums[2]), of_b = (vu64)(sums[1] + sums[3]);
+    const vi32 dots = (vi32)((of_a & UINT32_MAX) | of_b << 32) +
+                      (vi32)(of_a >> 32 | (of_b & ~(uint64_t)UINT32_MAX));
+    const head_lanes heads = {two_floats(a, b, offsetof(code_head, step)),
+                              two_floats(a, b, offsetof(code_head, squared)),
+                              two_floats(a, b, offsetof(code_head, error))};
+    const query_lanes own = {{(vf32)vector_load(group->step + 2 * lane),
+                              (vf32)vector_load(group->squared + 2 * lane),
+                              (vf32)vector_load(group->error + 2 * lane)},
+                             (vi32)vector_load(group->sum + 2 * lane)};
+    return (vu32)bounds_of(dots, 255, &heads, own, query->weight);
+}
+
+/* The query's views lie across the lanes, so that no sum has to. Pivots come first among the codes,
+ * and one of them is nearly as far from the query as any view is. */
+static uint32_t views(const query_codes *query, const uint8_t *codes, size_t size, uint32_t count,
+                      set_measure measure, uint32_t limit)
+{
+    if (query->view_count == 1)
+        return bound_one_view(query, codes, size, count, measure);
+    vu32 rows[MAX_VIEWS / LANES_64];
+    uint32_t least = DISTANCE_NONE, greatest = 0;
+    for (size_t item = 0; item < count; item += 2) {
+        vu32 columns = ~(vu32){0};
+        for (size_t view = 0; view < query->view_count; view += LANES_64) {
+            const vu32 bounds = bound_two_codes(query, view, codes + item * size,
+                                                codes + MIN(item + 1, count - 1) * size);
+            rows[view / LANES_64] = item ? vector_min_u32(rows[view / LANES_64], bounds) : bounds;
+            columns = vector_min_u32(columns, bounds);
+        }
+        if (measure == MEASURE_HAUSDORFF) {
+            const uint64_t both = vector_least_halves(columns);
+            greatest = MAX(greatest, MAX((uint32_t)both, (uint32_t)(both >> 32)));
+            if (greatest > limit)
+                return greatest;
+        }
+    }
+    double sum = 0;
+    for (size_t view = 0; count > 0 && view < query->view_count; view++) {
+        const uint64_t both = load_u64((const uint8_t *)rows + view * sizeof both);
+        const uint32_t nearest = MIN((uint32_t)both, (uint32_t)(both >> 32));
+        least = MIN(least, nearest);
+        greatest = MAX(greatest, nearest);
+        sum += float_of_bits(nearest);
+    }
+    return measure == MEASURE_MEAN      ? float_bits((float)(sum / query->view_count))
+           : measure == MEASURE_BY_VIEW ? least
+                                        : greatest;
+}
+
 static void fold(uint32_t *restrict out, const uint32_t *restrict row, size_t count,
                  set_measure measure, float share)
 {
@@ -313,5 +420,5 @@ static void fold(uint32_t *restrict out, const uint32_t *restrict row, size_t co
             out[at] = MAX(out[at], row[at]);
 }
 
-const struct code_kernels SIMD_NAME(code_kernels) = {rotate, round_values, coarse,
-                                                     fine,   estimates,    fold};
+const struct code_kernels SIMD_NAME(code_kernels) = {
+    narrow, dot, rotate, round_values, add_code, add_view, coarse, fine, views, estimates, fold};

@@ -210,14 +210,18 @@ uint32_t query_bound_sketches(const query *self, const object_sketches *object, 
                               uint32_t limit)
 {
     const metric *const distance = &self->distance;
-    const uint32_t most = key_steps_within(distance, limit);
-    uint32_t steps = query_has_shape(self) ? bound_shape_sketches(self, object, most) : 0;
-    const bool by_codes = tier == FINE && query_has_codes(self);
-    if (steps > most || !(by_codes || query_has_view_sketches(self)))
-        return key_of_steps(distance, steps);
     const view_sketches *const views = &object->views;
     const uint32_t count =
         self->stored_pivots_only ? views->pivot_count : (uint32_t)views->sketches.count;
+    const bool by_codes = tier == FINE && query_has_codes(self);
+    if (by_codes && distance->count == 1)
+        return code_kernels()->views(
+            self->codes, views->codes + object->layout->code_offset[FINE][distance->terms->id],
+            object->layout->code_size[FINE], count, self->measure, limit);
+    const uint32_t most = key_steps_within(distance, limit);
+    uint32_t steps = query_has_shape(self) ? bound_shape_sketches(self, object, most) : 0;
+    if (steps > most || !(by_codes || query_has_view_sketches(self)))
+        return key_of_steps(distance, steps);
     if (by_codes) {
         const uint32_t shape = key_of_steps(distance, steps);
         const uint32_t left = key_left(distance, limit, MIN(shape, limit));

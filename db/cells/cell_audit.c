@@ -1,9 +1,8 @@
-/* Points only order a search, so any point is a safe one. Tags, witnesses and radii must be right.
- * The first two are compared by the sums of their hashes, over the objects and over the cells. */
+/* The objects' points are made again, and compared with the members of the cells by the sums of
+ * their hashes. Each cell's entries and radius must then suit its members' points. */
 #include "db/cells/cell_audit.h"
 
 #include "db/cells/cell_table.h"
-#include "db/describe/description.h"
 #include "db/objects/catalogue.h"
 #include "db/storage/child.h"
 #include "db/storage/table.h"
@@ -11,90 +10,90 @@
 #include <xxhash.h>
 
 typedef struct {
-    uint64_t count, sum;
-} tally;
+    const pvdb_txn *txn;
+    object_points own;
+    uint64_t sums[MAX_SPACES]; /* over the objects' points, less that over the members so far */
+    uint64_t objects, point_records, cell_records;
+    buffer tags, points; /* of one cell */
+} audit;
 
-typedef struct {
-    stored_cells stored;
-    partition cells;
-    buffer points;
-    uint64_t visited;
-    tally objects, members;
-} space_audit;
-
-static void count_member(tally *self, uint64_t tag, const uint8_t *witness, const cell_space *space)
+static uint64_t hash_of(const cell_space *space, uint64_t tag, const uint8_t *point)
 {
-    self->count++;
-    self->sum += XXH3_64bits_withSeed(witness, space_witness_size(space), tag);
+    return XXH3_64bits_withSeed(point, space->point_size, tag);
+}
+
+static status count_point(void *context, const cell_space *space, uint64_t tag,
+                          const uint8_t *point)
+{
+    ((audit *)context)->sums[space->index] += hash_of(space, tag, point);
+    return STATUS_OK;
 }
 
 static status count_object(void *context, const record *object)
 {
-    space_audit *const self = context;
-    const cell_space *const space = &self->stored.space;
-    const pvdb_kind kind = object->manifest.kind;
-    if (++self->visited % 1024 == 0)
+    audit *const self = context;
+    if (++self->objects % 1024 == 0)
         child_pulse(1);
-    if (!space_holds(space, schema_layout(&self->stored.txn->schema, kind)))
-        return STATUS_OK;
-    features own;
-    TRY(features_fetch(&own, self->stored.txn, object->id, kind));
-    TRY(space_points_of(&self->points, space, &own));
-    for (size_t at = 0; at < self->points.size; at += space_entry_size(space))
-        count_member(&self->objects, cell_tag(object->id, kind),
-                     self->points.data + at + space->size, space);
-    return STATUS_OK;
+    TRY(object_points_get(&self->own, self->txn, object, false));
+    self->point_records += self->own.vectors.size > 0;
+    return object_points_visit(&self->own, object, count_point, self);
 }
 
-static status count_cell(space_audit *self, uint32_t number)
+static status audit_space(audit *self, partition *cells, stored_cells *stored)
 {
-    const cell_space *const space = &self->stored.space;
-    const cell_store *const store = &self->cells.store;
-    span bytes;
-    cell listed;
-    TRY(store->get(store->context, &bytes, &(uint64_t){number}, 1));
-    TRY(cell_read(&listed, space, bytes));
-    for (size_t item = 0; item < listed.count; item++) {
-        uint8_t witness[POINT_MAX_SIZE];
-        witness[0] = 0;
-        if (space_witness_size(space))
-            space_unpack(witness, space, listed.witnesses, listed.count, item);
-        count_member(&self->members, load_u64(listed.tags + item * sizeof(uint64_t)), witness,
-                     space);
+    const cell_space *const space = &stored->space;
+    uint64_t members = 0;
+    TRY(cell_table_open_partition(cells, stored));
+    for (uint32_t number = 0; number < cells->cell_count; number++) {
+        if (number % 64 == 63)
+            child_pulse(1);
+        self->tags.size = self->points.size = 0;
+        TRY(partition_list(&self->tags, &self->points, cells, number));
+        TRY(partition_check(cells, number, self->points.data));
+        partition_unload(cells, number);
+        for (size_t item = 0; item < self->tags.size / sizeof(uint64_t); item++, members++)
+            self->sums[space->index] -= hash_of(space, ((const uint64_t *)self->tags.data)[item],
+                                                self->points.data + item * space->point_size);
     }
-    if (partition_measure(&self->cells, number, &listed))
-        return FAIL(STATUS_DAMAGED, "the table 'cells' has a wrong radius");
-    return STATUS_OK;
-}
-
-static status audit_space(uint64_t *records, space_audit *self)
-{
-    TRY(cell_table_open_partition(&self->cells, &self->stored));
-    TRY(catalogue_walk(self->stored.txn, "", count_object, self));
-    const uint32_t count = self->stored.cell_count;
-    for (uint32_t number = 0; number < count; number++)
-        TRY(count_cell(self, number));
-    *records += (count > 0) + sheet_count(count) + count;
-    if (self->members.sum != self->objects.sum || self->members.count != self->stored.point_count)
+    const uint32_t count = cells->cell_count;
+    self->cell_records += (count > 0) + sheet_count(count) + count;
+    if (self->sums[space->index] != 0 || members != stored->point_count)
         return FAIL(STATUS_DAMAGED, "the table 'cells' does not list the objects");
     return STATUS_OK;
+}
+
+static status check_count(const pvdb_txn *txn, table which, uint64_t expected)
+{
+    uint64_t records;
+    TRY(table_count(&records, txn, which));
+    return records == expected ? STATUS_OK : table_damaged(txn, which);
+}
+
+static status audit_all(audit *self)
+{
+    cell_space spaces[MAX_SPACES];
+    const uint32_t count = spaces_list(spaces, &self->txn->schema.meshes);
+    TRY(catalogue_walk(self->txn, "", count_object, self));
+    for (uint32_t index = 0; index < count; index++) {
+        stored_cells stored = {.txn = self->txn, .space = spaces[index]};
+        partition cells;
+        const status result = audit_space(self, &cells, &stored);
+        partition_free(&cells);
+        TRY(result);
+    }
+    TRY(check_count(self->txn, TABLE_POINTS, self->point_records));
+    return check_count(self->txn, TABLE_CELLS, self->cell_records);
 }
 
 status cell_audit(pvdb_txn *txn, void **state)
 {
     (void)state;
-    cell_space spaces[MAX_SPACES];
-    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
-    uint64_t expected = 0, records;
     if (txn->format == 1 || settings_check_current(&txn->schema.settings) != STATUS_OK)
         return STATUS_OK;
-    for (uint32_t index = 0; index < count; index++) {
-        space_audit self = {.stored = {.txn = txn, .space = spaces[index]}};
-        const status result = audit_space(&expected, &self);
-        partition_free(&self.cells);
-        buffer_free(&self.points);
-        TRY(result);
-    }
-    TRY(table_count(&records, txn, TABLE_CELLS));
-    return records == expected ? STATUS_OK : table_damaged(txn, TABLE_CELLS);
+    audit self = {.txn = txn};
+    const status result = audit_all(&self);
+    object_points_free(&self.own);
+    buffer_free(&self.tags);
+    buffer_free(&self.points);
+    return result;
 }

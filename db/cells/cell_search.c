@@ -12,13 +12,15 @@
 /* From these sizes on, exact searches gain by learning their radii from the cells. */
 enum { SEEDED_OBJECTS = 300000, SEEDED_BATCH = 16, BATCH_SEEDED_OBJECTS = 10000 };
 
-/* From this size on, a search within a radius tries the cells. */
-enum { RANGE_OBJECTS = 5000 };
+/* From these sizes on, a search within a radius tries the cells, and so does any exact search of
+ * single vectors, unless it is one of a batch. */
+enum { RANGE_OBJECTS = 5000, RANGE_CODE_BYTES = 4 << 20, SHARING_BATCH = 4 };
 
 typedef struct {
     search **searches;
     size_t count;
     bool *answered;
+    const cell_space *spaces; /* all of the database */
     stored_cells stored[2];
     buffer sheets[2];
     cell_index cells;
@@ -47,9 +49,8 @@ static bool cover_kinds(cell_index *out, pvdb_txn *txn, pvdb_kind wanted, const 
 }
 
 /* The space with the most weight among those that have every object which is searched. */
-static bool choose_space(cell_index *out, pvdb_txn *txn, pvdb_kind kind, const metric *distance)
+static bool choose_space(cell_index *out, cell_space spaces[MAX_SPACES], pvdb_txn *txn, pvdb_kind kind, const metric *distance)
 {
-    cell_space spaces[MAX_SPACES];
     const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
     double best = 0;
     for (uint32_t index = 0; index < count; index++) {
@@ -76,11 +77,10 @@ static status open_cells(cell_job *job, const pvdb_txn *txn)
         cells->space.family == SPACE_VECTOR && txn->totals.views > totals_objects(&txn->totals);
     for (size_t index = 0; index < (both ? 2 : 1); index++) {
         stored_cells *const stored = &job->stored[index];
-        *stored = (stored_cells){.txn = txn, .space = cells->space};
-        stored->space.role = index ? second_role(&job->searches[0]->asked) : ROLE_PLAIN;
-        stored->space.index += stored->space.role;
+        const space_role role = index ? second_role(&job->searches[0]->asked) : ROLE_PLAIN;
+        *stored = (stored_cells){.txn = txn, .space = job->spaces[cells->space.index + role]};
         TRY(cell_table_open(stored, &job->sheets[index]));
-        cells->lists[index] = (cell_list){cell_table_store(stored), stored->cell_count,
+        cells->lists[index] = (cell_list){&stored->space, cell_table_store(stored), stored->cell_count,
                                           (const span *)job->sheets[index].data};
         cells->point_count += stored->point_count;
         cells->cell_count += stored->cell_count;
@@ -99,11 +99,16 @@ static status visit_task(void *context, size_t index, uint32_t worker)
         second_role(&run->asked) != second_role(first))
         return STATUS_OK;
     cancellation cancel = {&job->work, worker, index, job->count, 0};
-    if (job->within_radius)
-        return range_serves(&run->asked, &job->cells)
-                   ? range_search(&job->answered[index], run, &job->cells, &job->objects, &cancel)
-                   : STATUS_OK;
-    return cells_visit(&job->answered[index], run, &job->cells, &job->objects, &cancel);
+    bool *const answered = &job->answered[index];
+    if (!job->within_radius)
+        TRY(cells_visit(answered, run, &job->cells, &job->objects, &cancel));
+    /* A batch shares its reading of the blocks. */
+    const bool ranged = job->within_radius || (run->knows_radius && job->count < SHARING_BATCH);
+    if (!ranged || !range_serves(&run->asked, &job->cells))
+        return STATUS_OK;
+    const bool alone = job->count == 1 && !job->stored->txn->writing;
+    return range_search(answered, run, &job->cells, &job->objects, &cancel,
+                        alone ? job->work.threads : 1);
 }
 
 static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
@@ -124,9 +129,10 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
 
 /* How many objects lie within a radius is unknown, so no share of them can be promised, and such a
  * search is exact. */
-static bool are_wanted(const search *first, size_t count, uint64_t objects,
+static bool are_wanted(const search *first, size_t count, const totals *stored,
                        const pvdb_query_options *options)
 {
+    const uint64_t objects = totals_objects(stored);
     if (options->pruning || first->asked.scan)
         return false;
     if (options->has_radius)
@@ -136,22 +142,26 @@ static bool are_wanted(const search *first, size_t count, uint64_t objects,
     /* A filter would be evaluated twice, which only a batch repays. */
     const bool filtered =
         options->where || options->label || options->tag_count || options->labelled_only;
+    const bool many_vectors = query_has_codes(&first->asked) && stored->views == objects &&
+                              objects * first->asked.codes->dimensions / 2 >= RANGE_CODE_BYTES;
     return count >= SEEDED_BATCH ? objects >= BATCH_SEEDED_OBJECTS
-                                 : objects >= SEEDED_OBJECTS && !filtered;
+                                 : (objects >= SEEDED_OBJECTS || many_vectors) && !filtered;
 }
 
 status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind kind,
                     const collection *objects, const pvdb_query_options *options)
 {
     const pvdb_work *const work = &options->work;
+    cell_space spaces[MAX_SPACES];
     cell_job job = {.searches = searches,
+ .spaces = spaces,
                     .count = *count,
                     .objects = *objects,
                     .work = {work->threads, work->progress, work->context, false},
                     .within_radius = options->has_radius};
     const query *const first = &searches[0]->asked;
-    if (!are_wanted(searches[0], *count, totals_objects(&txn->totals), options) ||
-        !choose_space(&job.cells, txn, kind, &first->distance))
+    if (!are_wanted(searches[0], *count, &txn->totals, options) ||
+        !choose_space(&job.cells, spaces, txn, kind, &first->distance))
         return STATUS_OK;
     job.cells.mean_views = (double)txn->totals.views / (double)MAX(totals_objects(&txn->totals), 1);
     if (job.within_radius && !range_serves(first, &job.cells))

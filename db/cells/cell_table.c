@@ -7,8 +7,6 @@
 #include "db/cells/cell_table.h"
 
 #include "db/cells/cell_audit.h"
-#include "db/describe/description.h"
-#include "db/objects/catalogue.h"
 #include "db/storage/table.h"
 
 #include <stdlib.h>
@@ -61,17 +59,28 @@ static status get_cells(const void *context, span *out, const uint64_t *numbers,
     return table_require_numbers(out, &(size_t){0}, &cells, numbers, count);
 }
 
+static status copy_points(const void *context, uint8_t *out, const uint64_t *tags, size_t count)
+{
+    const stored_cells *const from = context;
+    return point_table_copy(out, from->txn, &from->space, tags, count);
+}
+
 cell_store cell_table_store(const stored_cells *from)
 {
-    return (cell_store){get_cells, from};
+    return (cell_store){get_cells, copy_points, from};
 }
 
 /* A space that is being changed. */
 typedef struct {
     stored_cells stored; /* as of the last flush; `txn` is NULL until the space is opened */
     partition cells;
-    buffer points; /* of the object that is being added or removed */
 } open_space;
+
+typedef struct {
+    const pvdb_txn *txn;
+    open_space spaces[MAX_SPACES];
+    object_points points; /* of the object that is being added or removed */
+} cell_changes;
 
 status cell_table_open_partition(partition *out, stored_cells *stored)
 {
@@ -96,26 +105,14 @@ static status open_partition(open_space *out, const pvdb_txn *txn, const cell_sp
     return cell_table_open_partition(&out->cells, &out->stored);
 }
 
-static status put_cell(pvdb_txn *txn, partition *cells, uint32_t number, span bytes)
+static status write_cell(pvdb_txn *txn, partition *cells, uint32_t number, buffer *packed)
 {
     const uint64_t key = key_of(&cells->space, RECORD_CELL, number);
-    cell members;
-    TRY(cell_read(&members, &cells->space, bytes));
-    partition_measure(cells, number, &members);
-    return table_put(txn, TABLE_CELLS, id_key(&key), bytes);
-}
-
-static status write_cells(pvdb_txn *txn, partition *cells, buffer *packed)
-{
-    for (uint32_t number = 0; number < cells->cell_count; number++) {
-        open_cell *const open = partition_cell(cells, number);
-        if (open->changed) {
-            TRY(partition_pack(packed, cells, buffer_span(&open->members)));
-            TRY(put_cell(txn, cells, number, buffer_span(packed)));
-        }
-        buffer_free(&open->members);
-        *open = (open_cell){0};
+    if (partition_cell(cells, number)->changed) {
+        TRY(partition_pack(packed, cells, number));
+        TRY(table_put(txn, TABLE_CELLS, id_key(&key), buffer_span(packed)));
     }
+    partition_unload(cells, number);
     return STATUS_OK;
 }
 
@@ -145,7 +142,9 @@ static status write_space(pvdb_txn *txn, open_space *self, buffer *scratch)
     partition *const cells = &self->cells;
     const cell_space *const space = &cells->space;
     const uint32_t before = self->stored.cell_count, now = cells->cell_count;
-    TRY(write_cells(txn, cells, scratch));
+    for (uint32_t number = 0; number < now; number++)
+        if (partition_cell(cells, number)->loaded)
+            TRY(write_cell(txn, cells, number, scratch));
     TRY(write_sheets(txn, cells));
     TRY(delete_range(txn, space, RECORD_CELL, now, before));
     TRY(delete_range(txn, space, RECORD_SHEET, sheet_count(now), sheet_count(before)));
@@ -165,7 +164,7 @@ static status write_space(pvdb_txn *txn, open_space *self, buffer *scratch)
 
 static status flush(pvdb_txn *txn, void **state)
 {
-    open_space *const spaces = *state;
+    open_space *const spaces = *state ? ((cell_changes *)*state)->spaces : NULL;
     buffer scratch = {0};
     status result = STATUS_OK;
     for (size_t index = 0; spaces && result == STATUS_OK && index < MAX_SPACES; index++)
@@ -182,52 +181,60 @@ status cell_table_flush(pvdb_txn *txn)
 
 static void free_state(void *state)
 {
-    for (size_t index = 0; index < MAX_SPACES; index++) {
-        partition_free(&((open_space *)state)[index].cells);
-        buffer_free(&((open_space *)state)[index].points);
-    }
-    free(state);
+    cell_changes *const self = state;
+    for (size_t index = 0; index < MAX_SPACES; index++)
+        partition_free(&self->spaces[index].cells);
+    object_points_free(&self->points);
+    free(self);
 }
 
-typedef status point_change(partition *cells, uint64_t tag, const uint8_t *point);
-
-static status change_space(open_space *self, const pvdb_txn *txn, const cell_space *space,
-                           const features *own, uint64_t tag, point_change *change)
+static status insert_point(void *context, const cell_space *space, uint64_t tag,
+                           const uint8_t *point)
 {
-    TRY(space_points_of(&self->points, space, own));
-    if (self->points.size > 0)
-        TRY(open_partition(self, txn, space));
-    for (size_t at = 0; at < self->points.size; at += space_entry_size(space))
-        TRY(change(&self->cells, tag, self->points.data + at));
-    return STATUS_OK;
+    cell_changes *const self = context;
+    TRY(open_partition(&self->spaces[space->index], self->txn, space));
+    return partition_insert(&self->spaces[space->index].cells, tag, point);
+}
+
+static status remove_point(void *context, const cell_space *space, uint64_t tag,
+                           const uint8_t *point)
+{
+    cell_changes *const self = context;
+    TRY(open_partition(&self->spaces[space->index], self->txn, space));
+    return partition_remove(&self->spaces[space->index].cells, tag, point);
 }
 
 /* Descriptors of another version give no points; `reindex` makes the cells with the new ones. */
-static status change_points(pvdb_txn *txn, void **state, const record *object, point_change *change)
+static status change_points(pvdb_txn *txn, void **state, const record *object, bool removing)
 {
     if (settings_check_current(&txn->schema.settings) != STATUS_OK)
         return STATUS_OK;
-    if (!*state && !(*state = calloc(MAX_SPACES, sizeof(open_space))))
+    if (!*state && !(*state = calloc(1, sizeof(cell_changes))))
         return FAIL_MEMORY();
-    features own;
-    cell_space spaces[MAX_SPACES];
-    const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
-    TRY(features_fetch(&own, txn, object->id, object->manifest.kind));
-    for (uint32_t index = 0; index < count; index++)
-        if (space_holds(&spaces[index], own.layout))
-            TRY(change_space((open_space *)*state + index, txn, &spaces[index], &own,
-                             cell_tag(object->id, object->manifest.kind), change));
-    return STATUS_OK;
+    cell_changes *const self = *state;
+    self->txn = txn;
+    TRY(object_points_get(&self->points, txn, object, removing));
+    const span key = id_key(&object->id), vectors = buffer_span(&self->points.vectors);
+    if (vectors.size > 0 && !removing)
+        TRY(table_put(txn, TABLE_POINTS, key, vectors));
+    TRY(object_points_visit(&self->points, object, removing ? remove_point : insert_point, self));
+    return vectors.size > 0 && removing ? table_delete(txn, TABLE_POINTS, key) : STATUS_OK;
 }
 
 static status insert(pvdb_txn *txn, void **state, const secondary_entry *entry)
 {
-    return change_points(txn, state, entry->object, partition_insert);
+    return change_points(txn, state, entry->object, false);
 }
 
 static status remove_object(pvdb_txn *txn, void **state, const record *object)
 {
-    return change_points(txn, state, object, partition_remove);
+    return change_points(txn, state, object, true);
+}
+
+static status copy_point_record(void *to, span key, span value)
+{
+    TRY(table_append(to, TABLE_POINTS, key, value));
+    return table_bound_memory(to);
 }
 
 /* Copies one space, with centroids that owe nothing to objects that have been removed. */
@@ -235,11 +242,9 @@ static status copy_space(pvdb_txn *to, open_space *self, buffer *scratch)
 {
     partition *const cells = &self->cells;
     for (uint32_t number = 0; number < cells->cell_count; number++) {
-        span bytes;
         TRY(partition_recentre(cells, number));
-        buffer_free(&partition_cell(cells, number)->members);
-        TRY(get_cells(&self->stored, &bytes, &(uint64_t){number}, 1));
-        TRY(put_cell(to, cells, number, bytes));
+        TRY(write_cell(to, cells, number, scratch));
+        TRY(table_bound_memory(to));
     }
     self->stored.point_count = self->stored.cell_count = 0;
     return write_space(to, self, scratch);
@@ -249,9 +254,9 @@ static status copy(pvdb_txn *to, pvdb_txn *from)
 {
     cell_space spaces[MAX_SPACES];
     const uint32_t count = spaces_list(spaces, &from->schema.meshes);
-    status result = STATUS_OK;
     if (settings_check_current(&from->schema.settings) != STATUS_OK)
-        return result;
+        return STATUS_OK;
+    status result = table_walk(from, TABLE_POINTS, (span){0}, copy_point_record, to);
     for (uint32_t index = 0; result == STATUS_OK && index < count; index++) {
         open_space open = {0};
         buffer scratch = {0};
@@ -264,7 +269,7 @@ static status copy(pvdb_txn *to, pvdb_txn *from)
     return result;
 }
 
-const secondary_index cell_secondary_index = {.tables = TABLE_BIT(TABLE_CELLS),
+const secondary_index cell_secondary_index = {.tables = TABLE_BIT(TABLE_CELLS) | TABLE_BIT(TABLE_POINTS),
                                               .insert = insert,
                                               .remove = remove_object,
                                               .flush = flush,

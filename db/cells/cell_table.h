@@ -3,6 +3,7 @@
 #ifndef PIVOTDB_CELL_TABLE_H
 #define PIVOTDB_CELL_TABLE_H
 
+#include "db/cells/point_table.h"
 #include "db/objects/secondary.h"
 #include "index/cells/partition.h"
 #include "index/cells/visit.h"
@@ -30,10 +31,5 @@ cell_store cell_table_store(const stored_cells *from);
 
 /* Writes what the transaction has changed in memory. */
 status cell_table_flush(pvdb_txn *txn);
-
-static inline uint64_t cell_tag(uint64_t id, pvdb_kind kind)
-{
-    return id | (uint64_t)(kind % TAG_LAYOUTS) << TAG_LAYOUT_SHIFT;
-}
 
 #endif

@@ -19,8 +19,9 @@ enum {
     DIRECTORY_VIEW_SKETCHES,
     DIRECTORY_CODES,
     DIRECTORY_SHAPE_SKETCHES,
+    DIRECTORY_POINTS,
     DIRECTORY_CELLS, /* the first of two for each space */
-    DIRECTORY_COUNT = 64
+    DIRECTORY_COUNT = 65
 };
 
 typedef struct directory_set directory_set;

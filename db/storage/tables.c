@@ -27,6 +27,7 @@ static const struct {
     [TABLE_STAGED] = {"staged", false},
     [TABLE_CELLS] = {"cells", true},
     [TABLE_PARTS] = {"parts", true},
+    [TABLE_POINTS] = {"points", true},
 };
 
 const char *table_name(table which)

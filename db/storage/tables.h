@@ -30,6 +30,7 @@ typedef enum {
     TABLE_STAGED,
     TABLE_CELLS,
     TABLE_PARTS,
+    TABLE_POINTS,
     TABLE_COUNT
 } table;
 

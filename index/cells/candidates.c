@@ -36,10 +36,13 @@ static uint32_t watched_limit(const cell_candidates *self)
 static status watch(cell_candidates *self, size_t index)
 {
     const uint64_t key = ~((uint64_t)candidate_at(self, index)->estimate << 32 | index);
-    if (heap_count(&self->best) < self->rule->bounds)
+    const bool full = heap_count(&self->best) >= self->rule->bounds;
+    if (full && key <= heap_least(&self->best))
+        return STATUS_OK;
+    self->entrants++;
+    if (!full)
         return heap_push(&self->best, key);
-    if (key > heap_least(&self->best))
-        heap_sink((uint64_t *)self->best.data, heap_count(&self->best), 0, key);
+    heap_sink((uint64_t *)self->best.data, heap_count(&self->best), 0, key);
     return STATUS_OK;
 }
 
@@ -73,7 +76,7 @@ static status make_slots(cell_candidates *self, size_t count)
 static status enlist(cell_candidates *self, const scored_positions *points)
 {
     const cell_index *const cells = self->reading->cells;
-    const bool repeats = cells->point_count > cells->object_count;
+    const bool repeats = self->reread || cells->point_count > cells->object_count;
     uint64_t tags[BURST];
     reading_tags(tags, self->reading, points->positions, points->count);
     if (!buffer_reserve(&self->list, points->count * sizeof(cell_candidate)))

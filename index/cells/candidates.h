@@ -13,13 +13,22 @@ typedef struct {
     const stopping_rule *rule;
     buffer list;
     buffer taken; /* a bool for each position */
-    buffer slots; /* a hash table of 1 + index in the list by id, if objects have several points */
+    buffer slots; /* a hash table of 1 + index in the list by id, if objects can come twice */
     buffer waiting; /* a heap of bound << 32 | index in the list, of those to compare next */
     buffer best;    /* a heap of the watched bounds in the same form, complemented */
+    uint64_t entrants; /* how many bounds have been among the watched */
+    bool reread;
     bound_gaps gaps;
 } cell_candidates;
 
 size_t candidates_count(const cell_candidates *self);
+
+/* To be called when the reading has started again, and its positions are others. */
+static inline void candidates_forget_positions(cell_candidates *self)
+{
+    self->taken.size = 0;
+    self->reread = true;
+}
 
 /* Bounds those of the points that are not candidates yet. */
 status candidates_add(cell_candidates *self, const scored_positions *points);

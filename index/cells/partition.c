@@ -1,23 +1,26 @@
 /* Inserting and removing points, and the splits and moves that keep the cells compact. */
 #include "index/cells/partition.h"
 
+#include "index/cells/clustering.h"
+#include "index/cells/points.h"
+#include "index/cells/scorer.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    SPLIT_ROUNDS = 3,
-    NEIGHBOURS = 8, /* cells whose members may move after a split, beside its two halves */
-    GROUP_MAX = NEIGHBOURS + 2,
+    NEIGHBOURS =
+        CLUSTERS_MAX - 2, /* cells whose members may move after a split, beside its halves */
     SMALLEST_LIMIT = 48,
-    MEASURED_MAX = 8192, /* members; a larger cell's radius counts as endless */
-    DISSOLVED_SHARE = 8  /* a cell with less than 1 / this of the limit is dissolved */
+    DISSOLVED_SHARE = 8 /* a cell with less than 1 / this of the limit is dissolved */
 };
 
 /* The most members of a cell. Larger cells mean fewer centroids to score, but more to read and to
- * write for each. */
+ * write for each. Residual codes are short. */
 static size_t size_limit(const partition *self)
 {
-    return MAX(SMALLEST_LIMIT, (size_t)(2.2 * cbrt((double)self->point_count)));
+    const double multiple = self->space.family == SPACE_VECTOR ? 4.5 : 2.2;
+    return MAX(SMALLEST_LIMIT, (size_t)(multiple * cbrt((double)self->point_count)));
 }
 
 static size_t member_size(const partition *self)
@@ -35,15 +38,32 @@ static uint8_t *sheet_of(const partition *self, uint32_t number)
     return self->sheets.data + number / SHEET_CELLS * sheet_size(&self->space);
 }
 
-static void get_centroid(uint8_t *out, const partition *self, uint32_t number)
+static packing sheet_packing(const partition *self)
 {
-    space_unpack(out, &self->space, sheet_of(self, number), SHEET_CELLS, number % SHEET_CELLS);
+    return space_packing(&self->space, SHEET_CELLS, self->space.centroid_size);
 }
 
-static void set_centroid(partition *self, uint32_t number, const uint8_t *point)
+static void get_centroid(uint8_t *out, const partition *self, uint32_t number)
 {
-    space_pack(sheet_of(self, number), SHEET_CELLS, &self->space, number % SHEET_CELLS, point);
+    packing_get(out, sheet_of(self, number), sheet_packing(self), number % SHEET_CELLS);
+}
+
+static uint32_t radius_of(const partition *self, uint32_t number)
+{
+    return sheet_radius(sheet_of(self, number), &self->space, number);
+}
+
+static void set_radius(partition *self, uint32_t number, uint32_t radius)
+{
+    memcpy(sheet_of(self, number) + sheet_radius_place(&self->space, number), &radius,
+           sizeof radius);
     self->changed_sheets.data[number / SHEET_CELLS] = true;
+}
+
+static void set_ball(partition *self, uint32_t number, const uint8_t *centroid, uint32_t radius)
+{
+    packing_put(sheet_of(self, number), sheet_packing(self), number % SHEET_CELLS, centroid);
+    set_radius(self, number, radius);
 }
 
 static status grow_with_zeroes(buffer *bytes, size_t size)
@@ -75,64 +95,112 @@ void partition_free(partition *self)
     buffer_free(&self->scores);
 }
 
-status partition_pack(buffer *out, const partition *self, span members)
+status partition_pack(buffer *out, const partition *self, uint32_t number)
 {
-    const size_t size = member_size(self), count = members.size / size;
+    const cell_space *const space = &self->space;
+    const buffer *const members = &partition_cell(self, number)->members;
+    const size_t count = population(self, number);
     out->size = 0;
-    if (!buffer_extend(out, members.size + POINTS_PADDING))
+    if (!buffer_extend(out, members->size + POINTS_PADDING))
         return FAIL_MEMORY();
-    uint8_t *const tags = out->data + count * self->space.size;
+    uint8_t *const tags = out->data + count * space->scored_size;
     for (size_t item = 0; item < count; item++) {
-        const uint8_t *const member = members.data + item * size;
+        const uint8_t *const member = members->data + item * member_size(self);
         memcpy(tags + item * sizeof(uint64_t), member, sizeof(uint64_t));
-        space_pack(out->data, count, &self->space, item, member + sizeof(uint64_t));
-        if (space_witness_size(&self->space))
-            space_pack(tags + count * sizeof(uint64_t), count, &self->space, item,
-                       member + sizeof(uint64_t) + self->space.size);
+        packing_put(out->data, space_packing(space, count, space->scored_size), item,
+                    member + sizeof(uint64_t));
+        if (space->witness_size)
+            packing_put(tags + count * sizeof(uint64_t),
+                        space_packing(space, count, space->witness_size), item,
+                        member + sizeof(uint64_t) + space->scored_size);
     }
-    memset(out->data + members.size, 0, POINTS_PADDING);
+    memset(out->data + members->size, 0, POINTS_PADDING);
     return STATUS_OK;
+}
+
+static status get_stored(cell *out, const partition *self, uint32_t number)
+{
+    span bytes;
+    TRY(self->store.get(self->store.context, &bytes, &(uint64_t){number}, 1));
+    return cell_read(out, &self->space, bytes);
 }
 
 static status load(partition *self, uint32_t number)
 {
+    const cell_space *const space = &self->space;
     open_cell *const open = partition_cell(self, number);
     if (open->loaded)
         return STATUS_OK;
-    span bytes;
     cell stored;
-    TRY(self->store.get(self->store.context, &bytes, &(uint64_t){number}, 1));
-    TRY(cell_read(&stored, &self->space, bytes));
-    uint8_t *member = buffer_extend(&open->members, stored.count * member_size(self));
-    if (!member)
+    TRY(get_stored(&stored, self, number));
+    if (!buffer_reserve(&open->members, (stored.count + 1) * member_size(self)))
         return FAIL_MEMORY();
+    uint8_t *member = buffer_extend(&open->members, stored.count * member_size(self));
     for (size_t item = 0; item < stored.count; item++, member += member_size(self)) {
         memcpy(member, stored.tags + item * sizeof(uint64_t), sizeof(uint64_t));
-        space_unpack(member + sizeof(uint64_t), &self->space, stored.points, stored.count, item);
-        if (space_witness_size(&self->space))
-            space_unpack(member + sizeof(uint64_t) + self->space.size, &self->space,
-                         stored.witnesses, stored.count, item);
+        packing_get(member + sizeof(uint64_t), stored.scored,
+                    space_packing(space, stored.count, space->scored_size), item);
+        if (space->witness_size)
+            packing_get(member + sizeof(uint64_t) + space->scored_size, stored.witnesses,
+                        space_packing(space, stored.count, space->witness_size), item);
     }
     open->loaded = true;
     return STATUS_OK;
 }
 
-static status append(partition *self, uint32_t number, const uint8_t *member)
+void partition_unload(partition *self, uint32_t number)
+{
+    buffer_free(&partition_cell(self, number)->members);
+    *partition_cell(self, number) = (open_cell){0};
+}
+
+status partition_list(buffer *tags, buffer *points, partition *self, uint32_t number)
+{
+    TRY(load(self, number));
+    const size_t count = population(self, number), size = self->space.point_size;
+    uint64_t *const own_tags = (uint64_t *)buffer_extend(tags, count * sizeof *own_tags);
+    if (!own_tags || !buffer_reserve(points, count * size + POINTS_PADDING))
+        return FAIL_MEMORY();
+    uint8_t *const own_points = buffer_extend(points, count * size);
+    const bool apart = self->space.family == SPACE_VECTOR;
+    for (size_t item = 0; item < count; item++) {
+        const uint8_t *const member =
+            partition_cell(self, number)->members.data + item * member_size(self);
+        own_tags[item] = load_u64(member);
+        if (!apart)
+            memcpy(own_points + item * size, member + sizeof(uint64_t), size);
+    }
+    for (size_t first = 0; apart && first < count; first += STORE_POINTS_MAX)
+        TRY(self->store.copy_points(self->store.context, own_points + first * size,
+                                    own_tags + first, MIN(count - first, STORE_POINTS_MAX)));
+    return STATUS_OK;
+}
+
+static status append(partition *self, uint32_t number, const uint64_t *tags, const uint8_t *points,
+                     size_t count)
 {
     TRY(load(self, number));
     open_cell *const open = partition_cell(self, number);
+    uint8_t centroid[CENTROID_MAX_SIZE];
+    uint8_t *const members = buffer_extend(&open->members, count * member_size(self));
+    if (!members)
+        return FAIL_MEMORY();
+    for (size_t item = 0; item < count; item++)
+        memcpy(members + item * member_size(self), &tags[item], sizeof *tags);
+    get_centroid(centroid, self, number);
+    const uint32_t radius = points_encode(members + sizeof *tags, member_size(self), &self->space,
+                                          centroid, points, count);
+    if (radius > radius_of(self, number))
+        set_radius(self, number, radius);
     open->changed = true;
-    buffer_put(&open->members, member, member_size(self));
-    return buffer_status(&open->members);
+    return STATUS_OK;
 }
 
 /* Scores every centroid, for take_nearest. */
-static void score_centroids(partition *self, const uint8_t *point)
+static void score_centroids(partition *self, const point_scorer *scorer)
 {
-    point_scorer scorer;
-    scorer_of_point(&scorer, &self->space, point);
     for (uint32_t first = 0; first < self->cell_count; first += SHEET_CELLS)
-        scorer_run((uint32_t *)self->scores.data + first, &scorer, sheet_of(self, first),
+        scorer_run((uint32_t *)self->scores.data + first, scorer, sheet_of(self, first),
                    SHEET_CELLS, (span){0});
 }
 
@@ -145,46 +213,13 @@ static uint32_t take_nearest(partition *self)
     return number;
 }
 
-status partition_recentre(partition *self, uint32_t number)
+static status join_nearest(uint32_t *number, partition *self, uint64_t tag, const uint8_t *point)
 {
-    TRY(load(self, number));
-    const buffer *const members = &partition_cell(self, number)->members;
-    float sums[VECTOR_MAX_DIMENSIONS + 1];
-    uint8_t mean[POINT_MAX_SIZE];
-    memset(sums, 0, (self->space.coordinates + 1) * sizeof *sums);
-    for (size_t at = 0; at < members->size; at += member_size(self))
-        space_add_point(sums, &self->space, members->data + at + sizeof(uint64_t));
-    space_round_mean(mean, &self->space, sums, MAX(population(self, number), 1));
-    set_centroid(self, number, mean);
-    return STATUS_OK;
-}
-
-static bool set_radius(partition *self, uint32_t number, uint32_t radius)
-{
-    uint8_t *const sheet = sheet_of(self, number);
-    if (!space_witness_size(&self->space) || sheet_radius(sheet, &self->space, number) == radius)
-        return false;
-    memcpy(sheet + sheet_radii(&self->space) + number % SHEET_CELLS * sizeof radius, &radius,
-           sizeof radius);
-    self->changed_sheets.data[number / SHEET_CELLS] = true;
-    return true;
-}
-
-bool partition_measure(partition *self, uint32_t number, const cell *stored)
-{
-    if (!space_witness_size(&self->space))
-        return false;
-    uint8_t centroid[POINT_MAX_SIZE];
-    uint32_t scores[MEASURED_MAX + TILE_CODES], radius = 0;
     point_scorer scorer;
-    get_centroid(centroid, self, number);
-    scorer_of_point(&scorer, &self->space, centroid);
-    if (stored->count > MEASURED_MAX)
-        return set_radius(self, number, DISTANCE_NONE);
-    scorer_run(scores, &scorer, stored->witnesses, stored->count, (span){0});
-    for (size_t item = 0; item < stored->count; item++)
-        radius = MAX(radius, scores[item]);
-    return set_radius(self, number, radius);
+    scorer_of_point(&scorer, &self->space, point);
+    score_centroids(self, &scorer);
+    *number = take_nearest(self);
+    return append(self, *number, &tag, point, 1);
 }
 
 static status add_cell(partition *self)
@@ -195,132 +230,113 @@ static status add_cell(partition *self)
     return STATUS_OK;
 }
 
+/* The members of a few cells, taken out of them to be dealt anew. Each cell is a cluster. */
+typedef struct {
+    clustering of;
+    uint32_t cells[CLUSTERS_MAX];
+    buffer tags;
+    buffer own_tags, own_points; /* of one cluster */
+} cell_group;
+
+typedef status group_task(cell_group *group, partition *self, uint32_t number);
+
+static status with_group(group_task *task, partition *self, uint32_t number)
+{
+    cell_group group = {.of.space = &self->space};
+    const status result = task(&group, self, number);
+    clustering_free(&group.of);
+    buffer_free(&group.tags);
+    buffer_free(&group.own_tags);
+    buffer_free(&group.own_points);
+    return result;
+}
+
+static status gather(cell_group *group, partition *self, uint32_t number)
+{
+    const uint32_t cluster = group->of.cluster_count++;
+    group->cells[cluster] = number;
+    get_centroid(group->of.centroids[cluster], self, number);
+    TRY(partition_list(&group->tags, &group->of.points, self, number));
+    uint8_t *const clusters = buffer_extend(&group->of.clusters, population(self, number));
+    if (!clusters)
+        return FAIL_MEMORY();
+    memset(clusters, (int)cluster, population(self, number));
+    return STATUS_OK;
+}
+
+/* Gives a cluster's cell its centroid and its members. */
+static status refill(cell_group *group, partition *self, uint32_t cluster)
+{
+    const uint32_t number = group->cells[cluster];
+    group->own_tags.size = group->own_points.size = 0;
+    if (!buffer_reserve(&group->own_tags, group->tags.size) ||
+        !buffer_reserve(&group->own_points, group->of.points.size + POINTS_PADDING))
+        return FAIL_MEMORY();
+    for (size_t item = 0; item < group->of.clusters.size; item++) {
+        if (group->of.clusters.data[item] != cluster)
+            continue;
+        buffer_put_u64(&group->own_tags, load_u64(group->tags.data + item * sizeof(uint64_t)));
+        buffer_put(&group->own_points, clustering_point(&group->of, item), self->space.point_size);
+    }
+    partition_cell(self, number)->members.size = 0;
+    set_ball(self, number, group->of.centroids[cluster], 0);
+    return append(self, number, (const uint64_t *)group->own_tags.data, group->own_points.data,
+                  group->own_tags.size / sizeof(uint64_t));
+}
+
+static status recentre(cell_group *group, partition *self, uint32_t number)
+{
+    TRY(gather(group, self, number));
+    clustering_centre(&group->of, 0);
+    return refill(group, self, 0);
+}
+
+status partition_recentre(partition *self, uint32_t number)
+{
+    return with_group(recentre, self, number);
+}
+
+status partition_check(partition *self, uint32_t number, const uint8_t *points)
+{
+    const buffer *const members = &partition_cell(self, number)->members;
+    uint8_t centroid[CENTROID_MAX_SIZE];
+    buffer made = {0};
+    buffer_put(&made, members->data, members->size);
+    TRY(buffer_status(&made));
+    get_centroid(centroid, self, number);
+    const uint32_t radius = points_encode(made.data + sizeof(uint64_t), member_size(self),
+                                          &self->space, centroid, points, population(self, number));
+    const bool same = span_equal(buffer_span(&made), buffer_span(members));
+    buffer_free(&made);
+    if (same && radius <= radius_of(self, number))
+        return STATUS_OK;
+    return FAIL(STATUS_DAMAGED, "the table 'cells' has a wrong %s", same ? "radius" : "code");
+}
+
 /* The last cell takes the number of the dissolved one, whose members join their nearest cells. */
-static status dissolve(partition *self, uint32_t number)
+static status dissolve(cell_group *group, partition *self, uint32_t number)
 {
     const uint32_t last = self->cell_count - 1;
-    uint8_t centroid[POINT_MAX_SIZE];
+    uint8_t centroid[CENTROID_MAX_SIZE];
+    TRY(gather(group, self, number));
     TRY(load(self, last));
-    buffer members = buffer_move(&partition_cell(self, number)->members);
+    buffer_free(&partition_cell(self, number)->members);
     const buffer moved = buffer_move(&partition_cell(self, last)->members);
     *partition_cell(self, number) = (open_cell){moved, true, true};
     get_centroid(centroid, self, last);
-    set_centroid(self, number, centroid);
-    set_centroid(self, last, memset(centroid, 0, self->space.size));
-    set_radius(self, last, 0);
+    set_ball(self, number, centroid, radius_of(self, last));
+    set_ball(self, last, memset(centroid, 0, self->space.centroid_size), 0);
     self->cell_count--;
-    status result = STATUS_OK;
-    for (size_t at = 0; result == STATUS_OK && at < members.size; at += member_size(self)) {
-        score_centroids(self, members.data + at + sizeof(uint64_t));
-        result = append(self, take_nearest(self), members.data + at);
-    }
-    buffer_free(&members);
-    return result;
+    for (size_t item = 0; item < group->of.clusters.size; item++)
+        TRY(join_nearest(&number, self, load_u64(group->tags.data + item * sizeof(uint64_t)),
+                         clustering_point(&group->of, item)));
+    return STATUS_OK;
 }
 
 static status dissolve_if_small(partition *self, uint32_t number)
 {
     const size_t least = self->cell_count > 1 ? size_limit(self) / DISSOLVED_SHARE : 1;
-    return population(self, number) < least ? dissolve(self, number) : STATUS_OK;
-}
-
-/* The members of a few cells, taken out of them to be dealt anew. */
-typedef struct {
-    uint32_t cells[GROUP_MAX], cell_count;
-    size_t ends[GROUP_MAX]; /* where each cell's members end among all */
-    size_t count, stride;
-    buffer members, packed;
-    buffer scores; /* a row of `stride` for each cell, with each member's score for its centroid */
-    buffer order;
-} cell_group;
-
-static status gather(cell_group *group, partition *self)
-{
-    group->members.size = 0;
-    for (uint32_t index = 0; index < group->cell_count; index++) {
-        TRY(load(self, group->cells[index]));
-        const buffer *const members = &partition_cell(self, group->cells[index])->members;
-        buffer_put(&group->members, members->data, members->size);
-        group->ends[index] = group->members.size / member_size(self);
-    }
-    TRY(buffer_status(&group->members));
-    group->count = group->members.size / member_size(self);
-    group->stride = ROUND_UP(group->count, TILE_CODES);
-    TRY(grow_with_zeroes(&group->scores, group->cell_count * group->stride * sizeof(uint32_t)));
-    return partition_pack(&group->packed, self, buffer_span(&group->members));
-}
-
-/* Scores the members for each cell's centroid, and empties the cells. */
-static const uint32_t *score_and_empty(cell_group *group, partition *self)
-{
-    uint32_t *const scores = (uint32_t *)group->scores.data;
-    for (uint32_t index = 0; index < group->cell_count; index++) {
-        uint8_t centroid[POINT_MAX_SIZE];
-        point_scorer scorer;
-        get_centroid(centroid, self, group->cells[index]);
-        scorer_of_point(&scorer, &self->space, centroid);
-        scorer_run(scores + index * group->stride, &scorer, group->packed.data, group->count,
-                   (span){0});
-        partition_cell(self, group->cells[index])->members.size = 0;
-    }
-    return scores;
-}
-
-typedef struct {
-    int64_t preference; /* for the second half of a split */
-    size_t item;
-} leaning;
-
-static int compare_leanings(const void *left, const void *right)
-{
-    const leaning *const a = left, *const b = right;
-    if (a->preference != b->preference)
-        return a->preference < b->preference ? -1 : 1;
-    return a->item < b->item ? -1 : 1;
-}
-
-/* A round of 2-means that cuts at the median, so that even equal points are parted. */
-static status halve(cell_group *group, partition *self)
-{
-    const uint32_t *const scores = score_and_empty(group, self);
-    TRY(grow_with_zeroes(&group->order, group->count * sizeof(leaning)));
-    leaning *const order = (leaning *)group->order.data;
-    for (size_t item = 0; item < group->count; item++)
-        order[item] = (leaning){(int64_t)scores[item] - scores[group->stride + item], item};
-    qsort(order, group->count, sizeof *order, compare_leanings);
-    for (size_t rank = 0; rank < group->count; rank++)
-        TRY(append(self, group->cells[rank >= group->count / 2],
-                   group->members.data + order[rank].item * member_size(self)));
-    TRY(partition_recentre(self, group->cells[0]));
-    return partition_recentre(self, group->cells[1]);
-}
-
-/* A round of k-means. Only the cells that gain or lose a member count as changed. */
-static status reassign(cell_group *group, partition *self)
-{
-    const uint32_t *const scores = score_and_empty(group, self);
-    bool changed[GROUP_MAX] = {0};
-    uint32_t home = 0;
-    for (size_t item = 0; item < group->count; item++) {
-        while (item >= group->ends[home])
-            home++;
-        uint32_t nearest = home;
-        for (uint32_t index = 0; index < group->cell_count; index++)
-            if (scores[index * group->stride + item] < scores[nearest * group->stride + item])
-                nearest = index;
-        if (nearest != home)
-            changed[home] = changed[nearest] = true;
-        buffer_put(&partition_cell(self, group->cells[nearest])->members,
-                   group->members.data + item * member_size(self), member_size(self));
-    }
-    for (uint32_t index = 0; index < group->cell_count; index++) {
-        open_cell *const open = partition_cell(self, group->cells[index]);
-        TRY(buffer_status(&open->members));
-        open->changed |= changed[index];
-        if (changed[index])
-            TRY(partition_recentre(self, group->cells[index]));
-    }
-    return STATUS_OK;
+    return population(self, number) < least ? with_group(dissolve, self, number) : STATUS_OK;
 }
 
 static int compare_falling(const void *left, const void *right)
@@ -331,57 +347,41 @@ static int compare_falling(const void *left, const void *right)
 
 static status split(cell_group *group, partition *self, uint32_t number)
 {
-    uint8_t centroid[POINT_MAX_SIZE];
-    get_centroid(centroid, self, number);
-    score_centroids(self, centroid);
+    point_scorer scorer;
+    TRY(gather(group, self, number));
+    scorer_of_centroid(&scorer, &self->space, group->of.centroids[0]);
+    score_centroids(self, &scorer);
     ((uint32_t *)self->scores.data)[number] = DISTANCE_NONE;
-    const uint32_t neighbours = MIN(self->cell_count - 1, NEIGHBOURS);
-    for (uint32_t index = 0; index < neighbours; index++)
-        group->cells[2 + index] = take_nearest(self);
+    TRY(clustering_halve(&group->of));
+    for (uint32_t left = MIN(self->cell_count - 1, NEIGHBOURS); left > 0; left--)
+        TRY(gather(group, self, take_nearest(self)));
+    TRY(clustering_reassign(&group->of, size_limit(self) * 3 / 2));
 
     TRY(add_cell(self));
-    group->cells[0] = number;
     group->cells[1] = self->cell_count - 1;
-    group->cell_count = 2;
-    TRY(gather(group, self));
-    /* The oldest and the newest member are the first centroids. */
-    const uint8_t *const points = group->members.data + sizeof(uint64_t);
-    set_centroid(self, group->cells[0], points);
-    set_centroid(self, group->cells[1], points + (group->count - 1) * member_size(self));
-    for (uint32_t round = 0; round < SPLIT_ROUNDS; round++)
-        TRY(halve(group, self));
-
-    group->cell_count += neighbours;
-    TRY(gather(group, self));
-    TRY(reassign(group, self));
+    const uint32_t count = group->of.cluster_count;
+    for (uint32_t cluster = 0; cluster < count; cluster++)
+        if (group->of.changed[cluster])
+            TRY(refill(group, self, cluster));
     /* Dissolving renumbers the last cell, so the higher numbers go first. */
-    qsort(group->cells, group->cell_count, sizeof *group->cells, compare_falling);
-    for (uint32_t index = 0; index < group->cell_count; index++)
+    qsort(group->cells, count, sizeof *group->cells, compare_falling);
+    for (uint32_t index = 0; index < count; index++)
         TRY(dissolve_if_small(self, group->cells[index]));
     return STATUS_OK;
 }
 
 status partition_insert(partition *self, uint64_t tag, const uint8_t *point)
 {
-    uint8_t member[sizeof tag + POINT_MAX_SIZE];
-    memcpy(mempcpy(member, &tag, sizeof tag), point, member_size(self) - sizeof tag);
-    if (self->cell_count == 0) {
+    const bool first = self->cell_count == 0;
+    uint32_t number;
+    if (first)
         TRY(add_cell(self));
-        set_centroid(self, 0, point);
-    }
-    score_centroids(self, point);
-    const uint32_t number = take_nearest(self);
-    TRY(append(self, number, member));
+    TRY(join_nearest(&number, self, tag, point));
     self->point_count++;
-    if (population(self, number) <= size_limit(self))
-        return STATUS_OK;
-    cell_group group = {0};
-    const status result = split(&group, self, number);
-    buffer_free(&group.members);
-    buffer_free(&group.packed);
-    buffer_free(&group.scores);
-    buffer_free(&group.order);
-    return result;
+    if (first)
+        return partition_recentre(self, number);
+    return population(self, number) > size_limit(self) ? with_group(split, self, number)
+                                                       : STATUS_OK;
 }
 
 /* The member's place, or SIZE_MAX. A cell that does not have it is not loaded. */
@@ -389,11 +389,8 @@ static status find_member(size_t *out, const partition *self, uint32_t number, u
 {
     const open_cell *const open = partition_cell(self, number);
     cell listed = {.tags = open->members.data, .count = population(self, number)};
-    if (!open->loaded) {
-        span bytes;
-        TRY(self->store.get(self->store.context, &bytes, &(uint64_t){number}, 1));
-        TRY(cell_read(&listed, &self->space, bytes));
-    }
+    if (!open->loaded)
+        TRY(get_stored(&listed, self, number));
     const size_t stride = open->loaded ? member_size(self) : sizeof tag;
     for (*out = 0; *out < listed.count; ++*out)
         if (load_u64(listed.tags + *out * stride) == tag)
@@ -420,7 +417,9 @@ status partition_remove(partition *self, uint64_t tag, const uint8_t *point)
 {
     uint32_t number = 0;
     size_t item;
-    score_centroids(self, point);
+    point_scorer scorer;
+    scorer_of_point(&scorer, &self->space, point);
+    score_centroids(self, &scorer);
     TRY(find_cell(&number, &item, self, tag));
     TRY(load(self, number));
     open_cell *const open = partition_cell(self, number);

@@ -10,7 +10,7 @@
 
 #include "index/cells/cell.h"
 
-/* A cell in memory. Each member is its tag, its point and any witness. */
+/* A cell in memory. Each member is its tag and its entry. */
 typedef struct {
     buffer members;
     bool loaded, changed;
@@ -32,7 +32,7 @@ typedef struct {
 status partition_open(partition *self);
 void partition_free(partition *self);
 
-/* `point` is followed by any witness. */
+/* The point is followed by POINTS_PADDING. The store has it already, if it is a vector's. */
 status partition_insert(partition *self, uint64_t tag, const uint8_t *point);
 
 /* Removes one point with the tag. `point` only says where to look first. STATUS_DAMAGED if no cell
@@ -47,11 +47,16 @@ static inline open_cell *partition_cell(const partition *self, uint32_t number)
     return (open_cell *)self->cells.data + number;
 }
 
-/* Sets a cell's radius, if the space has those, from its stored form, and tells whether that has
- * changed it. */
-bool partition_measure(partition *self, uint32_t number, const cell *stored);
+/* Appends the tags and the points of a cell's members, and leaves room for POINTS_PADDING. */
+status partition_list(buffer *tags, buffer *points, partition *self, uint32_t number);
 
-/* Replaces the contents of `out` with the stored form of some members. */
-status partition_pack(buffer *out, const partition *self, span members);
+/* STATUS_DAMAGED unless a cell's entries and radius suit the points that it has just listed. */
+status partition_check(partition *self, uint32_t number, const uint8_t *points);
+
+/* Replaces the contents of `out` with the stored form of a cell that is loaded. */
+status partition_pack(buffer *out, const partition *self, uint32_t number);
+
+/* Forgets a cell and any changes to it. */
+void partition_unload(partition *self, uint32_t number);
 
 #endif

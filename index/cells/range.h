@@ -1,19 +1,14 @@
-/* Exact search within a small radius, which reads only the cells that reach into it.
- *
- * The Hausdorff distance is at least the distance from any stored view to the query's nearest, and
- * where every object is one view, so is each other measure. A member's witness bounds that
- * distance. The witnesses of a cell lie in a ball around its centroid, which bounds them all at
- * once. */
+/* Exact search within a radius that is given, or that a visit of the nearest cells has shown to
+ * hold the k nearest. It reads the cells that reach into it, if that is less work than reading the
+ * blocks: the radius may be small, and residual codes are half as long as coarse ones. */
 #ifndef PIVOTDB_RANGE_H
 #define PIVOTDB_RANGE_H
 
-#include "index/cells/reading.h"
+#include "index/cells/range_bounds.h"
 
-/* Whether witnesses bound this query's distances. */
-bool range_serves(const query *asked, const cell_index *cells);
-
-/* Fills the search's ranking, or clears `*answered` if the radius leaves too many cells. */
+/* For a query that range_serves. Fills the search's ranking, or clears `*answered` and leaves it as
+ * it was. More than one thread may only be asked for on the search's calling thread. */
 status range_search(bool *answered, search *run, const cell_index *cells, const collection *objects,
-                    cancellation *cancel);
+                    const cancellation *cancel, uint32_t threads);
 
 #endif

@@ -17,28 +17,32 @@ typedef struct {
     size_t first, end; /* of its members' positions */
 } read_cell;
 
-static status score_centroids(cell_reading *self, const cell_list *cells)
+static status score_centroids(cell_reading *self)
 {
-    const size_t sheets = sheet_count(cells->count);
-    uint32_t *const scores = scores_extend(&self->centroids, cells->count, SHEET_CELLS);
-    if (!scores)
-        return FAIL_MEMORY();
-    prefetch_pages(cells->sheets, sheets);
-    for (size_t sheet = 0; sheet < sheets; sheet++)
-        scorer_run(scores + sheet * SHEET_CELLS, self->scorer, cells->sheets[sheet].data,
-                   SHEET_CELLS, sheet + 1 < sheets ? cells->sheets[sheet + 1] : (span){0});
+    for (const cell_list *list = self->cells->lists; list < self->cells->lists + 2; list++) {
+        const size_t sheets = sheet_count(list->count);
+        uint32_t *const scores = scores_extend(&self->centroids, list->count, SHEET_CELLS);
+        if (!scores)
+            return FAIL_MEMORY();
+        prefetch_pages(list->sheets, sheets);
+        for (size_t sheet = 0; sheet < sheets; sheet++)
+            scorer_run(scores + sheet * SHEET_CELLS, self->scorer, list->sheets[sheet].data,
+                       SHEET_CELLS, sheet + 1 < sheets ? list->sheets[sheet + 1] : (span){0});
+    }
     return STATUS_OK;
 }
 
 status reading_start(cell_reading *self, const point_scorer *scorer)
 {
     self->scorer = scorer;
+    scores_clear(&self->centroids);
+    scores_clear(&self->points);
+    self->waiting.size = self->read.size = self->queued = self->next_score = 0;
     if (!buffer_reserve(&self->points.list, USUAL_POINTS * sizeof(uint32_t)) ||
         !buffer_reserve(&self->read, USUAL_CELLS * sizeof(read_cell)) ||
         !buffer_reserve(&self->waiting, USUAL_CELLS * sizeof(uint64_t)))
         return FAIL_MEMORY();
-    TRY(score_centroids(self, &self->cells->lists[0]));
-    return score_centroids(self, &self->cells->lists[1]);
+    return score_centroids(self);
 }
 
 static status queue_more_cells(cell_reading *self)
@@ -59,18 +63,28 @@ static status queue_more_cells(cell_reading *self)
     return STATUS_OK;
 }
 
-static status score_members(cell_reading *self, const cell *members, span ahead)
+/* The cells of the second list are numbered on from those of the first. */
+static const cell_list *list_of(const cell_index *cells, uint64_t number)
 {
+    return &cells->lists[number >= cells->lists->count];
+}
+
+static status score_members(cell_reading *self, const cell *members, uint32_t number, span ahead)
+{
+    const cell_list *const list = list_of(self->cells, number);
+    const uint32_t own = list == self->cells->lists ? number : number - self->cells->lists->count;
+    const float centroid =
+        scorer_centroid_distance(self->scorer, list->sheets[own / SHEET_CELLS].data, own,
+                                 ((const uint32_t *)self->centroids.list.data)[number]);
     const size_t first = scores_count(&self->points);
     uint32_t *const scores = scores_extend(&self->points, members->count, TILE_CODES);
     read_cell *const entry = (read_cell *)buffer_extend(&self->read, sizeof *entry);
     if (!scores || !entry)
         return FAIL_MEMORY();
     *entry = (read_cell){members->tags, first, first + members->count};
-    scorer_run(scores, self->scorer, members->points, members->count, ahead);
+    scorer_run_members(scores, self->scorer, list->space, members, centroid, ahead);
     for (size_t item = 0; self->cells->selective && item < members->count; item++)
-        if (!tag_takes_part(load_u64(members->tags + item * sizeof(uint64_t)), self->cells,
-                            self->objects))
+        if (!tag_takes_part(cell_tag_at(members, item), self->cells, self->objects))
             scores[item] = DISTANCE_NONE;
     return STATUS_OK;
 }
@@ -85,7 +99,6 @@ bool reading_is_complete(const cell_reading *self)
     return cells_left(self) == 0;
 }
 
-/* The cells of the second list are numbered on from those of the first. */
 static status get_cells(span *out, const cell_index *cells, const uint64_t *numbers, size_t count)
 {
     uint64_t first = 0;
@@ -120,14 +133,14 @@ static status read_burst(cell_reading *self, size_t count)
     span bytes[BURST + 1] = {0};
     TRY(get_cells(bytes, cells, numbers, count));
     for (size_t index = 0; index < count; index++) {
-        TRY(cell_read(&found[index], &cells->space, bytes[index]));
+        TRY(cell_read(&found[index], list_of(cells, numbers[index])->space, bytes[index]));
         const uint8_t *const end = cells->selective ? found[index].witnesses : found[index].tags;
         bytes[index].size = (size_t)(end - bytes[index].data);
     }
     prefetch_pages(bytes, count);
     prefetch(bytes[0]);
     for (size_t index = 0; index < count; index++)
-        TRY(score_members(self, &found[index], bytes[index + 1]));
+        TRY(score_members(self, &found[index], (uint32_t)numbers[index], bytes[index + 1]));
     return STATUS_OK;
 }
 
@@ -139,6 +152,16 @@ status reading_advance(cell_reading *self, double wanted)
         TRY(read_burst(self, MIN((size_t)MIN(missing, BURST), cells_left(self))));
     }
     return STATUS_OK;
+}
+
+double reading_usual_score(const cell_reading *self)
+{
+    enum { SAMPLES = 32 };
+    const uint32_t *const scores = (const uint32_t *)self->centroids.list.data;
+    double sum = 0;
+    for (size_t index = 0; index < SAMPLES; index++)
+        sum += score_number(&self->cells->space, scores[index * self->cells->cell_count / SAMPLES]);
+    return sum / SAMPLES;
 }
 
 void reading_tags(uint64_t *out, const cell_reading *self, const uint32_t *positions, size_t count)

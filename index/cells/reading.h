@@ -3,20 +3,13 @@
 #ifndef PIVOTDB_READING_H
 #define PIVOTDB_READING_H
 
-#include "index/cells/cell.h"
+#include "index/cells/scorer.h"
 #include "index/cells/scores.h"
 #include "index/search.h"
 
-/* A member's tag is its object's id, with the index of its layout in the top bits. */
-enum { TAG_LAYOUT_SHIFT = 62, TAG_LAYOUTS = 4 };
-
-static inline uint64_t tag_id(uint64_t tag)
-{
-    return tag & ((UINT64_C(1) << TAG_LAYOUT_SHIFT) - 1);
-}
-
 /* The cells of one space. */
 typedef struct {
+    const cell_space *space;
     cell_store store;
     uint32_t count;
     const span *sheets;
@@ -58,12 +51,15 @@ typedef struct {
     score_list points;   /* DISTANCE_NONE where the object does not take part */
 } cell_reading;
 
-/* Scores the centroids. The scorer must outlive the reading. */
+/* Scores the centroids, and forgets what has been read. The scorer must outlive the reading. */
 status reading_start(cell_reading *self, const point_scorer *scorer);
 
 /* Reads whole cells until about `wanted` points have scores, or all have. */
 status reading_advance(cell_reading *self, double wanted);
 bool reading_is_complete(const cell_reading *self);
+
+/* The mean score of some centroids, near or far. */
+double reading_usual_score(const cell_reading *self);
 
 /* The tags at some positions, which rise. */
 enum { READING_TAGS_MAX = 128 };

@@ -40,6 +40,11 @@ static inline uint32_t *scores_extend(score_list *self, size_t count, size_t spa
     return (uint32_t *)(self->list.data + self->list.size - size);
 }
 
+static inline void scores_clear(score_list *self)
+{
+    self->list.size = self->pool_count = self->tested = 0;
+}
+
 static inline void scores_free(score_list *self)
 {
     buffer_free(&self->list);

@@ -6,22 +6,26 @@
 
 enum { FEWEST_HITS = 10, BOUNDS_PER_HIT = 2, SCORES_PER_HIT = 16 };
 
-/* An effort of multiple * strictness^power, where the strictness is 1 for a recall of 0.95. */
+/* For a recall of 0.95, the multiples of the points to read and of the candidates to take at a
+ * disorder of 2. The latter grows as this power of the strictness. */
 typedef struct {
-    double multiple, power;
-} tail;
+    double reading, ranks, rank_power;
+} effort;
 
 /* A point says most about an object that is one vector, and least about the nearest of an object's
  * views to a few others. */
-static tail tail_of_ranks(const query *asked, const cell_index *cells, bool single, bool unrelated)
+static effort effort_for(const query *asked, const cell_index *cells, bool single, bool unrelated)
 {
-    static const tail light = {2.2, 0.22}, usual = {3.05, 0.27}, heavy = {4, 0.42};
     const bool whole = 2 * asked->view_count >= cells->mean_views;
     if (cells->space.family != SPACE_VECTOR)
-        return whole || cells->space.family == SPACE_SHAPE ? usual : heavy;
-    const bool matched =
-        asked->measure == MEASURE_HAUSDORFF && asked->view_count > 1 && whole && !unrelated;
-    return single || matched ? light : heavy;
+        return whole || cells->space.family == SPACE_SHAPE ? (effort){0.84, 7, 0.27}
+                                                           : (effort){0.84, 9.2, 0.42};
+    if (single)
+        return (effort){0.77, 5.05, 0.22};
+    if (asked->measure != MEASURE_HAUSDORFF)
+        return (effort){cells->lists[1].count ? 0.74 : 0.84, 7.2, 0.42};
+    return asked->view_count > 1 && whole && !unrelated ? (effort){0.86, 5.4, 0.22}
+                                                        : (effort){1, 8, 0.42};
 }
 
 stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
@@ -29,23 +33,24 @@ stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
 {
     const uint64_t hits = MIN(MAX(run->found.k, FEWEST_HITS), UINT32_MAX);
     const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
-    const bool one_vector = single && cells->space.family == SPACE_VECTOR;
+    const effort usual = effort_for(&run->asked, cells, single, scorer->unrelated);
     /* Short searches measure their orders less well, so they relax more slowly. */
-    const double asked = pow(0.05 / (1 - recall), recall < 0.95 ? 0.7 : 1);
+    const double asked = pow(0.05 / (1 - recall), recall < 0.95 ? 0.5 : 1);
     /* A shape's summary is scored in its best pose, which need not be the centroid's. */
     const double strictness = asked * (cells->space.family == SPACE_SHAPE ? 2 : 1);
-    /* Single vectors lose next to nothing in the later steps, which leaves more to the first. */
-    const double reading = (one_vector ? 0.84 : 0.92) * pow(strictness, 0.32);
-    /* The tails of those steps grow longer with the collection, by more than the disorder shows. */
+    const double reading = usual.reading * pow(strictness, 0.32);
+    /* The tails of the later steps grow longer with the collection, by more than the disorder
+     * shows. */
     const double later = strictness * pow(MAX((double)cells->object_count, 1e5) / 5e5, 0.18);
-    const tail ranks = tail_of_ranks(&run->asked, cells, single, scorer->unrelated);
     return (stopping_rule){.hits = hits,
                            .bounds = BOUNDS_PER_HIT * hits,
                            .scores = SCORES_PER_HIT * hits,
-                           .reading_scale = reading * pow(cells->cell_count, 0.186),
-                           .least_reading = 1.95 + 0.75 * pow(strictness, 0.47),
-                           .rank_multiple = ranks.multiple * pow(later, ranks.power),
-                           .deviations = 1.85 + 0.35 * log(later),
+                           .reading_scale = reading * pow((double)cells->point_count, 0.124),
+                           .least_reading = 2.05 + 0.7 * pow(strictness, 0.47),
+                           .rank_multiple = usual.ranks * pow(later, usual.rank_power),
+                           .disorder_power = scorer->unrelated ? 1.4 : 1.2,
+                           .further_candidates = 3.2 * (double)hits * pow(later, 0.42),
+.deviations = 1.85 + 0.35 * log(later),
                            .least_disorder = single ? 1 : 2};
 }
 
@@ -69,8 +74,14 @@ double stopping_reading(const stopping_rule *rule, double disorder, double contr
 double stopping_candidates(const stopping_rule *rule, double disorder)
 {
     const double watched = (double)rule->bounds, assumed = MAX(disorder, rule->least_disorder);
-    const double candidates = rule->rank_multiple * ideal_rank(watched) * pow(assumed, 1.2);
+    const double candidates =
+        rule->rank_multiple * ideal_rank(watched) * pow(assumed / 2, rule->disorder_power);
     return MAX(candidates, watched);
+}
+
+double stopping_far_out(double highest, double usual)
+{
+    return MAX(0.4 * highest, 0.2 * usual);
 }
 
 double stopping_least_gap(const stopping_rule *rule, const bound_gaps *gaps)

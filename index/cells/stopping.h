@@ -14,7 +14,8 @@ typedef struct {
     /* The least is above the root of 3, which scores that lie evenly along the positions never
      * satisfy. */
     double reading_scale, least_reading;
-    double rank_multiple, deviations;
+    double rank_multiple, disorder_power, deviations;
+    double further_candidates; /* that each further search starts with */
     double least_disorder; /* that is assumed at first, and for the candidates throughout */
 } stopping_rule;
 
@@ -32,6 +33,10 @@ double stopping_reading(const stopping_rule *rule, double disorder, double contr
 
 /* The points with the best scores to take as candidates. */
 double stopping_candidates(const stopping_rule *rule, double disorder);
+
+/* The squared distance from the query's mean beyond which one of its vectors needs a search of its
+ * own. It follows from the highest of the best scores, and from the usual score of a centroid. */
+double stopping_far_out(double highest, double usual);
 
 /* By how much the distances of the first candidates have exceeded their bounds. Starts zeroed. */
 typedef struct {

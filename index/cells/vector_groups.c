@@ -1,11 +1,18 @@
 /* Leader clustering: a vector joins the nearest group's first vector, or begins a group. */
 #include "index/cells/vector_groups.h"
 
+#include "index/codes.h"
+
 #include <math.h>
 
-/* The distance within which a vector joins a leader, as a share of its length. Between unit vectors
- * it is a cosine of 0.7. */
-static const float reach = 0.775f;
+/* `count` is a multiple of VECTOR_STEP. */
+static void add_share(double *restrict sums, const double *restrict probe, size_t count,
+                      double share)
+{
+    for (size_t first = 0; first < count; first += VECTOR_STEP)
+        for (size_t at = 0; at < VECTOR_STEP; at++)
+            sums[first + at] += probe[first + at] * share;
+}
 
 static const uint8_t *vector_at(const features *object, uint32_t place, uint32_t id)
 {
@@ -19,7 +26,7 @@ static float distance_to(const double *probe, const uint8_t *stored, const descr
     return float_of_bits(bits);
 }
 
-void vector_groups_find(vector_groups *out, const features *object, uint32_t id)
+void vector_groups_find(vector_groups *out, const features *object, uint32_t id, float reach)
 {
     const descriptor *const instance = &object->layout->list.at[id];
     static const double origin[VECTOR_MAX_DIMENSIONS];
@@ -43,8 +50,8 @@ void vector_groups_find(vector_groups *out, const features *object, uint32_t id)
     }
 }
 
-void vector_groups_mean(double *out, const vector_groups *groups, uint32_t group,
-                        const features *object, uint32_t id)
+float vector_groups_mean(double *out, const vector_groups *groups, uint32_t group,
+                         const features *object, uint32_t id)
 {
     const descriptor *const instance = &object->layout->list.at[id];
     const size_t padded = ROUND_UP((size_t)instance->dimensions, VECTOR_STEP);
@@ -57,17 +64,14 @@ void vector_groups_mean(double *out, const vector_groups *groups, uint32_t group
             continue;
         double probe[VECTOR_MAX_DIMENSIONS];
         instance->type->vector->prepare(probe, vector_at(object, place, id), instance);
-        vector_add_share(out, probe, padded, 1.0 / members);
+        add_share(out, probe, padded, 1.0 / members);
     }
-}
-
-double vectors_spread(const double *centre, const features *object, uint32_t id)
-{
     double squares = 0;
-    for (uint32_t place = 0; place < object->view_count; place++) {
-        const double distance =
-            distance_to(centre, vector_at(object, place, id), &object->layout->list.at[id]);
+    for (uint32_t place = 0; members > 1 && place < object->view_count; place++) {
+        const double distance = groups->of[place] == group
+                                    ? distance_to(out, vector_at(object, place, id), instance)
+                                    : 0;
         squares += distance * distance;
     }
-    return sqrt(squares / object->view_count);
+    return (float)fmin(sqrt(squares / members), CODE_LONGEST);
 }

@@ -14,22 +14,12 @@ typedef struct {
     uint8_t of[MAX_VIEWS]; /* the group of each place */
 } vector_groups;
 
-void vector_groups_find(vector_groups *out, const features *object, uint32_t id);
+/* A vector joins a group if it is within `reach` of the first, as a share of its own length. */
+void vector_groups_find(vector_groups *out, const features *object, uint32_t id, float reach);
 
-/* The mean of a group's probes, as a probe. */
-void vector_groups_mean(double *out, const vector_groups *groups, uint32_t group,
-                        const features *object, uint32_t id);
-
-/* The root mean square distance of the vectors from a probe. */
-double vectors_spread(const double *centre, const features *object, uint32_t id);
-
-/* `count` is a multiple of VECTOR_STEP. */
-static inline void vector_add_share(double *restrict sums, const double *restrict probe,
-                                    size_t count, double share)
-{
-    for (size_t first = 0; first < count; first += VECTOR_STEP)
-        for (size_t at = 0; at < VECTOR_STEP; at++)
-            sums[first + at] += probe[first + at] * share;
-}
+/* Writes the mean of a group's probes, as a probe. Returns their *spread*: the root mean square of
+ * their distances from it. */
+float vector_groups_mean(double *out, const vector_groups *groups, uint32_t group,
+                         const features *object, uint32_t id);
 
 #endif

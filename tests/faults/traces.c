@@ -124,8 +124,8 @@ static size_t count_traces(buffer *pieces, const char *path, const char *innocen
 
 static void copies_hold_nothing_of_removed_and_replaced_objects(void **state)
 {
-    static const table traced[] = {TABLE_SOURCES,   TABLE_VIEWS,    TABLE_BLOCKS,
-                                   TABLE_KEYPOINTS, TABLE_POSTINGS, TABLE_CELLS};
+    static const table traced[] = {TABLE_SOURCES,  TABLE_VIEWS, TABLE_BLOCKS, TABLE_KEYPOINTS,
+                                   TABLE_POSTINGS, TABLE_CELLS, TABLE_POINTS};
     assert_int_equal(chdir(scratch_path(".")), 0);
     pvdb *const doomed = make("doomed.db", 0);
     add_all_doomed(doomed);

@@ -9,7 +9,7 @@
 #include "descriptors/shape/pairs.h"
 #include "descriptors/vector/vector.h"
 #include "index/bounds.h"
-#include "index/codes.h"
+#include "index/cells/residuals.h"
 #include "index/identify/hamming.h"
 
 #include <inttypes.h>
@@ -223,6 +223,33 @@ static status sketch_bounds(void)
     return STATUS_OK;
 }
 
+/* The centroid lies between the first code and a view of the query. */
+static void residuals(const query_codes *query, const uint8_t *fine, size_t items, uint32_t bits)
+{
+    enum { MOST = 304, ROOM = 2 * TILE_CODES };
+    static uint8_t tiles[ROOM * MOST];
+    const uint32_t count = code_values(query->dimensions, COARSE),
+                   size = residual_size(count, bits);
+    float centroid[MOST] = {0};
+    uint32_t scores[ROOM];
+    code_kernels()->add_code(centroid, fine, count, FINE, 0.5F);
+    code_kernels()->add_view(centroid, query, 1, 0.5F);
+    for (size_t item = 0; item < items; item++) {
+        uint8_t code[MOST];
+        const float radius =
+            residual_kernels()->encode(code, fine + item * code_size(query->dimensions, FINE),
+                                       (float)(item % 2), centroid, count, bits);
+        absorb(&radius, sizeof radius);
+        absorb(code, size);
+        code_tiles_put(tiles, items, size, item, code);
+    }
+    const residual_tiles cell = {{tiles, items, size}, bits, (float)count};
+    residual_kernels()->estimates(scores, query, cell, (extra_dimension){0.1F, 0.5F}, (span){0});
+    absorb(scores, items * sizeof *scores);
+    residual_kernels()->bounds(scores, query, cell, (span){0});
+    absorb(scores, items * sizeof *scores);
+}
+
 static status vectors_of_size(uint32_t dimensions)
 {
     enum { MOST = 304, ITEMS = 21, VIEWS = 13, STRIDE = 2 * TILE_CODES };
@@ -255,6 +282,14 @@ static status vectors_of_size(uint32_t dimensions)
                                   (code_tiles){tiles, ITEMS, sizes[COARSE]},
                                   (extra_dimension){0.1F, 0.5F}, (span){0});
         code_kernels()->fine(bounds, &query, fine, sizes[FINE], ITEMS);
+        residuals(&query, fine, ITEMS, 1);
+        residuals(&query, fine, ITEMS, 2);
+        for (set_measure measure = MEASURE_HAUSDORFF; measure <= MEASURE_BY_VIEW; measure++) {
+            const uint32_t bound =
+                code_kernels()->views(&query, fine + VIEWS * sizes[FINE], sizes[FINE],
+                                      ITEMS - VIEWS - 1, measure, DISTANCE_NONE - 1);
+            absorb(&bound, sizeof bound);
+        }
     }
     for (size_t view = 0; view <= VIEWS; view++)
         absorb(entries + view * STRIDE, ITEMS * sizeof *entries);

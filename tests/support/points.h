@@ -4,7 +4,7 @@
 
 #include "tests/support/things.h"
 
-enum { POINT_DIMENSIONS = 24, POINT_CLUSTERS = 40, POINT_MAX_ROWS = 8 };
+enum { POINT_DIMENSIONS = 24, POINT_CLUSTERS = 12, POINT_MAX_ROWS = 8 };
 
 /* One vector, "v", under the Euclidean distance. */
 extern const pvdb_settings point_settings;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { OBJECTS = 16000, QUESTIONS = 60, FIRST_QUESTION = 1000000 };
+enum { OBJECTS = 16800, QUESTIONS = 60, FIRST_QUESTION = 1000000 };
 
 typedef struct {
     double recall;
@@ -141,6 +141,8 @@ static void cells_stay_good_after_sorted_input_and_churn(void **state)
     txn = begin_reading(db);
     assert_ok(table_count(&records, txn, TABLE_CELLS));
     assert_int_equal(records, 0);
+    assert_ok(table_count(&records, txn, TABLE_POINTS));
+    assert_int_equal(records, 0);
     pvdb_txn_end(txn);
     pvdb_close(db);
 }
@@ -205,6 +207,65 @@ static void unrelated_vectors_of_one_object_are_each_found(void **state)
     ask(txn, (pvdb_query_options){.measure = PVDB_MEASURE_HAUSDORFF}, 0.95);
     ask(txn, (pvdb_query_options){.by_view = true}, 0.95);
     pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+/* The mean of each query lies in a cluster that none of its vectors is near. */
+static void a_mean_among_other_objects_does_not_mislead(void **state)
+{
+    enum { FIRST = OBJECTS / 2 };
+    pvdb *const db = fill("between.db", false);
+    pvdb_description *queries[QUESTIONS];
+    pvdb_txn *txn = begin_writing(db);
+    for (uint64_t index = 0; index < QUESTIONS; index++) {
+        float values[2][POINT_DIMENSIONS], middle[POINT_DIMENSIONS];
+        char name[24];
+        points_draw(middle, FIRST + index, 1);
+        points_draw(values[0], FIRST + index + 1, 1);
+        for (size_t at = 0; at < POINT_DIMENSIONS; at++)
+            values[1][at] = 2 * middle[at] - values[0][at];
+        const pvdb_input input = {.vectors = &(pvdb_vectors){*values, 2, POINT_DIMENSIONS}};
+        assert_ok(pvdb_describe_with(&queries[index], &point_settings, &input, 1, NULL));
+        snprintf(name, sizeof name, "pair %zu", (size_t)index);
+        assert_ok(pvdb_object_add(NULL, txn, name, queries[index], NULL));
+    }
+    assert_ok(pvdb_txn_commit(txn));
+    txn = begin_reading(db);
+    uint32_t copies = 0;
+    for (size_t index = 0; index < QUESTIONS; index++) {
+        pvdb_results *found;
+        assert_ok(pvdb_search(&found, txn, queries[index], &(pvdb_query_options){.recall = 0.9}));
+        copies += found->matches->distance == 0;
+        pvdb_results_free(found);
+        pvdb_description_free(queries[index]);
+    }
+    assert_true(copies >= 0.9 * QUESTIONS);
+    pvdb_txn_end(txn);
+    pvdb_close(db);
+}
+
+/* An appended object keeps its id. Later splits in that transaction need its new points. */
+static void splits_see_what_has_just_been_appended(void **state)
+{
+    enum { FEW = 600 };
+    pvdb *const db = thing_database("appended.db", &point_settings);
+    pvdb_txn *txn = begin_writing(db);
+    for (uint64_t seed = 0; seed < FEW; seed++)
+        points_add(txn, seed, 1);
+    assert_ok(pvdb_txn_commit(txn));
+    txn = begin_writing(db);
+    for (uint64_t seed = FEW / 2; seed < FEW; seed += 3) {
+        char name[24];
+        snprintf(name, sizeof name, "%zu", (size_t)seed);
+        pvdb_description *const more = points_describe(seed + FEW + seed % 2, 1);
+        assert_ok(
+            pvdb_object_add(NULL, txn, name, more, &(pvdb_add_options){.mode = PVDB_ADD_APPEND}));
+        pvdb_description_free(more);
+    }
+    for (uint64_t seed = FEW; seed < (uint64_t)4 * FEW; seed++)
+        points_add(txn, seed, 1);
+    assert_ok(pvdb_txn_commit(txn));
+    assert_sound(db->shared->path);
     pvdb_close(db);
 }
 
@@ -285,6 +346,8 @@ int main(void)
         cmocka_unit_test(the_recall_holds_for_each_measure_k_and_filter),
         cmocka_unit_test(cells_stay_good_after_sorted_input_and_churn),
         cmocka_unit_test(unrelated_vectors_of_one_object_are_each_found),
+        cmocka_unit_test(a_mean_among_other_objects_does_not_mislead),
+        cmocka_unit_test(splits_see_what_has_just_been_appended),
         cmocka_unit_test(each_snapshot_finds_the_records_of_its_own_commit),
         cmocka_unit_test(meshes_and_photos_are_found_alike_each_time),
         cmocka_unit_test(equal_points_are_split_and_found)};

@@ -101,7 +101,7 @@ static void check_finds_a_wrong_radius(void **state)
     store_record_at(&key, &sheet, txn, TABLE_CELLS, 1);
     sheet.size = sheet_size(spaces);
     assert_true(sheet_radius(sheet.data, spaces, 0) > 0);
-    memset(sheet.data + sheet_radii(spaces), 0, sizeof(uint32_t));
+    memset(sheet.data + sheet_radius_place(spaces, 0), 0, sizeof(uint32_t));
     assert_ok(table_put(txn, TABLE_CELLS, buffer_span(&key), buffer_span(&sheet)));
     assert_ok(pvdb_txn_commit(txn));
     assert_problem(db->shared->path, "wrong radius");
