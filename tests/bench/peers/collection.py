@@ -162,19 +162,25 @@ class Vectors(Collection):
         rows = self.rows[self.starts[first]:self.starts[end]]
         return rows if by_view else means_of(rows, self.starts[first:end + 1] - self.starts[first])
 
+    def workload(self, name, measure, rows, starts):
+        described = lib.describe_sets(vector_sets(rows, starts), 0, self.queries)
+        return Workload(name, measure, described, rows, starts, self.queries)
+
+    def drawn(self, name, measure, each):
+        """Queries of `each` vectors, which are drawn at random from those held back."""
+        rows = self.rows[self.held_back[0]:]
+        chosen = np.random.default_rng(0).choice(len(rows), self.queries * each, replace=False)
+        return self.workload(name, measure, rows[chosen], np.arange(self.queries + 1) * each)
+
     @functools.cached_property
     def workloads(self):
-        count = self.queries
-
-        def make(name, measure, rows, starts):
-            return Workload(name, measure, lib.describe_sets(vector_sets(rows, starts), 0, count),
-                            rows, starts, count)
         rows, starts = self.rows[self.held_back[0]:], self.held_back - self.held_back[0]
-        some = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
-        one = make("one vector", MEAN, some, np.arange(count + 1))
-        if self.single:
-            return [one]
-        return [make("Hausdorff", HAUSDORFF, rows, starts), make("mean", MEAN, rows, starts), one]
+        sets = [] if self.single else [self.workload("Hausdorff", HAUSDORFF, rows, starts),
+                                       self.workload("mean", MEAN, rows, starts)]
+        return [*sets, self.drawn("one vector", MEAN, 1)]
+
+    def unrelated_queries(self):
+        return [self.drawn("mean of two", MEAN, 2), self.drawn("Hausdorff of two", HAUSDORFF, 2)]
 
     def rescore_into(self, answers, work, found):
         queries = vector_sets(work.rows, work.starts[:len(answers) + 1])
@@ -207,6 +213,7 @@ COLLECTIONS = {
     "packages": lambda name: Vectors(name, "sentences", False),
     "views-100k": lambda name: Vectors(name, name, False, 100_000),
     "views-1m": lambda name: Vectors(name, name, False),
+    "features": lambda name: Vectors(name, name, False),
     "words": Words,
     "turntables": lambda name: Vectors(name, "turntables", False, queries=20),
     "catalogue-tuning": lambda name: Catalogue(name, 100_000, 1),
@@ -214,6 +221,7 @@ COLLECTIONS = {
     "manuals-tuning": lambda name: Vectors(name, name, True),
     "paragraphs-tuning": lambda name: Vectors(name, "manuals-tuning", False),
     "sift-tuning": lambda name: Vectors(name, "sift-tuning", True),
+    "features-tuning": lambda name: Vectors(name, name, False),
     "views-tuning": lambda name: Vectors(name, name, False),
     "packages-tuning": lambda name: Vectors(name, "sentences-tuning", False),
 }

@@ -12,11 +12,12 @@ import peers
 from collection import BATCH, COLLECTIONS, QUERIES, SPARE
 from native import NEAREST, ask, lib, recall_of
 
-TURNS = 3
+TURNS = 5
 ALWAYS = ["approximate", "exact", "recall", "churn"]
 USUAL = {"catalogue-100k": [*ALWAYS, "inserts", "radius"],
          "catalogue-1m": [*ALWAYS, "inserts", "radius", "batch", "command"],
          **{name: [*ALWAYS, "inserts"] for name in ("sentences", "sift-1m", "views-100k")},
+         "packages": [*ALWAYS, "unrelated"], "features": ["recall", "unrelated"],
          "words": ["recall", "churn"], "turntables": ["pivots"]}
 
 
@@ -63,30 +64,43 @@ def prepare(collection, recalls):
     list(contests(collection, recalls))
 
 
+def least_recall(db, work, truth, wanted):
+    """The lowest recall to ask for that gives the wanted one, as a peer's setting is found."""
+    low, high = 0.3, 0.9999
+    for _ in range(9):
+        middle = 1 - ((1 - low) * (1 - high)) ** 0.5
+        enough = recall_of(ask(db, work, recall=middle)[0], truth) >= wanted
+        low, high = (low, middle) if enough else (middle, high)
+    return high
+
+
 def approximate(collection, recalls):
-    """collection, query, recall asked and given, ms; fastest peer, its recall, ms; ratio"""
+    """collection, query, recall asked and given, ms; fastest peer, its recall, ms; ratio; and the
+    ratio when pivotdb too just reaches the recall"""
     for work, truth, recall, entries in contests(collection, recalls):
         first = {entry: entry[0].seconds(work, entry[1]) for entry in entries}
         sides = {entry: lambda entry=entry: entry[0].seconds(work, entry[1])
                  for entry in sorted(first, key=first.get)[:2]}
-        times = in_turns({None: lambda: warm(collection.db, work, recall=recall), **sides})
-        ours = times.pop(None)
+        asked = {"told": recall, "tuned": least_recall(collection.db, work, truth, recall)}
+        times = in_turns({**{way: lambda way=way: warm(collection.db, work, recall=asked[way])
+                             for way in asked}, **sides})
+        ours, tuned = times.pop("told"), times.pop("tuned")
         given = recall_of(ask(collection.db, work, recall=recall)[0], truth)
         against = ["none reaches it"]
         if times:
             peer, setting = best = min(times, key=times.get)
             reached = recall_of(peer.answer(work, setting)[0], truth)
             against = [f"{peer.name} {setting}", f"{reached:.3f}", f"{times[best] * 1e3:.3f}",
-                       f"{times[best] / ours:.2f}×"]
+                       f"{times[best] / ours:.2f}×", f"{times[best] / tuned:.2f}×"]
         row(collection.name, work.name, recall, f"{given:.3f}", f"{ours * 1e3:.3f}", *against)
 
 
 def exact(collection, _):
     """collection, query, ms; for single vectors each exact peer's ms and ratio"""
     for work in collection.workloads:
-        queries = list(work.rows[:20, None])
+        queries = list(work.rows[:40, None])
         indexes = peers.exact_indexes(collection) if collection.single else {}
-        times = in_turns({None: lambda: warm(collection.db, work, count=60),
+        times = in_turns({None: lambda: warm(collection.db, work, count=len(queries)),
                           **{name: lambda index=index: peers.one_by_one(index, queries, NEAREST)
                              for name, index in indexes.items()}})
         ours = times.pop(None)
@@ -143,8 +157,8 @@ def command(collection, _):
     row(collection.name, *(f"{seconds * 1e3:.1f}" for seconds in times.values()))
 
 
-def report_recalls(collection, db, state, **how):
-    for work in collection.workloads:
+def report_recalls(collection, db, state, workloads=None, **how):
+    for work in workloads or collection.workloads:
         truth = ask(db, work, batch=True, **how)[0]
         row(collection.name, work.name, state,
             *(f"{recall_of(ask(db, work, recall=asked, batch=True, **how)[0], truth):.3f}"
@@ -168,6 +182,11 @@ def recall(collection, _):
     report_recalls(collection, collection.db, "k = 1", k=1)
     report_recalls(collection, collection.db, "k = 50", k=50, count=200)
     report_recalls(collection, collection.db, "10% pass", where=b"name like '%7'")
+
+
+def unrelated(collection, _):
+    """the same for queries whose vectors have nothing to do with each other"""
+    report_recalls(collection, collection.db, "fresh", collection.unrelated_queries())
 
 
 def churn(collection, _):
@@ -202,8 +221,8 @@ def inserts(collection, _):
 
 
 def main():
-    sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, churn,
-                                              inserts, radius, pivots, command)}
+    sections = {one.__name__: one for one in (prepare, approximate, exact, batch, recall, unrelated,
+                                              churn, inserts, radius, pivots, command)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sections", nargs="+", choices=sections)
     parser.add_argument("--collections", nargs="+", choices=COLLECTIONS,

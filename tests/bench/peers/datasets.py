@@ -32,6 +32,12 @@ def root_sift(folder, wanted):
             return
 
 
+def small_sets(name):
+    """The first vectors of another data set, in sets of 2 to 8."""
+    ends = np.cumsum(np.random.default_rng(1).integers(2, 9, 40_000))
+    return np.split(load(name)[0], ends)[:-1]
+
+
 def package_descriptions():
     """The distinct long descriptions of Debian's packages, each as a list of sentences."""
     lists = (CACHE / "apt").resolve()
@@ -145,6 +151,8 @@ MAKERS = {
     "turntables": turntables,
     "sift-tuning": lambda: root_sift(SHARED / "data/photos", 210_000),
     "sift": lambda: root_sift(os.environ["CALTECH_101"], 1_040_000),
+    "features-tuning": lambda: small_sets("sift-tuning"),
+    "features": lambda: small_sets("sift"),
     "sentences-tuning": lambda: sentences(packages(True)),
     "sentences": lambda: sentences(packages(False)),
     "manuals-tuning": lambda: sentences(list(manuals())),
