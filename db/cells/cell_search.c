@@ -49,7 +49,8 @@ static bool cover_kinds(cell_index *out, pvdb_txn *txn, pvdb_kind wanted, const 
 }
 
 /* The space with the most weight among those that have every object which is searched. */
-static bool choose_space(cell_index *out, cell_space spaces[MAX_SPACES], pvdb_txn *txn, pvdb_kind kind, const metric *distance)
+static bool choose_space(cell_index *out, cell_space spaces[MAX_SPACES], pvdb_txn *txn,
+                         pvdb_kind kind, const metric *distance)
 {
     const uint32_t count = spaces_list(spaces, &txn->schema.meshes);
     double best = 0;
@@ -80,8 +81,9 @@ static status open_cells(cell_job *job, const pvdb_txn *txn)
         const space_role role = index ? second_role(&job->searches[0]->asked) : ROLE_PLAIN;
         *stored = (stored_cells){.txn = txn, .space = job->spaces[cells->space.index + role]};
         TRY(cell_table_open(stored, &job->sheets[index]));
-        cells->lists[index] = (cell_list){&stored->space, cell_table_store(stored), stored->cell_count,
-                                          (const span *)job->sheets[index].data};
+        cells->lists[index] =
+            (cell_list){&stored->space, cell_table_store(stored), stored->cell_count,
+                        (const span *)job->sheets[index].data};
         cells->point_count += stored->point_count;
         cells->cell_count += stored->cell_count;
     }
@@ -154,7 +156,7 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
     const pvdb_work *const work = &options->work;
     cell_space spaces[MAX_SPACES];
     cell_job job = {.searches = searches,
- .spaces = spaces,
+                    .spaces = spaces,
                     .count = *count,
                     .objects = *objects,
                     .work = {work->threads, work->progress, work->context, false},

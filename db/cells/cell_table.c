@@ -269,7 +269,8 @@ static status copy(pvdb_txn *to, pvdb_txn *from)
     return result;
 }
 
-const secondary_index cell_secondary_index = {.tables = TABLE_BIT(TABLE_CELLS) | TABLE_BIT(TABLE_POINTS),
+const secondary_index cell_secondary_index = {.tables =
+                                                  TABLE_BIT(TABLE_CELLS) | TABLE_BIT(TABLE_POINTS),
                                               .insert = insert,
                                               .remove = remove_object,
                                               .flush = flush,

@@ -25,7 +25,8 @@ static span points_in(span bytes, const cell_space *space)
 
 static status make_record(buffer *out, const object_points *self, const features *own)
 {
-    for (const cell_space *space = self->spaces; space < self->spaces + self->space_count; space++) {
+    for (const cell_space *space = self->spaces; space < self->spaces + self->space_count;
+         space++) {
         if (space->family != SPACE_VECTOR || space->role != ROLE_PLAIN)
             continue;
         const size_t start = out->size;
@@ -91,7 +92,8 @@ status object_points_visit(const object_points *self, const record *object, poin
                            void *context)
 {
     const uint64_t tag = cell_tag(object->id, object->manifest.kind);
-    for (const cell_space *space = self->spaces; space < self->spaces + self->space_count; space++) {
+    for (const cell_space *space = self->spaces; space < self->spaces + self->space_count;
+         space++) {
         const span points = self->of[space->index];
         const size_t count = points.size / space->point_size;
         for (uint64_t index = 0; index < count; index++)

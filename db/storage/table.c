@@ -242,7 +242,7 @@ status table_require_numbers(span *out, size_t *failed, const numbered_records *
     for (size_t at = 0; at < count; at++)
         out[at] = directory_find(&from->places, numbers[at]);
     for (size_t next = 0; next < count;) {
-        uint64_t keys[BTREE_IDS_MAX];
+        uint64_t keys[BTREE_IDS_MAX] = {0};
         size_t indexes[BTREE_IDS_MAX] = {0}, missing = 0, fault = 0;
         for (; next < count && missing < BTREE_IDS_MAX; next++) {
             indexes[missing] = next;

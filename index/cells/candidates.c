@@ -25,6 +25,14 @@ size_t candidates_count(const cell_candidates *self)
     return self->list.size / sizeof(cell_candidate);
 }
 
+bool candidates_are_affordable(const cell_candidates *self, double points, double count)
+{
+    const double read =
+        (double)self->reading->earlier + MIN(points, (double)self->reading->cells->point_count);
+    const double taken = count + 4 * (double)self->exact.compared;
+    return read * self->rule->point_cost + taken * self->rule->candidate_cost <= self->rule->budget;
+}
+
 /* No estimate above this is among the watched. */
 static uint32_t watched_limit(const cell_candidates *self)
 {

@@ -12,16 +12,19 @@ typedef struct {
     const cell_reading *reading;
     const stopping_rule *rule;
     buffer list;
-    buffer taken; /* a bool for each position */
-    buffer slots; /* a hash table of 1 + index in the list by id, if objects can come twice */
-    buffer waiting; /* a heap of bound << 32 | index in the list, of those to compare next */
-    buffer best;    /* a heap of the watched bounds in the same form, complemented */
+    buffer taken;      /* a bool for each position */
+    buffer slots;      /* a hash table of 1 + index in the list by id, if objects can come twice */
+    buffer waiting;    /* a heap of bound << 32 | index in the list, of those to compare next */
+    buffer best;       /* a heap of the watched bounds in the same form, complemented */
     uint64_t entrants; /* how many bounds have been among the watched */
     bool reread;
     bound_gaps gaps;
 } cell_candidates;
 
 size_t candidates_count(const cell_candidates *self);
+
+/* Whether a search with this many points and candidates costs less than an exact one. */
+bool candidates_are_affordable(const cell_candidates *self, double points, double count);
 
 /* To be called when the reading has started again, and its positions are others. */
 static inline void candidates_forget_positions(cell_candidates *self)

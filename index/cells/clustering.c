@@ -23,20 +23,23 @@ void clustering_centre(clustering *self, uint32_t cluster)
     self->changed[cluster] = true;
 }
 
-/* Gives a row of scores for each cluster. */
-static status score_all(const uint32_t *rows[CLUSTERS_MAX], clustering *self)
+/* The scores of all points for a cluster's centroid, once score_all has run. */
+static uint32_t *scores_for(const clustering *self, uint32_t cluster)
+{
+    return (uint32_t *)self->scores.data + cluster * ROUND_UP(self->clusters.size, TILE_CODES);
+}
+
+static status score_all(clustering *self)
 {
     const size_t count = self->clusters.size, stride = ROUND_UP(count, TILE_CODES);
     const uint8_t *const packed =
         scorer_pack_points(&self->packed, self->space, self->points.data, count);
-    if (!packed || !buffer_reserve(&self->scores, self->cluster_count * stride * sizeof **rows))
+    if (!packed || !buffer_reserve(&self->scores, self->cluster_count * stride * sizeof(uint32_t)))
         return FAIL_MEMORY();
     for (uint32_t cluster = 0; cluster < self->cluster_count; cluster++) {
-        uint32_t *const row = (uint32_t *)self->scores.data + cluster * stride;
         point_scorer scorer;
         scorer_of_centroid(&scorer, self->space, self->centroids[cluster]);
-        scorer_run_points(row, &scorer, packed, count);
-        rows[cluster] = row;
+        scorer_run_points(scores_for(self, cluster), &scorer, packed, count);
     }
     return STATUS_OK;
 }
@@ -58,14 +61,13 @@ static int compare_leanings(const void *left, const void *right)
 static status cut_at_median(clustering *self)
 {
     const size_t count = self->clusters.size;
-    const uint32_t *scores[CLUSTERS_MAX];
-    TRY(score_all(scores, self));
+    TRY(score_all(self));
     if (!buffer_reserve(&self->order, count * sizeof(leaning)))
         return FAIL_MEMORY();
     leaning *const order = (leaning *)self->order.data;
     for (size_t item = 0; item < count; item++)
-        order[item] = (leaning){score_number(self->space, scores[0][item]) -
-                                    score_number(self->space, scores[1][item]),
+        order[item] = (leaning){score_number(self->space, scores_for(self, 0)[item]) -
+                                    score_number(self->space, scores_for(self, 1)[item]),
                                 item};
     qsort(order, count, sizeof *order, compare_leanings);
     for (size_t rank = 0; rank < count; rank++)
@@ -91,17 +93,17 @@ status clustering_halve(clustering *self)
 
 status clustering_reassign(clustering *self, size_t most)
 {
-    const uint32_t *scores[CLUSTERS_MAX];
     bool changed[CLUSTERS_MAX] = {0};
     size_t sizes[CLUSTERS_MAX] = {0};
-    TRY(score_all(scores, self));
+    TRY(score_all(self));
     if (!buffer_reserve(&self->order, self->clusters.size))
         return FAIL_MEMORY();
     for (size_t item = 0; item < self->clusters.size; item++) {
         const uint32_t home = self->clusters.data[item];
         uint32_t nearest = home;
         for (uint32_t cluster = 0; cluster < self->cluster_count; cluster++)
-            nearest = scores[cluster][item] < scores[nearest][item] ? cluster : nearest;
+            nearest = scores_for(self, cluster)[item] < scores_for(self, nearest)[item] ? cluster
+                                                                                        : nearest;
         if (nearest != home)
             changed[home] = changed[nearest] = true;
         if (++sizes[nearest] > most)

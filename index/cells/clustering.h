@@ -14,8 +14,8 @@ typedef struct {
     buffer clusters; /* a uint8_t for each point */
     uint32_t cluster_count;
     uint8_t centroids[CLUSTERS_MAX][CENTROID_MAX_SIZE];
-    bool changed[CLUSTERS_MAX]; /* its centroid has been set anew */
-    buffer packed, scores, order;
+    bool changed[CLUSTERS_MAX];   /* its centroid has been set anew */
+    buffer packed, scores, order; /* scratch */
 } clustering;
 
 static inline const uint8_t *clustering_point(const clustering *self, size_t item)
@@ -29,9 +29,9 @@ void clustering_centre(clustering *self, uint32_t cluster);
 /* Divides the points, of which there are at least two, evenly between clusters 0 and 1. */
 status clustering_halve(clustering *self);
 
-/* Moves each point to its nearest centroid, and centres the clusters that this changes. It moves none
- * if one cluster would get more than `most`: the points are then more alike than rounded centroids
- * can tell. */
+/* Moves each point to its nearest centroid, and centres the clusters that this changes. It moves
+ * none if one cluster would get more than `most`: the points are then more alike than rounded
+ * centroids can tell. */
 status clustering_reassign(clustering *self, size_t most);
 
 void clustering_free(clustering *self);

@@ -114,7 +114,8 @@ static status search_task(void *context, size_t task, uint32_t worker)
     hausdorff_table table = {0};
     cancellation cancel = *of->cancel;
     cancel.worker += worker;
-    sweep self = {of, .exact = {.run = of->run, .objects = of->objects, .table = &table, .cancel = &cancel}};
+    sweep self = {
+        of, .exact = {.run = of->run, .objects = of->objects, .table = &table, .cancel = &cancel}};
     const size_t end = MIN((task + 1) * TASK_CELLS, of->count);
     status result = STATUS_OK;
     for (size_t first = task * TASK_CELLS; result == STATUS_OK && first < end; first += BURST)

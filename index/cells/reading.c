@@ -35,6 +35,7 @@ static status score_centroids(cell_reading *self)
 status reading_start(cell_reading *self, const point_scorer *scorer)
 {
     self->scorer = scorer;
+    self->earlier += scores_count(&self->points);
     scores_clear(&self->centroids);
     scores_clear(&self->points);
     self->waiting.size = self->read.size = self->queued = self->next_score = 0;

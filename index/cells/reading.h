@@ -48,6 +48,7 @@ typedef struct {
     uint32_t next_score;
     uint32_t last_score; /* of the centroid of the last cell that was read */
     buffer read;         /* the tags and the last position of each cell that has been read */
+    uint64_t earlier;    /* points that were read before the last start */
     score_list points;   /* DISTANCE_NONE where the object does not take part */
 } cell_reading;
 

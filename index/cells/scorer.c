@@ -105,7 +105,7 @@ static void average_vectors(point_scorer *out, const query *asked)
     const query_codes *const views = &asked->codes[index];
     if (views->view_count == 1) {
         out->code = *views;
-        out->spread.weight = asked->measure == MEASURE_HAUSDORFF;
+        out->spread.weight = asked->measure == MEASURE_HAUSDORFF ? 1.0f : 0.0f;
         return;
     }
     float mean[VECTOR_MAX_DIMENSIONS];

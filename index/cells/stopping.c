@@ -6,6 +6,10 @@
 
 enum { FEWEST_HITS = 10, BOUNDS_PER_HIT = 2, SCORES_PER_HIT = 16 };
 
+/* What an exact search asks of the cells, which only tell it its radius, and the share of its own
+ * cost that this is worth. */
+static const double recall_for_radius = 0.9, radius_share = 0.25;
+
 /* For a recall of 0.95, the multiples of the points to read and of the candidates to take at a
  * disorder of 2. The latter grows as this power of the strictness. */
 typedef struct {
@@ -28,9 +32,19 @@ static effort effort_for(const query *asked, const cell_index *cells, bool singl
                                                         : (effort){1, 8, 0.42};
 }
 
-stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
-                                const point_scorer *scorer, double recall)
+/* An exact search reads a code of every vector, or a summary and some sketches of every object. */
+static double budget_for(const search *run, const cell_index *cells)
 {
+    const bool all_views =
+        cells->space.family == SPACE_VECTOR && run->asked.measure != MEASURE_HAUSDORFF;
+    const double per_object = all_views ? cells->mean_views : 1.5 + cells->mean_views / 8;
+    return per_object * (double)cells->object_count * (run->recall > 0 ? 1 : radius_share);
+}
+
+stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
+                                const point_scorer *scorer)
+{
+    const double recall = run->recall > 0 ? run->recall : recall_for_radius;
     const uint64_t hits = MIN(MAX(run->found.k, FEWEST_HITS), UINT32_MAX);
     const bool single = cells->mean_views == 1 && run->asked.view_count == 1;
     const effort usual = effort_for(&run->asked, cells, single, scorer->unrelated);
@@ -42,6 +56,8 @@ stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
     /* The tails of the later steps grow longer with the collection, by more than the disorder
      * shows. */
     const double later = strictness * pow(MAX((double)cells->object_count, 1e5) / 5e5, 0.18);
+    const cell_space *const larger =
+        cells->lists[cells->lists[1].count > cells->lists->count].space;
     return (stopping_rule){.hits = hits,
                            .bounds = BOUNDS_PER_HIT * hits,
                            .scores = SCORES_PER_HIT * hits,
@@ -50,8 +66,11 @@ stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
                            .rank_multiple = usual.ranks * pow(later, usual.rank_power),
                            .disorder_power = scorer->unrelated ? 1.4 : 1.2,
                            .further_candidates = 3.2 * (double)hits * pow(later, 0.42),
-.deviations = 1.85 + 0.35 * log(later),
-                           .least_disorder = single ? 1 : 2};
+                           .deviations = 1.85 + 0.35 * log(later),
+                           .least_disorder = single ? 1 : 2,
+                           .budget = budget_for(run, cells),
+                           .point_cost = (double)larger->scored_size / larger->centroid_size,
+                           .candidate_cost = 8 + 3 * cells->mean_views};
 }
 
 static double ideal_rank(double count)

@@ -16,11 +16,12 @@ typedef struct {
     double reading_scale, least_reading;
     double rank_multiple, disorder_power, deviations;
     double further_candidates; /* that each further search starts with */
-    double least_disorder; /* that is assumed at first, and for the candidates throughout */
+    double least_disorder;     /* that is assumed at first, and for the candidates throughout */
+    double budget, point_cost, candidate_cost; /* in summaries that an exact search reads */
 } stopping_rule;
 
 stopping_rule stopping_rule_for(const search *run, const cell_index *cells,
-                                const point_scorer *scorer, double recall);
+                                const point_scorer *scorer);
 
 /* The *disorder* of the scores: the root mean square of the ranks by score of the best bounds, as a
  * multiple of what it would be if they came first. `squares` is the sum over `count` ranks. */

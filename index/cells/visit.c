@@ -1,18 +1,11 @@
 /* Reading, bounding and comparing in turns, until the stopping rule holds. */
 #include "index/cells/visit.h"
 
-#include "index/cells/candidates.h"
+#include "index/cells/further.h"
 
 #include <math.h>
 
 enum { FEWEST_CELLS = 6 };
-
-/* For the further searches of objects that have several groups of vectors. */
-enum { POINTS_PER_CANDIDATE = 64, MOST_FRUITLESS = 3, MOST_VIEW_SEARCHES = 32 };
-
-/* What an exact search asks of the cells, which only tell it its radius, and the share of its own
- * cost that this is worth. */
-static const double recall_for_radius = 0.9, radius_share = 0.25;
 
 /* A step is repeated only for this much more, since each repeat has a cost of its own. */
 static const double worth_a_turn = 1.1;
@@ -21,35 +14,16 @@ typedef struct {
     stopping_rule rule;
     cell_reading reading;
     cell_candidates candidates;
-    double disorder, contrast;                 /* as they were last measured; see stopping.h */
-    double position;                           /* of the best scores: the root mean square */
-    double highest;                            /* of those scores */
-    uint64_t read_before;                      /* points, for other scorers */
-    double points_needed, candidates_needed;   /* as the rule derives them from the above */
-    double budget, point_cost, candidate_cost; /* in summaries that an exact search reads */
+    double disorder, contrast;               /* as they were last measured; see stopping.h */
+    double position;                         /* of the best scores: the root mean square */
+    double highest;                          /* of those scores */
+    double points_needed, candidates_needed; /* as the rule derives them from the above */
 } visit;
-
-/* An exact search reads a code of every vector, or a summary and some sketches of every object. */
-static void set_budget(visit *self, const search *run, const cell_index *cells)
-{
-    const query *const asked = &run->asked;
-    const bool all_views =
-        cells->space.family == SPACE_VECTOR && asked->measure != MEASURE_HAUSDORFF;
-    const double per_object = all_views ? cells->mean_views : 1.5 + cells->mean_views / 8;
-    self->budget = per_object * (double)cells->object_count * (run->recall > 0 ? 1 : radius_share);
-    const cell_space *const larger =
-        cells->lists[cells->lists[1].count > cells->lists->count].space;
-    self->point_cost = (double)larger->scored_size / larger->centroid_size;
-    self->candidate_cost = 8 + 3 * cells->mean_views;
-}
 
 static bool is_affordable(const visit *self)
 {
-    const double read = MIN(self->points_needed, (double)self->reading.cells->point_count);
-    const double compared = (double)self->candidates.exact.compared;
-    return (read + (double)self->read_before) * self->point_cost +
-               (self->candidates_needed + 4 * compared) * self->candidate_cost <=
-           self->budget;
+    return candidates_are_affordable(&self->candidates, self->points_needed,
+                                     self->candidates_needed);
 }
 
 static void set_points_needed(visit *self)
@@ -139,87 +113,6 @@ static status search_cells(bool *answered, visit *self, const point_scorer *scor
     }
 }
 
-/* Reads the cells once more in another order, and twice as far each time that this has found one of
- * the best bounds. */
-static status search_again(bool *affordable, visit *self, const point_scorer *scorer)
-{
-    self->read_before += scores_count(&self->reading.points);
-    TRY(reading_start(&self->reading, scorer));
-    candidates_forget_positions(&self->candidates);
-    for (double wanted = self->rule.further_candidates;; wanted *= 2) {
-        const uint64_t entrants = self->candidates.entrants;
-        scored_positions best;
-        self->points_needed = wanted * POINTS_PER_CANDIDATE;
-        self->candidates_needed = (double)candidates_count(&self->candidates) + wanted;
-        if (!(*affordable = is_affordable(self)))
-            return STATUS_OK;
-        TRY(reading_advance(&self->reading, self->points_needed));
-        TRY(score_kernels()->lowest(&best, &self->reading.points, wanted));
-        TRY(candidates_add(&self->candidates, &best));
-        if (best.count < wanted ? reading_is_complete(&self->reading)
-                                : entrants == self->candidates.entrants)
-            return STATUS_OK;
-    }
-}
-
-/* An object of several groups can be near each of the query's vectors, and yet far from their mean.
- * So vectors that lie far out get searches of their own, until a few in a row
- * have found nothing. */
-static status search_views(bool *answered, visit *self, const point_scorer *mean)
-{
-    const double far = stopping_far_out(self->highest, reading_usual_score(&self->reading));
-    uint32_t searched[MOST_VIEW_SEARCHES], count = 0, fruitless = 0;
-    for (uint32_t view = 0; view < mean->views->view_count && fruitless < MOST_FRUITLESS; view++) {
-        point_scorer own;
-        scorer_of_view(&own, mean, view);
-        bool apart = query_codes_apart(&own.code, &mean->code) > far;
-        for (uint32_t index = 0; apart && index < count; index++) {
-            const query_codes other = query_codes_view(mean->views, searched[index]);
-            apart = query_codes_apart(&own.code, &other) > far;
-        }
-        if (!apart)
-            continue;
-        if (!(*answered = count < MOST_VIEW_SEARCHES))
-            return STATUS_OK;
-        const uint64_t entrants = self->candidates.entrants;
-        searched[count++] = view;
-        TRY(search_again(answered, self, &own));
-        if (!*answered)
-            return STATUS_OK;
-        fruitless = entrants == self->candidates.entrants ? fruitless + 1 : 0;
-    }
-    return count > 0 ? candidates_compare(&self->candidates) : STATUS_OK;
-}
-
-/* A score understates the Hausdorff distance of an object whose vectors are spread more widely than
- * the query's. Such objects can crowd out those of one group, which thus get a search of their own.
- */
-static status search_plain(bool *answered, visit *self, const point_scorer *scorer)
-{
-    const cell_index *const all = self->reading.cells;
-    if (all->lists->count == 0 || scorer->spread.value * scorer->spread.value > 0.1 * self->highest)
-        return STATUS_OK;
-    cell_index plain = *all;
-    plain.lists[1].count = 0;
-    plain.cell_count = plain.lists->count;
-    plain.point_count = all->point_count * plain.cell_count / all->cell_count + 1;
-    self->reading.cells = &plain;
-    const status result = search_again(answered, self, scorer);
-    self->reading.cells = all;
-    TRY(result);
-    return *answered ? candidates_compare(&self->candidates) : STATUS_OK;
-}
-
-static status search_all_ways(bool *answered, visit *self, const point_scorer *scorer)
-{
-    TRY(search_cells(answered, self, scorer));
-    if (!*answered || self->reading.cells->lists[1].count == 0)
-        return STATUS_OK;
-    if (scorer->views)
-        return search_views(answered, self, scorer);
-    return scorer->spread.weight > 0 ? search_plain(answered, self, scorer) : STATUS_OK;
-}
-
 /* Only the last hits are looked up. They pass the filter, since their points did. */
 static status name_hits(ranking *found, const collection *objects)
 {
@@ -241,16 +134,16 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
     hausdorff_table table = {0};
     point_scorer scorer;
     scorer_of_query(&scorer, &cells->space, &run->asked);
-    visit self = {.rule = stopping_rule_for(run, cells, &scorer,
-                                            run->recall > 0 ? run->recall : recall_for_radius),
+    visit self = {.rule = stopping_rule_for(run, cells, &scorer),
                   .reading = {.cells = cells, .objects = objects},
                   .candidates = {.exact = {run, objects, &table, cancel, .nameless = true},
                                  .reading = &self.reading,
                                  .rule = &self.rule}};
-    set_budget(&self, run, cells);
     const uint64_t k = run->found.k;
     run->found.k = self.rule.hits;
-    status result = search_all_ways(answered, &self, &scorer);
+    status result = search_cells(answered, &self, &scorer);
+    if (result == STATUS_OK && *answered)
+        result = further_search(answered, &self.reading, &self.candidates, &scorer, self.highest);
     run->found.k = k;
     run->knows_radius = *answered && run->recall == 0;
     *answered &= run->recall > 0;
@@ -261,7 +154,7 @@ status cells_visit(bool *answered, search *run, const cell_index *cells, const c
     const comparer *const exact = &self.candidates.exact;
     search_counts_add(&run->counts,
                       &(search_counts){*answered ? cells->object_count : 0,
-                                       self.read_before + scores_count(&self.reading.points),
+                                       self.reading.earlier + scores_count(&self.reading.points),
                                        exact->compared, exact->shapes + table.distances});
     reading_free(&self.reading);
     candidates_free(&self.candidates);
