@@ -18,9 +18,9 @@ static float float_of_half(uint16_t half)
     return float_of_bits((uint32_t)half << 16);
 }
 
-/* Dot products between the point x, the residual r and its levels p, which lie around 0. */
+/* Dot products between the centroid c, the residual r and its levels p, which lie around 0. */
 typedef struct {
-    float rr, rp, pp, xp;
+    float rr, rp, pp, cp;
 } products;
 
 /* Four levels round normally distributed values best if they lie one deviation apart. */
@@ -45,7 +45,7 @@ static products round_residual(uint8_t *levels, const uint8_t *fine, const float
         pp += p * p;
         cp += ((const f32x8 *)centroid)[at] * p;
     }
-    return (products){total(&rr), total(&rp), total(&pp), total(&cp) + total(&rp)};
+    return (products){total(&rr), total(&rp), total(&pp), total(&cp)};
 }
 
 static float encode(uint8_t *out, const uint8_t *fine, float spread, const float *centroid,
@@ -59,15 +59,14 @@ static float encode(uint8_t *out, const uint8_t *fine, float spread, const float
     residual_head head = {.scale = upper_half(of.rp > 0 ? of.rr / of.rp : 0, false)};
     const double f = float_of_half(head.scale), coded = f * f * of.pp;
     const double length = __builtin_sqrtf(load_f32(fine + offsetof(code_head, squared)));
-    const double reach = __builtin_sqrt(MAX(coded, of.rr));
+    const double longer = __builtin_sqrt(MAX(coded, of.rr));
     const double own_error = load_f32(fine + offsetof(code_head, error)) + rounding * length;
-    const double error = __builtin_sqrt(of.rr - 2 * f * of.rp + coded + rounding * reach * reach);
+    const double error = __builtin_sqrt(of.rr - 2 * f * of.rp + coded + rounding * longer * longer);
     const uint16_t bounded = upper_half((float)(error + own_error), true);
     /* With an error that dwarfs every distance, the estimate is left as it is. */
     const bool usable = own_error < CODE_LONGEST;
     const double bias = usable ? (double)float_of_half(bounded) * float_of_half(bounded) : 0;
-    head.constant = (float)(coded + 2 * f * ((double)of.xp - of.rp) - bias -
-                            rounding * reach * (length + reach));
+    head.constant = (float)(coded + 2 * f * of.cp - bias - rounding * longer * (length + longer));
     head.extra = upper_half(spread, false);
     if (head.extra == 0)
         head.extra = (usable ? bounded : upper_half(__builtin_inff(), false)) | 0x8000;
