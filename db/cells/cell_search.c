@@ -12,9 +12,8 @@
 /* From these sizes on, exact searches gain by learning their radii from the cells. */
 enum { SEEDED_OBJECTS = 300000, SEEDED_BATCH = 16, BATCH_SEEDED_OBJECTS = 10000 };
 
-/* From these sizes on, a search within a radius tries the cells, and so does any exact search of
- * single vectors, unless it is one of a batch. */
-enum { RANGE_OBJECTS = 5000, RANGE_CODE_BYTES = 4 << 20, SHARING_BATCH = 4 };
+/* From this size on, a search within a radius tries the cells. */
+enum { RANGE_OBJECTS = 5000 };
 
 typedef struct {
     search **searches;
@@ -90,6 +89,14 @@ static status open_cells(cell_job *job, const pvdb_txn *txn)
     return STATUS_OK;
 }
 
+/* Residual codes are half as long as the blocks' codes, but leave more objects to be looked up,
+ * which is quick only through a directory. A batch shares its reading of the blocks. */
+static bool cells_beat_blocks(const cell_job *job)
+{
+    return job->cells.space.family == SPACE_VECTOR && job->count == 1 &&
+           directory_set_is_busy(job->stored->txn->base.directories);
+}
+
 /* The queries of a batch may weigh and measure differently. Those unlike the first are searched
  * exactly. */
 static status visit_task(void *context, size_t index, uint32_t worker)
@@ -104,8 +111,7 @@ static status visit_task(void *context, size_t index, uint32_t worker)
     bool *const answered = &job->answered[index];
     if (!job->within_radius)
         TRY(cells_visit(answered, run, &job->cells, &job->objects, &cancel));
-    /* A batch shares its reading of the blocks. */
-    const bool ranged = job->within_radius || (run->knows_radius && job->count < SHARING_BATCH);
+    const bool ranged = job->within_radius || (run->knows_radius && cells_beat_blocks(job));
     if (!ranged || !range_serves(&run->asked, &job->cells))
         return STATUS_OK;
     const bool alone = job->count == 1 && !job->stored->txn->writing;
@@ -131,10 +137,9 @@ static status visit_all(cell_job *job, id_set *passing, pvdb_txn *txn,
 
 /* How many objects lie within a radius is unknown, so no share of them can be promised, and such a
  * search is exact. */
-static bool are_wanted(const search *first, size_t count, const totals *stored,
+static bool are_wanted(const search *first, size_t count, uint64_t objects,
                        const pvdb_query_options *options)
 {
-    const uint64_t objects = totals_objects(stored);
     if (options->pruning || first->asked.scan)
         return false;
     if (options->has_radius)
@@ -144,10 +149,8 @@ static bool are_wanted(const search *first, size_t count, const totals *stored,
     /* A filter would be evaluated twice, which only a batch repays. */
     const bool filtered =
         options->where || options->label || options->tag_count || options->labelled_only;
-    const bool many_vectors = query_has_codes(&first->asked) && stored->views == objects &&
-                              objects * first->asked.codes->dimensions / 2 >= RANGE_CODE_BYTES;
     return count >= SEEDED_BATCH ? objects >= BATCH_SEEDED_OBJECTS
-                                 : (objects >= SEEDED_OBJECTS || many_vectors) && !filtered;
+                                 : objects >= SEEDED_OBJECTS && !filtered;
 }
 
 status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind kind,
@@ -162,7 +165,7 @@ status cells_search(search **searches, size_t *count, pvdb_txn *txn, pvdb_kind k
                     .work = {work->threads, work->progress, work->context, false},
                     .within_radius = options->has_radius};
     const query *const first = &searches[0]->asked;
-    if (!are_wanted(searches[0], *count, &txn->totals, options) ||
+    if (!are_wanted(searches[0], *count, totals_objects(&txn->totals), options) ||
         !choose_space(&job.cells, spaces, txn, kind, &first->distance))
         return STATUS_OK;
     job.cells.mean_views = (double)txn->totals.views / (double)MAX(totals_objects(&txn->totals), 1);

@@ -9,6 +9,9 @@
  */
 enum { UNUSED_OPENINGS = 512 };
 
+/* Those of a few hundred searches. */
+enum { BUSY_OPENINGS = 8192 };
+
 struct directory_set {
     uint64_t commit;
     uint32_t generation; /* of what has been verified; see btree.h */
@@ -39,14 +42,17 @@ void directory_set_release(directory_set *self)
     free(self);
 }
 
+bool directory_set_is_busy(const directory_set *self)
+{
+    return self && self->openings >= BUSY_OPENINGS;
+}
+
 directory directory_open(directory_set *set, uint32_t which, uint64_t count, span file)
 {
     if (!set || count > SIZE_MAX / sizeof(uint64_t))
         return (directory){0};
-    if (set->openings < UNUSED_OPENINGS) {
-        set->openings++;
+    if (set->openings < BUSY_OPENINGS && set->openings++ < UNUSED_OPENINGS)
         return (directory){0};
-    }
     _Atomic uint64_t *entries = set->entries[which];
     if (!entries) {
         const size_t size = count * sizeof *entries;

@@ -31,6 +31,9 @@ typedef struct directory_set directory_set;
 directory_set *directory_set_share(directory_set **latest, uint64_t commit, uint32_t generation);
 void directory_set_release(directory_set *self);
 
+/* Whether the commit has been searched so often that it pays to fill a whole directory. */
+bool directory_set_is_busy(const directory_set *self);
+
 /* An entry has an offset into the file, and below it a size. */
 enum { DIRECTORY_SIZE_BITS = 22 };
 

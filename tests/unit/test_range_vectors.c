@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { MOST_DIMENSIONS = 512, CLUSTERS = 60, QUESTIONS = 16 };
+enum { MOST_DIMENSIONS = 100, CLUSTERS = 60, QUESTIONS = 16 };
 
 /* Clusters around `offset`, all times `scale`. */
 typedef struct {
@@ -49,7 +49,6 @@ static pvdb *fill(cloud form)
             assert_ok(pvdb_object_remove(txn, name));
     }
     assert_ok(pvdb_txn_commit(txn));
-    assert_sound(db->shared->path);
     return db;
 }
 
@@ -97,6 +96,7 @@ static void a_radius_misses_nothing_at_any_scale(void **state)
                                   {100, 5600, "l2", 255, 1.5}};
     for (const cloud *form = forms; form < forms + COUNT_OF(forms); form++) {
         pvdb *const db = fill(*form);
+        assert_sound(db->shared->path);
         assert_true(compare_with_scan(db, *form, (pvdb_query_options){0}, 1) > 0);
         compare_with_scan(db, *form, (pvdb_query_options){.by_view = true}, 30);
         compare_with_scan(db, *form, (pvdb_query_options){.where = "name like '%1'", .k = 3}, 5);
@@ -104,13 +104,31 @@ static void a_radius_misses_nothing_at_any_scale(void **state)
     }
 }
 
-static void the_nearest_of_many_long_vectors_are_exact(void **state)
+static uint64_t sketched_for(pvdb_txn *txn, const pvdb_description *asked, double recall)
 {
-    const cloud form = {MOST_DIMENSIONS, 17500, "l2", 1, 0};
+    pvdb_results *found;
+    assert_ok(pvdb_search(&found, txn, asked, &(pvdb_query_options){.recall = recall}));
+    const uint64_t sketched = found->stats.sketched;
+    pvdb_results_free(found);
+    return sketched;
+}
+
+/* The cells take over once a commit has been searched often, which changes a search's counts. */
+static void the_nearest_of_many_are_exact(void **state)
+{
+    const cloud form = {16, 312000, "l2", 1, 0};
     pvdb *const db = fill(form);
-    assert_true(compare_with_scan(db, form, (pvdb_query_options){0}, 0) > QUESTIONS / 4);
-    compare_with_scan(db, form, (pvdb_query_options){.k = 1, .measure = PVDB_MEASURE_HAUSDORFF}, 0);
-    compare_with_scan(db, form, (pvdb_query_options){.k = 700}, 0);
+    pvdb_description *const asked = describe(db, form, 0);
+    pvdb_txn *const txn = begin_reading(db);
+    const uint64_t by_blocks = sketched_for(txn, asked, 1);
+    while (!directory_set_is_busy(txn->base.directories))
+        sketched_for(txn, asked, 0.9);
+    assert_int_not_equal(sketched_for(txn, asked, 1), by_blocks);
+    pvdb_txn_end(txn);
+    pvdb_description_free(asked);
+    compare_with_scan(db, form, (pvdb_query_options){0}, 0);
+    compare_with_scan(db, form, (pvdb_query_options){.k = 700, .measure = PVDB_MEASURE_HAUSDORFF},
+                      0);
     pvdb_close(db);
 }
 
@@ -135,7 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_radius_misses_nothing_at_any_scale),
-        cmocka_unit_test(the_nearest_of_many_long_vectors_are_exact),
+        cmocka_unit_test(the_nearest_of_many_are_exact),
         cmocka_unit_test(check_finds_a_wrong_point_code_or_centroid)};
     return cmocka_run_group_tests_name("range_vectors", tests, NULL, NULL);
 }

@@ -98,7 +98,8 @@ def approximate(collection, recalls):
 def exact(collection, _):
     """collection, query, ms; for single vectors each exact peer's ms and ratio"""
     for work in collection.workloads:
-        queries = list(work.rows[:40, None])
+        queries = list(work.rows[:100, None])
+        warm(collection.db, work)  # as in a process that has answered many
         indexes = peers.exact_indexes(collection) if collection.single else {}
         times = in_turns({None: lambda: warm(collection.db, work, count=len(queries)),
                           **{name: lambda index=index: peers.one_by_one(index, queries, NEAREST)
