@@ -100,6 +100,7 @@ def exact(collection, _):
     for work in collection.workloads:
         queries = list(work.rows[:100, None])
         warm(collection.db, work)  # as in a process that has answered many
+        assert (ask(collection.db, work)[0] == truth_of(collection, work)).all()
         indexes = peers.exact_indexes(collection) if collection.single else {}
         times = in_turns({None: lambda: warm(collection.db, work, count=len(queries)),
                           **{name: lambda index=index: peers.one_by_one(index, queries, NEAREST)
