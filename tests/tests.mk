@@ -307,7 +307,7 @@ NEON_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 NEON_BUILD := $(BUILD)/aarch64
 DIGEST_FOLDERS := mpeg7 image gradient mesh depth shape vector keypoints
 DIGEST_SOURCES := index/bounds.simd.c index/identify/hamming.simd.c index/codes.c index/codes.simd.c \
-	$(filter-out %/alpha.c,\
+	index/cells/residuals.simd.c $(filter-out %/alpha.c,\
 	$(wildcard base/*.c base/simd/*.c $(DIGEST_FOLDERS:%=descriptors/%/*.c)))
 
 .PHONY: check-neon
