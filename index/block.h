@@ -74,14 +74,20 @@ status block_open(block *out, const stored_block *stored);
 
 status block_verify_parts(const block *from, uint32_t parts);
 
+/* A bit for each part that some of these bytes lie in. */
+static inline uint32_t block_parts(const block *from, span bytes)
+{
+    if (bytes.size == 0)
+        return 0;
+    const size_t offset = (size_t)(bytes.data - from->start) + BLOCK_START;
+    return (UINT32_C(2) << ((offset + bytes.size - 1) >> from->part_bits)) -
+           (UINT32_C(1) << (offset >> from->part_bits));
+}
+
 /* Fails if these bytes of the block are damaged. After the first time it only tests a mask. */
 static inline status block_verify(const block *from, span bytes)
 {
-    if (bytes.size == 0)
-        return STATUS_OK;
-    const size_t offset = (size_t)(bytes.data - from->start) + BLOCK_START;
-    const uint32_t parts = (UINT32_C(2) << ((offset + bytes.size - 1) >> from->part_bits)) -
-                           (UINT32_C(1) << (offset >> from->part_bits));
+    const uint32_t parts = block_parts(from, bytes);
     return parts & ~from->verified ? block_verify_parts(from, parts) : STATUS_OK;
 }
 
@@ -163,21 +169,27 @@ static inline status block_views(view_sketches *out, const block *from, uint32_t
     return STATUS_OK;
 }
 
-static inline status block_sketches(object_sketches *out, block_slot at, sketch_tier tier)
+/* With the fine sketches. */
+static inline status block_sketches(object_sketches *out, block_slot at)
 {
     out->layout = at.from->layout;
     out->shape = block_shape_sketch(at.from, at.slot);
-    return block_views(&out->views, at.from, at.slot, tier);
+    return block_views(&out->views, at.from, at.slot, FINE);
 }
 
-static inline status block_verify_views(const block *from, const view_sketches *views,
-                                        sketch_tier tier)
+static inline span block_sketch_bytes(const block *from, const view_sketches *views,
+                                      sketch_tier tier)
 {
-    const size_t words = views->sketches.count * from->layout->view_words[tier];
-    if (tier == FINE)
-        TRY(block_verify(
-            from, (span){views->codes, views->sketches.count * from->layout->code_size[FINE]}));
-    return block_verify(from, (span){views->sketches.data, words * WORD_BYTES});
+    return (span){views->sketches.data,
+                  views->sketches.count * from->layout->view_words[tier] * WORD_BYTES};
+}
+
+/* The fine sketches and codes. */
+static inline status block_verify_views(const block *from, const view_sketches *views)
+{
+    TRY(block_verify(from,
+                     (span){views->codes, views->sketches.count * from->layout->code_size[FINE]}));
+    return block_verify(from, block_sketch_bytes(from, views, FINE));
 }
 
 /* Appends an object's row. `earlier` is empty, or a row of its first places, whose sketches are

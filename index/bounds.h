@@ -6,7 +6,18 @@
 #include "index/features.h"
 #include "index/metric.h"
 
+#include <stdlib.h>
+
 enum { RADIUS_WEIGHT_BITS = 16 }; /* after the binary point */
+
+/* The sum of absolute differences, or SAD. */
+static inline uint32_t bytes_apart(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    uint32_t sum = 0;
+    for (size_t at = 0; at < size; at++)
+        sum += (uint32_t)abs(a[at] - b[at]);
+    return sum;
+}
 
 /* The sketches of a query's views, cut down to the words that have a weight. The bound on a
  * distance is (sum of weight * SAD over the words, << shift) - slack, or 0 if that is negative. */
@@ -29,20 +40,29 @@ typedef struct {
     size_t stride;
 } bound_table;
 
+/* The sketches of an object's views, of which the first `count` take part. */
+typedef struct {
+    const uint8_t *data;
+    uint32_t stored, count;
+} sketched_views;
+
 /* Outputs have room for their count rounded up to WORD_LANES. `ahead` is prefetched bit by bit, so
  * that waiting for memory overlaps with computing. */
 struct bound_kernels {
     /* For each item, a bound on its distance to the nearest view of the query. */
     void (*leads)(uint32_t *out, const query_sketches *query, word_columns leads, span ahead);
 
+    /* The same for the first item of each of `leads`. A vector follows the query's words. */
+    void (*scattered_leads)(uint32_t *out, const query_sketches *query, const word_columns *leads,
+                            size_t count);
+
     /* For each ball, a bound on the measure from the query to whatever views lie inside it. */
     void (*balls)(uint32_t *out, const query_sketches *query, word_columns centres,
                   word_columns radii, set_measure measure, span ahead);
 
-    /* A bound on the measure between the query and the first `count` views. It may be a weaker one
-     * once it is above `limit`. */
-    uint32_t (*views)(const query_sketches *query, word_columns views, uint32_t count,
-                      set_measure measure, uint32_t limit);
+    /* For each object, a bound on the measure. It may be a weaker one once it is above `limit`. */
+    void (*views)(uint32_t *out, const query_sketches *query, const sketched_views *objects,
+                  size_t count, set_measure measure, uint32_t limit);
 
     /* The first fills the entries of a table whose counts are set, and the second its minima. */
     void (*table)(bound_table *out, const query_sketches *query, word_columns views);

@@ -6,7 +6,10 @@
 #include "base/simd/vector.h"
 #include "index/codes.h"
 
-enum { GROUP = 8 };
+enum {
+    GROUP = 8,
+    TILES = 4 /* that are taken together for a query with too few views for a group */
+};
 
 typedef uint32_t narrow __attribute__((vector_size(VECTOR_BYTES / 2)));
 
@@ -21,22 +24,24 @@ ALWAYS_INLINE tile tile_at(word_columns items, size_t item)
     return (tile){items.data + item * WORD_BYTES, items.count * WORD_BYTES};
 }
 
-/* The weighted SADs from a tile to the `group` views of the query from `first` on. */
+/* The weighted SADs from `tiles` tiles to the `group` views of the query from `first` on, by tile
+ * and then view. There are at most GROUP. */
 ALWAYS_INLINE void weigh(vu32 sums[GROUP], const query_sketches *query, uint32_t first,
-                         const uint32_t group, tile stored)
+                         const uint32_t group, const tile *stored, const uint32_t tiles)
 {
 #pragma GCC unroll 8
-    for (uint32_t view = 0; view < group; view++)
-        sums[view] = (vu32){0};
+    for (uint32_t pair = 0; pair < tiles * group; pair++)
+        sums[pair] = (vu32){0};
     const uint64_t *words = query->words + first;
     for (uint32_t word = 0; word < query->word_count; word++, words += query->view_count) {
-        const vu8 other = vector_load(stored.data + query->positions[word] * stored.stride);
         const vi16 weight = (vi16)((vu32){0} + query->weights[word]);
 #pragma GCC unroll 8
-        for (uint32_t view = 0; view < group; view++) {
-            const vu8 own = (vu8)((vu64){0} + words[view]);
-            sums[view] =
-                (vu32)vector_dot_i16((vi32)sums[view], (vi16)vector_sad(own, other), weight);
+        for (uint32_t pair = 0; pair < tiles * group; pair++) {
+            const tile from = stored[pair / group];
+            const vu8 other = vector_load(from.data + query->positions[word] * from.stride);
+            const vu8 own = (vu8)((vu64){0} + words[pair % group]);
+            sums[pair] =
+                (vu32)vector_dot_i16((vi32)sums[pair], (vi16)vector_sad(own, other), weight);
         }
     }
 }
@@ -73,21 +78,44 @@ ALWAYS_INLINE void store_narrow(uint32_t *out, vu32 lanes)
         }                                                                                          \
     }
 
-ALWAYS_INLINE vu32 fold_group(vu32 so_far, const query_sketches *query, uint32_t first,
-                              const uint32_t group, tile stored, const set_measure measure)
+/* Adds the weighted SADs to a group of views, which are summed before they are weighted. */
+ALWAYS_INLINE void add_group(vu32 *so_far, const query_sketches *query, uint32_t first,
+                             const uint32_t group, const tile *stored, const uint32_t tiles)
+{
+    vi32 sums[TILES] = {0};
+    const uint64_t *words = query->words + first;
+    for (uint32_t word = 0; word < query->word_count; word++, words += query->view_count) {
+        const vi16 weight = (vi16)((vu32){0} + query->weights[word]);
+#pragma GCC unroll 4
+        for (uint32_t one = 0; one < tiles; one++) {
+            const vu8 other =
+                vector_load(stored[one].data + query->positions[word] * stored[one].stride);
+            vu64 sum = {0};
+#pragma GCC unroll 8
+            for (uint32_t view = 0; view < group; view++)
+                sum += vector_sad((vu8)((vu64){0} + words[view]), other);
+            sums[one] = vector_dot_i16(sums[one], (vi16)sum, weight);
+        }
+    }
+#pragma GCC unroll 4
+    for (uint32_t one = 0; one < tiles; one++)
+        so_far[one] = (vu32)((vu64)so_far[one] + (vu64)sums[one]);
+}
+
+ALWAYS_INLINE void fold_group(vu32 *so_far, const query_sketches *query, uint32_t first,
+                              const uint32_t group, const tile *stored, const uint32_t tiles,
+                              const set_measure measure)
 {
     vu32 sums[GROUP];
-    weigh(sums, query, first, group, stored);
+    weigh(sums, query, first, group, stored, tiles);
 #pragma GCC unroll 8
-    for (uint32_t view = 0; view < group; view++) {
-        if (measure == MEASURE_MEAN)
-            so_far = (vu32)((vu64)so_far + (vu64)sums[view]);
-        else if (measure == MEASURE_BY_VIEW)
-            so_far = vector_min_u32(so_far, sums[view]);
+    for (uint32_t pair = 0; pair < tiles * group; pair++) {
+        vu32 *const folded = &so_far[pair / group];
+        if (measure == MEASURE_BY_VIEW)
+            *folded = vector_min_u32(*folded, sums[pair]);
         else
-            so_far = vector_max_u32(so_far, sums[view]);
+            *folded = vector_max_u32(*folded, sums[pair]);
     }
-    return so_far;
 }
 
 /* The weighted radii of a tile of balls, rounded up. */
@@ -100,23 +128,53 @@ ALWAYS_INLINE vu32 reach(const query_sketches *query, tile radii)
     return (vu32)sum | (vu32)((vu32)(sum >> 32) != 0);
 }
 
-/* The least, greatest or mean bound over the query's views, for each stored item. */
-ALWAYS_INLINE void summarise(uint32_t *out, const query_sketches *query, word_columns items,
-                             const word_columns *radii, const set_measure measure, span ahead)
+/* The least, greatest or mean bound over the query's views, for the items of a few tiles. */
+ALWAYS_INLINE void summarise_tiles(uint32_t *out, const query_sketches *query, word_columns items,
+                                   size_t item, const uint32_t tiles, const word_columns *radii,
+                                   const set_measure measure)
 {
-    const size_t share = ROUND_UP(ahead.size * LANES_64 / items.count, CACHE_LINE);
-    size_t fetched = 0;
-    for (size_t item = 0; item < items.count; item += LANES_64) {
-        for (const size_t end = MIN(fetched + share, ahead.size); fetched < end;
+    tile stored[TILES];
+    vu32 folded[TILES];
+#pragma GCC unroll 4
+    for (size_t one = 0; one < tiles; one++) {
+        stored[one] = tile_at(items, item + one * LANES_64);
+        folded[one] = measure == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
+    }
+    if (measure == MEASURE_MEAN) {
+        IN_GROUPS(query, add_group(folded, query, first, group, stored, tiles))
+    } else if (tiles == 1) {
+        IN_GROUPS(query, fold_group(folded, query, first, group, stored, 1, measure))
+    } else {
+        for (uint32_t view = 0; view < query->view_count; view++)
+            fold_group(folded, query, view, 1, stored, tiles, measure);
+    }
+#pragma GCC unroll 4
+    for (size_t one = 0; one < tiles; one++, item += LANES_64) {
+        if (measure == MEASURE_MEAN)
+            folded[one] = (vu32)((vu64)folded[one] * (uint64_t)query->reciprocal >> 32);
+        const vu32 radius = radii ? reach(query, tile_at(*radii, item)) : (vu32){0};
+        store_narrow(out + item, vector_max_u32(finish(folded[one], query), radius) - radius);
+    }
+}
+
+ALWAYS_INLINE void summarise(uint32_t *restrict out, const query_sketches *query,
+                             word_columns items, const word_columns *radii,
+                             const set_measure measure, span ahead)
+{
+    const size_t share = ahead.size ? ROUND_UP(ahead.size * LANES_64 / items.count, CACHE_LINE) : 0;
+    for (size_t item = 0, fetched = 0, tiles; item < items.count; item += tiles * LANES_64) {
+        const size_t left =
+            query->view_count < GROUP / 2 || measure == MEASURE_MEAN ? items.count - item : 1;
+        tiles = left > (size_t)(TILES - 1) * LANES_64 ? TILES : left > LANES_64 ? TILES / 2 : 1;
+        for (const size_t end = MIN(fetched + tiles * share, ahead.size); fetched < end;
              fetched += CACHE_LINE)
             __builtin_prefetch(ahead.data + fetched);
-        const tile stored = tile_at(items, item);
-        vu32 folded = measure == MEASURE_BY_VIEW ? ~(vu32){0} : (vu32){0};
-        IN_GROUPS(query, folded = fold_group(folded, query, first, group, stored, measure))
-        if (measure == MEASURE_MEAN)
-            folded = (vu32)((vu64)folded * (uint64_t)query->reciprocal >> 32);
-        const vu32 radius = radii ? reach(query, tile_at(*radii, item)) : (vu32){0};
-        store_narrow(out + item, vector_max_u32(finish(folded, query), radius) - radius);
+        if (tiles == TILES)
+            summarise_tiles(out, query, items, item, TILES, radii, measure);
+        else if (tiles == TILES / 2)
+            summarise_tiles(out, query, items, item, TILES / 2, radii, measure);
+        else
+            summarise_tiles(out, query, items, item, 1, radii, measure);
     }
 }
 
@@ -143,6 +201,35 @@ ALWAYS_INLINE vu32 absent_lanes(uint32_t left)
     return (vu32)vector_load(masks + WORD_LANES - MIN(left, WORD_LANES));
 }
 
+/* Here the query's views lie across the lanes, and two leads share the halves of each. */
+static void scattered_leads(uint32_t *restrict out, const query_sketches *query,
+                            const word_columns *stored, size_t count)
+{
+    for (size_t at = 0; at < count; at += 2) {
+        const tile pair[] = {tile_at(stored[at], 0), tile_at(stored[MIN(at + 1, count - 1)], 0)};
+        vu32 least = ~(vu32){0};
+        for (uint32_t view = 0; view < query->view_count; view += LANES_64) {
+            vi32 sums[2] = {0};
+            const uint64_t *words = query->words + view;
+            for (uint32_t word = 0; word < query->word_count; word++, words += query->view_count) {
+                const vi16 weight = (vi16)((vu32){0} + query->weights[word]);
+#pragma GCC unroll 2
+                for (size_t one = 0; one < 2; one++) {
+                    const uint8_t *const lead =
+                        pair[one].data + query->positions[word] * pair[one].stride;
+                    const vu64 sad =
+                        vector_sad(vector_load(words), (vu8)((vu64){0} + load_u64(lead)));
+                    sums[one] = vector_dot_i16(sums[one], (vi16)sad, weight);
+                }
+            }
+            least = vector_min_u32(least, (vu32)sums[0] | (vu32)((vu64)sums[1] << 32) |
+                                              absent_lanes(query->view_count - view));
+        }
+        const uint64_t both = vector_least_halves(finish(least, query));
+        memcpy(out + at, &both, sizeof both);
+    }
+}
+
 /* Folds the minima of a group of rows into `so_far`, and lowers the minima of the columns. */
 ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_sketches *query,
                                  uint32_t first, const uint32_t group, word_columns views,
@@ -155,7 +242,8 @@ ALWAYS_INLINE uint64_t fold_rows(uint64_t so_far, vu32 *columns, const query_ske
     for (uint32_t item = 0; item < count; item += LANES_64, columns++) {
         const vu32 absent = absent_lanes(count - item);
         vu32 sums[GROUP], least = measure == MEASURE_HAUSDORFF && first ? *columns : ~absent;
-        weigh(sums, query, first, group, tile_at(views, item));
+        const tile stored = tile_at(views, item);
+        weigh(sums, query, first, group, &stored, 1);
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++) {
             least = vector_min_u32(least, sums[view]);
@@ -200,18 +288,59 @@ ALWAYS_INLINE uint32_t bound_views(const query_sketches *query, word_columns sto
     return finish_one(measure == MEASURE_MEAN ? folded * query->reciprocal >> 32 : folded, query);
 }
 
-static uint32_t views(const query_sketches *query, word_columns stored, uint32_t count,
-                      set_measure measure, uint32_t limit)
+/* Whether TILES objects have the same numbers of views. */
+ALWAYS_INLINE bool are_alike(const sketched_views *objects)
 {
-    switch (measure) {
-    case MEASURE_HAUSDORFF:
-        return bound_views(query, stored, count, MEASURE_HAUSDORFF, limit);
-    case MEASURE_DIRECTED:
-        return bound_views(query, stored, count, MEASURE_DIRECTED, limit);
-    case MEASURE_MEAN:
-        return bound_views(query, stored, count, MEASURE_MEAN, limit);
-    default:
-        return bound_views(query, stored, count, MEASURE_BY_VIEW, limit);
+    bool alike = true;
+    for (size_t one = 1; one < TILES; one++)
+        alike &= objects[one].stored == objects->stored && objects[one].count == objects->count;
+    return alike;
+}
+
+/* The least bound from the query's one view to each of TILES objects that are alike. */
+ALWAYS_INLINE void bound_nearest(uint32_t *out, const query_sketches *query,
+                                 const sketched_views *objects)
+{
+    vu32 pairs[TILES / 2]; /* the minima of two objects share the halves of each lane */
+    memset(pairs, 0xff, sizeof pairs);
+    for (uint32_t item = 0; item < objects->count; item += LANES_64) {
+        const vu32 absent = absent_lanes(objects->count - item);
+        tile stored[TILES];
+        vu32 sums[GROUP];
+#pragma GCC unroll 4
+        for (size_t one = 0; one < TILES; one++)
+            stored[one] = tile_at((word_columns){objects[one].data, objects->stored}, item);
+        weigh(sums, query, 0, 1, stored, TILES);
+#pragma GCC unroll 2
+        for (size_t one = 0; one < TILES; one += 2)
+            pairs[one / 2] = vector_min_u32(pairs[one / 2],
+                                            sums[one] | (vu32)((vu64)sums[one + 1] << 32) | absent);
+    }
+#pragma GCC unroll 2
+    for (size_t one = 0; one < TILES; one += 2) {
+        const uint64_t both = vector_least_halves(finish(pairs[one / 2], query));
+        memcpy(out + one, &both, sizeof both);
+    }
+}
+
+static void views(uint32_t *restrict out, const query_sketches *query,
+                  const sketched_views *objects, size_t count, set_measure measure, uint32_t limit)
+{
+    size_t at = 0;
+    if (query->view_count == 1 && measure != MEASURE_HAUSDORFF)
+        for (; at + TILES <= count && are_alike(objects + at); at += TILES)
+            bound_nearest(out + at, query, objects + at);
+    for (; at < count; at++) {
+        const word_columns stored = {objects[at].data, objects[at].stored};
+        const uint32_t taken = objects[at].count;
+        if (measure == MEASURE_HAUSDORFF)
+            out[at] = bound_views(query, stored, taken, MEASURE_HAUSDORFF, limit);
+        else if (measure == MEASURE_DIRECTED)
+            out[at] = bound_views(query, stored, taken, MEASURE_DIRECTED, limit);
+        else if (measure == MEASURE_MEAN)
+            out[at] = bound_views(query, stored, taken, MEASURE_MEAN, limit);
+        else
+            out[at] = bound_views(query, stored, taken, MEASURE_BY_VIEW, limit);
     }
 }
 
@@ -220,7 +349,8 @@ ALWAYS_INLINE void fill_rows(const bound_table *out, const query_sketches *query
 {
     for (uint32_t item = 0; item < out->minima.count[COLUMN]; item += LANES_64) {
         vu32 sums[GROUP];
-        weigh(sums, query, first, group, tile_at(views, item));
+        const tile stored = tile_at(views, item);
+        weigh(sums, query, first, group, &stored, 1);
 #pragma GCC unroll 8
         for (uint32_t view = 0; view < group; view++)
             store_narrow(out->entries + (first + view) * out->stride + item,
@@ -321,5 +451,5 @@ static uint32_t band(uint32_t *out, const uint32_t *bounds, uint32_t count, uint
     return found;
 }
 
-const struct bound_kernels SIMD_NAME(bound_kernels) = {leads,  balls,         views,  table, minima,
-                                                       pivots, vector_pivots, lowest, band};
+const struct bound_kernels SIMD_NAME(bound_kernels) = {
+    leads, scattered_leads, balls, views, table, minima, pivots, vector_pivots, lowest, band};

@@ -71,7 +71,7 @@ static status compare(comparer *self, hit *found, const block *from, const span 
     }
     /* A hit keeps its sketches, for finding its best view. */
     if (from && found->distance <= radius)
-        TRY(block_verify_views(from, &found->sketches, FINE));
+        TRY(block_verify_views(from, &found->sketches));
     if (asked->distance.view_terms && (asked->scan || found->distance <= radius)) {
         TRY(features_read_views(&object, parts[VIEWS]));
         const uint32_t left = key_left(&asked->distance, radius, MIN(found->distance, radius));
@@ -105,10 +105,10 @@ status compare_wave(comparer *self, const candidate *wave, size_t count)
         hit *const one = &found[index];
         *one = (hit){.id = block_id(at.from, at.slot), .layout = at.from->layout};
         object_sketches fine;
-        TRY(blame(self, block_sketches(&fine, at, FINE), one));
+        TRY(blame(self, block_sketches(&fine, at), one));
         one->sketches = fine.views;
         if (self->run->asked.distance.view_terms && !self->run->asked.scan)
-            parts[index][SKETCHES] = query_sketch_bytes(&self->run->asked, &fine, FINE);
+            parts[index][SKETCHES] = query_sketch_bytes(&self->run->asked, &fine);
     }
     for (size_t index = 0; index < count; index++)
         __builtin_prefetch(parts[index][SKETCHES].data);

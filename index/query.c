@@ -2,11 +2,9 @@
 #include "index/query.h"
 
 #include "index/query_vectors.h"
+#include "index/screen.h"
 
 #include <stdlib.h>
-
-/* Sketches beyond this are long enough for the processor to see the stream by itself. */
-enum { PREFETCH_MAX = 2048 };
 
 #define FOR_EACH_SHAPE_TERM(one, self)                                                             \
     for ((one) = (self)->distance.terms + (self)->distance.view_terms;                             \
@@ -22,7 +20,7 @@ static status sketch_query(query *self, const feature_layout *stored, sketch_tie
         return STATUS_OK;
     if (tier == COARSE)
         weigh_radii(out, &self->distance, stored);
-    out->words = malloc((size_t)out->word_count * out->view_count * sizeof *out->words);
+    out->words = calloc((size_t)out->word_count * out->view_count + WORD_LANES, sizeof *out->words);
     if (!out->words)
         return FAIL_MEMORY();
     const feature_layout *const own = self->own.layout;
@@ -41,8 +39,10 @@ static status sketch_query(query *self, const feature_layout *stored, sketch_tie
 status query_prepare(query *self, const feature_layout *stored)
 {
     self->view_count = self->own_pivots_only ? self->own.pivot_count : self->own.view_count;
+    self->stored = stored;
     self->views = self->shape = (probes){0};
     memset(self->sketches, 0, sizeof self->sketches);
+    self->screen.view_count = 0;
     memset(self->codes, 0, sizeof self->codes);
     layout_translate(&self->own_layout, self->own.layout, &stored->list);
     self->own.layout = &self->own_layout;
@@ -54,8 +54,19 @@ status query_prepare(query *self, const feature_layout *stored)
     return self->use_sketches ? query_prepare_codes(self) : STATUS_OK;
 }
 
+status query_screen(query *self)
+{
+    if (!query_has_view_sketches(self) || query_has_shape(self) || query_has_codes(self) ||
+        self->screen.view_count)
+        return STATUS_OK;
+    return screen_make(&self->screen, &self->sketches[COARSE], self->measure, self->stored);
+}
+
 void query_free(query *self)
 {
+    if (self->screen.view_count)
+        free(self->screen.words);
+    self->screen.view_count = 0;
     probes_free(&self->views);
     probes_free(&self->shape);
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
@@ -74,7 +85,7 @@ span query_block_bytes(const query *self, const block *from)
     word_columns end = block_summaries(from, first, 0);
     if (query_has_shape(self))
         end = block_summaries(from, SUMMARY_SHAPE, from->layout->summary_words);
-    else if (views && leads)
+    else if (views && leads && !self->screen.view_count)
         end = block_summaries(from, SUMMARY_CENTRE, 0);
     else if (views)
         end = block_summaries(from, SUMMARY_RADII, self->sketches[COARSE].radius_count);
@@ -88,12 +99,14 @@ span query_block_bytes(const query *self, const block *from)
 static void bound_view_summaries(uint32_t *out, const query *self, const block *from, span ahead)
 {
     const query_sketches *const coarse = &self->sketches[COARSE];
+    const bool screened = self->screen.view_count;
     if (!query_has_view_sketches(self)) {
         memset(out, 0, from->count * sizeof *out);
-    } else if (self->measure == MEASURE_HAUSDORFF) {
+    } else if (self->measure == MEASURE_HAUSDORFF && !screened) {
         bound_kernels()->leads(out, coarse, block_summaries(from, SUMMARY_LEAD, 0), ahead);
     } else {
-        bound_kernels()->balls(out, coarse, block_summaries(from, SUMMARY_CENTRE, 0),
+        bound_kernels()->balls(out, screened ? &self->screen : coarse,
+                               block_summaries(from, SUMMARY_CENTRE, 0),
                                block_summaries(from, SUMMARY_RADII, 0), self->measure, ahead);
     }
 }
@@ -206,14 +219,13 @@ static uint32_t bound_shape_sketches(const query *self, const object_sketches *o
     return steps;
 }
 
-uint32_t query_bound_sketches(const query *self, const object_sketches *object, sketch_tier tier,
-                              uint32_t limit)
+uint32_t query_bound_sketches(const query *self, const object_sketches *object, uint32_t limit)
 {
     const metric *const distance = &self->distance;
     const view_sketches *const views = &object->views;
-    const uint32_t count =
-        self->stored_pivots_only ? views->pivot_count : (uint32_t)views->sketches.count;
-    const bool by_codes = tier == FINE && query_has_codes(self);
+    const sketched_views stored = query_stored_views(self, views);
+    const uint32_t count = stored.count;
+    const bool by_codes = query_has_codes(self);
     if (by_codes && distance->count == 1)
         return code_kernels()->views(
             self->codes, views->codes + object->layout->code_offset[FINE][distance->terms->id],
@@ -227,23 +239,24 @@ uint32_t query_bound_sketches(const query *self, const object_sketches *object, 
         const uint32_t left = key_left(distance, limit, MIN(shape, limit));
         return key_sum(distance, shape, bound_by_codes(self, views, count, object->layout, left));
     }
-    steps += bound_kernels()->views(&self->sketches[tier], views->sketches, count, self->measure,
-                                    most - steps);
+    uint32_t more;
+    bound_kernels()->views(&more, &self->sketches[FINE], &stored, 1, self->measure, most - steps);
+    steps += more;
     return distance->real ? key_of_number(distance, steps * distance->step * CODE_MARGIN) : steps;
 }
 
-span query_sketch_bytes(const query *self, const object_sketches *object, sketch_tier tier)
+span query_sketch_bytes(const query *self, const object_sketches *object)
 {
     const feature_layout *const layout = object->layout;
     const size_t count = object->views.sketches.count;
     span bytes = {0};
-    if (tier == FINE && query_has_codes(self))
+    if (query_has_codes(self))
         bytes = (span){object->views.codes, count * layout->code_size[FINE]};
     else if (query_has_shape(self))
         bytes = (span){object->shape, layout->shape_sketch_size};
     else if (query_has_view_sketches(self))
-        bytes = (span){object->views.sketches.data, count * layout->view_words[tier] * WORD_BYTES};
-    return (span){bytes.data, MIN(bytes.size, PREFETCH_MAX)};
+        bytes = (span){object->views.sketches.data, count * layout->view_words[FINE] * WORD_BYTES};
+    return (span){bytes.data, MIN(bytes.size, SKETCH_PREFETCH_MAX)};
 }
 
 uint32_t query_shape_distance(const query *self, const features *object, uint32_t limit)

@@ -28,6 +28,7 @@ enum {
 typedef struct {
     search *const *searches;
     size_t search_count, group_size, group_count, range_count;
+    bool shares_blocks; /* each range is short, and all groups take it in turn */
     const collection *objects;
     search_work *work;
     stages_memory *memories; /* one for each thread */
@@ -64,10 +65,11 @@ static uint32_t divide(schedule *plan)
     const size_t threads = useful > 1 ? MIN(useful, parallel_threads(plan->work->threads)) : 1;
     plan->group_size = MIN(divide_up(plan->search_count, threads), MAX_GROUP);
     const size_t groups = plan->group_count = divide_up(plan->search_count, plan->group_size);
-    const size_t most = asked->scan          ? SCAN_BLOCKS
-                        : !knows_radii(plan) ? TASK_BLOCKS
-                        : groups > 1         ? SHARED_BLOCKS
-                                             : SEEDED_BLOCKS;
+    plan->shares_blocks = groups > 1 && knows_radii(plan);
+    const size_t most = asked->scan           ? SCAN_BLOCKS
+                        : plan->shares_blocks ? SHARED_BLOCKS
+                        : knows_radii(plan)   ? SEEDED_BLOCKS
+                                              : TASK_BLOCKS;
     const size_t needed = divide_up(blocks, most);
     plan->range_count = MIN(ROUND_UP(needed, divide_up(threads, groups)), blocks);
     return (uint32_t)threads;
@@ -96,6 +98,8 @@ status search_run(search *const *searches, size_t count, const collection *objec
         return STATUS_OK;
     schedule plan = {.searches = searches, .search_count = count, .objects = objects, .work = work};
     const uint32_t threads = divide(&plan);
+    for (size_t index = 0; plan.shares_blocks && index < count; index++)
+        TRY(query_screen(&searches[index]->asked));
     plan.memories = calloc(threads, sizeof *plan.memories);
     if (!plan.memories)
         return FAIL_MEMORY();

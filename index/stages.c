@@ -8,54 +8,18 @@
 #include "index/stages.h"
 
 #include "base/heap.h"
-#include "base/prefetch.h"
-#include "index/compare.h"
-#include "index/read_ahead.h"
+#include "index/pass.h"
 
 enum {
     FIRST_BAND = 256, /* objects; each further band is BAND_GROWTH times the last */
     BAND_GROWTH = 8,
-    SAMPLES = 2048,   /* bounds that the bands' edges are estimated from */
-    BUCKETS = 1024,   /* of their histogram: 128 for each doubling */
-    CHUNK = 4096,     /* positions that are picked from at a time */
-    LOOKAHEAD = 8,    /* objects between a prefetch and its use */
-    BURST = 128,      /* objects or blocks whose pages are asked for at once */
-    NEVER_CUT = 1024, /* query_sketch_bytes gives fewer bytes than this only if they are all */
+    SAMPLES = 2048, /* bounds that the bands' edges are estimated from */
+    BUCKETS = 1024, /* of their histogram: 128 for each doubling */
+    CHUNK = 4096,   /* positions that are picked from at a time */
     BLOCKS_AHEAD = 1,
     HEADS_AT_ONCE = 64,
     MAX_WAITING = 1 << 16
 };
-
-/* One query's way through a run of blocks. Objects have *positions*: block i has those from
- * starts[i]. */
-typedef struct {
-    search *run;
-    const collection *objects;
-    const block *blocks;
-    const uint32_t *starts;
-    const uint32_t *bounds; /* of each position; DISTANCE_NONE where there is nothing to find */
-    uint32_t positions;
-    bool on_disk;       /* the blocks seem not to be in memory */
-    buffer *candidates; /* a heap of bound << 32 | block << SLOT_BITS | slot */
-    comparer exact;
-    uint64_t sketched;
-} pass;
-
-enum { SLOT_BITS = 10 };
-_Static_assert(BLOCK_MAX_OBJECTS <= 1 << SLOT_BITS, "a slot must fit in a candidate's key");
-
-static block_slot slot_at(const pass *self, uint32_t address)
-{
-    return (block_slot){&self->blocks[address >> SLOT_BITS], address & ((1U << SLOT_BITS) - 1)};
-}
-
-static inline __attribute__((always_inline)) void ask_for_pages(const pass *self, const span *runs,
-                                                                size_t count)
-{
-    if (self->on_disk)
-        read_ahead(runs, count);
-    prefetch_pages(runs, count);
-}
 
 /* Stage 3 for about `count` of the waiting objects, best first. */
 static status compare_best(pass *self, uint64_t count)
@@ -75,82 +39,15 @@ static status compare_best(pass *self, uint64_t count)
     return STATUS_OK;
 }
 
-/* What query_bound_sketches reads. `prefetched` is all of that for most queries. */
-static inline status verify_sketches(const query *asked, const block *from,
-                                     const object_sketches *object, sketch_tier tier,
-                                     span prefetched)
-{
-    if (!query_has_shape(asked) && !query_has_codes(asked) && prefetched.size < NEVER_CUT)
-        return block_verify(from, prefetched);
-    if (query_has_shape(asked))
-        TRY(block_verify(from, (span){object->shape, from->layout->shape_sketch_size}));
-    if (!query_has_view_sketches(asked) && !query_has_codes(asked))
-        return STATUS_OK;
-    return block_verify_views(from, &object->views, tier);
-}
-
-/* Keeps the addresses that one tier's sketches do not rule out; after the fine tier, in the heap.
- */
-static status sift(pass *self, uint32_t *addresses, uint32_t *count, sketch_tier tier)
-{
-    const query *const asked = &self->run->asked;
-    const uint32_t radius = ranking_radius(&self->run->found), total = *count;
-    *count = 0;
-    for (uint32_t first = 0; first < total; first += BURST) {
-        const uint32_t size = MIN(total - first, BURST);
-        TRY(cancellation_check(self->exact.cancel));
-        span bytes[BURST];
-        object_sketches objects[BURST];
-        for (uint32_t index = 0; index < size; index++) {
-            TRY(block_sketches(&objects[index], slot_at(self, addresses[first + index]), tier));
-            bytes[index] = query_sketch_bytes(asked, &objects[index], tier);
-        }
-        ask_for_pages(self, bytes, size);
-        for (uint32_t index = 0, fetched = 0; index < size; index++) {
-            while (fetched < MIN(index + LOOKAHEAD, size))
-                prefetch(bytes[fetched++]);
-            const uint32_t address = addresses[first + index];
-            TRY(verify_sketches(asked, slot_at(self, address).from, &objects[index], tier,
-                                bytes[index]));
-            const uint32_t bound = query_bound_sketches(asked, &objects[index], tier, radius);
-            if (tier == FINE && bound <= radius)
-                TRY(heap_push(self->candidates, (uint64_t)bound << 32 | address));
-            addresses[*count] = address;
-            *count += bound <= radius;
-        }
-    }
-    return STATUS_OK;
-}
-
-static uint32_t drop_skipped(const pass *self, uint32_t *addresses, uint32_t count)
-{
-    uint32_t kept = 0;
-    for (uint32_t index = 0; index < count; index++) {
-        const block_slot at = slot_at(self, addresses[index]);
-        const uint64_t id = block_id(at.from, at.slot);
-        addresses[kept] = addresses[index];
-        kept += collection_passes(self->objects, id) &&
-                !(self->run->skips && self->run->skips(self->run->skip_context, id));
-    }
-    return kept;
-}
-
-/* Stage 2. Coarse sketches can rule nothing out before there is a radius. */
 static status sketch(pass *self, uint32_t *addresses, uint32_t count)
 {
-    if (self->run->skips || self->objects->most_pass)
-        count = drop_skipped(self, addresses, count);
-    self->sketched += count;
-    if (query_has_view_sketches(&self->run->asked) &&
-        ranking_radius(&self->run->found) < DISTANCE_NONE - 1)
-        TRY(sift(self, addresses, &count, COARSE));
-    TRY(sift(self, addresses, &count, FINE));
+    TRY(pass_sift(self, addresses, count));
     return heap_count(self->candidates) > MAX_WAITING ? compare_best(self, UINT64_MAX) : STATUS_OK;
 }
 
 static status sketch_band(pass *self, uint32_t low, uint32_t high)
 {
-    uint32_t addresses[2 * CHUNK], gathered = 0, index = 0;
+    uint32_t addresses[2 * CHUNK], gathered = 0;
     for (uint32_t first = 0; first < self->positions; first += CHUNK) {
         high = MIN(high, ranking_radius(&self->run->found));
         if (high < low)
@@ -160,9 +57,7 @@ static status sketch_band(pass *self, uint32_t low, uint32_t high)
                                              MIN(self->positions - first, CHUNK), low, high);
         for (; gathered < end; gathered++) {
             const uint32_t position = first + addresses[gathered];
-            while (self->starts[index + 1] <= position)
-                index++;
-            addresses[gathered] = index << SLOT_BITS | (position - self->starts[index]);
+            addresses[gathered] = self->addresses[position / WORD_LANES] + position % WORD_LANES;
         }
         if (gathered >= CHUNK) {
             TRY(sketch(self, addresses, gathered));
@@ -322,6 +217,18 @@ static status gather_extents(buffer *out, block *blocks, size_t count)
     return STATUS_OK;
 }
 
+static status list_addresses(pass *out, buffer *memory)
+{
+    memory->size = 0;
+    uint32_t *next = (uint32_t *)buffer_extend(memory, out->positions / WORD_LANES * sizeof *next);
+    if (!(out->addresses = next))
+        return FAIL_MEMORY();
+    for (uint32_t index = 0; index < out->objects->block_count; index++)
+        for (uint32_t slot = 0; slot < out->blocks[index].count; slot += WORD_LANES)
+            *next++ = index << SLOT_BITS | slot;
+    return STATUS_OK;
+}
+
 static status read_blocks(pass *out, uint64_t *object_count, stages_memory *memory)
 {
     const size_t count = out->objects->block_count;
@@ -351,6 +258,7 @@ static status read_blocks(pass *out, uint64_t *object_count, stages_memory *memo
     out->blocks = blocks;
     out->starts = starts;
     out->positions = starts[count];
+    TRY(list_addresses(out, &memory->addresses));
     return gather_extents(&memory->extents, blocks, count);
 }
 
@@ -389,6 +297,7 @@ void stages_memory_free(stages_memory *memory)
 {
     buffer_free(&memory->blocks);
     buffer_free(&memory->starts);
+    buffer_free(&memory->addresses);
     buffer_free(&memory->extents);
     buffer_free(&memory->bounds);
     buffer_free(&memory->candidates);

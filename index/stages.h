@@ -7,7 +7,7 @@
 
 /* Starts zeroed, and is reused from one run of blocks to the next. */
 typedef struct {
-    buffer blocks, starts, extents, bounds, candidates;
+    buffer blocks, starts, addresses, extents, bounds, candidates;
     hausdorff_table table;
 } stages_memory;
 

@@ -188,6 +188,15 @@ static void start_survey(survey *out, metric *joint, word_columns coarse,
     out->ruler.slack = 0;
 }
 
+void summary_typical(uint64_t *out, const feature_layout *layout)
+{
+    FOR_EACH_DESCRIPTOR (id, layout_sketched(layout)) {
+        const sketch_form *const form = layout_type(layout, id)->view->sketch_forms[COARSE];
+        memcpy(out + layout->view_word[COARSE][id], form->typical,
+               (size_t)form->words * WORD_BYTES);
+    }
+}
+
 void summarise_views(uint8_t *out, word_columns coarse, const features *object)
 {
     const feature_layout *const layout = object->layout;
@@ -198,11 +207,7 @@ void summarise_views(uint8_t *out, word_columns coarse, const features *object)
     metric joint;
     survey self;
     start_survey(&self, &joint, coarse, layout);
-    FOR_EACH_DESCRIPTOR (id, layout_sketched(layout)) {
-        const sketch_form *const form = layout_type(layout, id)->view->sketch_forms[COARSE];
-        memcpy(self.point + layout->view_word[COARSE][id], form->typical,
-               (size_t)form->words * WORD_BYTES);
-    }
+    summary_typical(self.point, layout);
     copy_view(out + SUMMARY_LEAD * self.size, &self, farthest(&self, object->pivot_count));
     find_centre(&self);
     memcpy(out + SUMMARY_CENTRE * self.size, self.point, self.size);

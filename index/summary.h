@@ -23,6 +23,9 @@ static inline uint32_t summary_first_word(const feature_layout *layout, summary_
            (uint32_t)__builtin_popcount(layout_sketched(layout));
 }
 
+/* Writes the coarse sketch of a typical view. */
+void summary_typical(uint64_t *out, const feature_layout *layout);
+
 /* Writes the parts before SUMMARY_SHAPE. `coarse` has the sketches of the object's views. */
 void summarise_views(uint8_t *out, word_columns coarse, const features *object);
 

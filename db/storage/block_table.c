@@ -176,9 +176,9 @@ static status find_sketches(object_sketches *out, stored_block *found, const pvd
     TRY(find_slot(&slot, &stored, found, txn, id));
     if (slot == stored.count || stored.layout != out->layout)
         return table_damaged(txn, TABLE_BLOCKS);
-    TRY(block_sketches(out, (block_slot){&stored, slot}, FINE));
+    TRY(block_sketches(out, (block_slot){&stored, slot}));
     TRY(block_verify(&stored, (span){out->shape, stored.layout->shape_sketch_size}));
-    return block_verify_views(&stored, &out->views, FINE);
+    return block_verify_views(&stored, &out->views);
 }
 
 status block_table_find_sketches(object_sketches *out, size_t *failed, const pvdb_txn *txn,

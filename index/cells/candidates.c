@@ -129,14 +129,13 @@ static status bound_burst(cell_candidates *self, const scored_positions *points)
     }
     TRY(objects->locate_sketches(objects->context, sketches, asked, ids, count));
     for (size_t index = 0; index < count; index++)
-        bytes[index] = query_sketch_bytes(asked, &sketches[index], FINE);
+        bytes[index] = query_sketch_bytes(asked, &sketches[index]);
     prefetch_pages(bytes, count);
     for (size_t index = 0, fetched = 0, ahead = 0; index < count; ahead -= bytes[index++].size) {
         for (; fetched < count && ahead < LOOKAHEAD_BYTES; ahead += bytes[fetched++].size)
             prefetch(bytes[fetched]);
         fresh[index].sketches = sketches[index];
-        fresh[index].estimate =
-            query_bound_sketches(asked, &sketches[index], FINE, watched_limit(self));
+        fresh[index].estimate = query_bound_sketches(asked, &sketches[index], watched_limit(self));
         TRY(watch(self, first + index));
     }
     return STATUS_OK;

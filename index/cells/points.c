@@ -6,8 +6,6 @@
 #include "index/cells/scorer.h"
 #include "index/cells/vector_groups.h"
 
-#include <stdlib.h>
-
 /* Between unit vectors, a cosine of 0.9. Wider groups mean fewer points, but more candidates. */
 static const float reach = 0.45f;
 
@@ -35,14 +33,6 @@ static status code_groups(buffer *out, const cell_space *space, const features *
     return code_group(out, space, &groups, 0, object);
 }
 
-static uint32_t byte_distance(const uint8_t *a, const uint8_t *b, size_t size)
-{
-    uint32_t sum = 0;
-    for (size_t at = 0; at < size; at++)
-        sum += (uint32_t)abs(a[at] - b[at]);
-    return sum;
-}
-
 /* Writes the mean, and after it the witness. */
 static void average_views(uint8_t *point, const cell_space *space, const features *object)
 {
@@ -61,7 +51,7 @@ static void average_views(uint8_t *point, const cell_space *space, const feature
     points_round_mean(point, space, sums, object->view_count);
     uint32_t least = UINT32_MAX;
     for (uint32_t place = 0; place < pivot_count; place++) {
-        const uint32_t distance = byte_distance(pivots[place], point, space->scored_size);
+        const uint32_t distance = bytes_apart(pivots[place], point, space->scored_size);
         if (distance < least)
             memcpy(point + space->scored_size, pivots[place], space->scored_size);
         least = MIN(least, distance);

@@ -113,11 +113,11 @@ status range_bound_hits(hit *hits, size_t count, buffer *memory, const search *r
         return bound_by_points(hits, ids, count, memory, &run->asked, cells);
     TRY(objects->locate_sketches(objects->context, found, &run->asked, ids, count));
     for (size_t index = 0; index < count; index++)
-        prefetch(query_sketch_bytes(&run->asked, &found[index], FINE));
+        prefetch(query_sketch_bytes(&run->asked, &found[index]));
     for (size_t index = 0; index < count; index++) {
         hits[index].sketches = found[index].views;
         hits[index].distance =
-            query_bound_sketches(&run->asked, &found[index], FINE, ranking_radius(&run->found));
+            query_bound_sketches(&run->asked, &found[index], ranking_radius(&run->found));
     }
     return STATUS_OK;
 }

@@ -190,10 +190,11 @@ static status shape_descriptors(void)
 
 static status sketch_bounds(void)
 {
-    enum { WORDS = 9, MOST = 40, BYTES = (WORDS * MOST + WORD_LANES) * WORD_BYTES };
+    enum { WORDS = 9, MOST = 40, OBJECTS = 7, BYTES = (WORDS * MOST + WORD_LANES) * WORD_BYTES };
     for (uint32_t count = 1; count <= MOST; count++) {
         _Alignas(PROBE_ALIGNMENT) uint64_t words[WORDS * MOST + WORD_LANES];
-        query_sketches query = {.word_count = WORDS, .view_count = 1 + count % 11, .words = words};
+        query_sketches query = {
+            .word_count = WORDS, .view_count = 1 + count % 13 % 11, .words = words};
         query.reciprocal = UINT32_MAX / query.view_count;
         for (uint32_t word = 0; word < WORDS; word++) {
             query.positions[word] = word;
@@ -211,8 +212,17 @@ static status sketch_bounds(void)
         query.radius_weights[0] = random_below(&seed, 1 << RADIUS_WEIGHT_BITS);
         const word_columns items = {sketches, count}, reaches = {(const uint8_t *)radii, count};
         uint32_t bounds[MOST], band[MOST];
+        sketched_views objects[OBJECTS];
+        word_columns leads[OBJECTS];
+        for (uint32_t at = 0; at < OBJECTS; at++) {
+            objects[at] = (sketched_views){sketches + at, count, at < 4 ? count : 1 + at % count};
+            leads[at] = (word_columns){sketches + at, 1 + at % count};
+        }
+        bound_kernels()->scattered_leads(bounds, &query, leads, OBJECTS);
+        absorb(bounds, OBJECTS * sizeof *bounds);
         for (set_measure kind = MEASURE_HAUSDORFF; kind <= MEASURE_BY_VIEW; kind++) {
-            digest += bound_kernels()->views(&query, items, count, kind, DISTANCE_NONE);
+            bound_kernels()->views(bounds, &query, objects, OBJECTS, kind, DISTANCE_NONE);
+            absorb(bounds, OBJECTS * sizeof *bounds);
             bound_kernels()->balls(bounds, &query, items, reaches, kind, (span){0});
             absorb(bounds, count * sizeof *bounds);
         }
