@@ -193,6 +193,25 @@ status query_codes_prepare(query_codes *out, const double *points, uint32_t view
     return STATUS_OK;
 }
 
+static void widen(code_head *greatest, code_head one)
+{
+    greatest->squared = MAX(greatest->squared, one.squared);
+    greatest->error = MAX(greatest->error, one.error);
+}
+
+/* A bound has had both errors taken off, where they might have added to the distance. */
+float query_codes_looseness(const query_codes *query, const uint8_t *codes, size_t size,
+                            uint32_t count)
+{
+    code_head own = {0}, stored = {0}, one;
+    for (size_t view = 0; view < query->view_count; view++)
+        widen(&own, query->heads[view].head);
+    for (size_t item = 0; item < count; item++)
+        widen(&stored, *(code_head *)memcpy(&one, codes + item * size, sizeof one));
+    const float shortened = sqrtf((float)(2 * rounding) * (own.squared + stored.squared));
+    return (2 * (own.error + stored.error) + shortened) * query->weight + FLT_MIN;
+}
+
 float query_codes_apart(const query_codes *a, const query_codes *b)
 {
     const uint32_t count = code_values(a->dimensions, COARSE);

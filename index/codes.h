@@ -120,6 +120,11 @@ static inline query_codes query_codes_view(const query_codes *all, uint32_t view
                          .levels = all->levels + view * query_code_size(all->dimensions)};
 }
 
+/* The most by which a weighted distance from one of the views to one of `count` fine codes exceeds
+ * its bound, apart from CODE_MARGIN. */
+float query_codes_looseness(const query_codes *query, const uint8_t *codes, size_t size,
+                            uint32_t count);
+
 /* The squared distance between the first views of two. */
 float query_codes_apart(const query_codes *a, const query_codes *b);
 

@@ -1,6 +1,8 @@
 /* Measuring the entries of a table of view distances that its bounds leave open. */
 #include "index/hausdorff.h"
 
+#include <math.h>
+
 /* Lines and entries are taken best first this many times, and after that in their own order:
  * by then the order matters less than the cost of finding it. */
 enum { LINES_BEST_FIRST = 8, ENTRIES_BEST_FIRST = 4 };
@@ -43,6 +45,13 @@ status hausdorff_begin(hausdorff_table *self, const query *asked, const features
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
     TRY(lay_out(self, asked, object, true));
     query_bound_table(&self->bounds, asked, sketches, object->layout);
+    self->looseness = INFINITY;
+    if (sketches->pivot_count && query_has_codes(asked) && asked->distance.view_terms == 1 &&
+        asked->measure <= MEASURE_DIRECTED)
+        self->looseness = query_codes_looseness(
+            asked->codes,
+            sketches->codes + object->layout->code_offset[FINE][asked->distance.terms->id],
+            object->layout->code_size[FINE], object->view_count);
     return STATUS_OK;
 }
 
@@ -217,21 +226,26 @@ static uint32_t nearest(hausdorff_table *self, line in, uint32_t enough, uint32_
 }
 
 /* Finds the line that is likeliest to hold the greatest minimum, and keeps it from coming again. */
-static line take_highest_line(hausdorff_table *self, side last)
+static line take_highest_line(uint32_t *floor, hausdorff_table *self, side last)
 {
     const line_minima *const floors = &self->bounds.minima;
-    side highest_side = ROW;
-    uint32_t highest = 0;
-    for (side along = ROW; along <= last; along++) {
-        for (uint32_t index = 0; index < floors->count[along]; index++) {
-            if (floors->of[along][index] > floors->of[highest_side][highest]) {
-                highest_side = along;
-                highest = index;
-            }
-        }
-    }
-    floors->of[highest_side][highest] = 0;
-    return line_at(self, highest_side, highest);
+    uint64_t highest = 0;
+    for (side along = ROW; along <= last; along++)
+        for (uint32_t index = 0; index < floors->count[along]; index++)
+            highest = MAX(highest, (uint64_t)floors->of[along][index] << 32 | index << 1 | along);
+    const side along = highest & 1;
+    const uint32_t index = (uint32_t)highest >> 1;
+    *floor = floors->of[along][index];
+    floors->of[along][index] = 0;
+    return line_at(self, along, index);
+}
+
+/* Whether a line whose lowest bound is `floor` must have a distance of at most `greatest`. */
+static bool stays_below(const hausdorff_table *self, uint32_t floor, uint32_t greatest)
+{
+    return self->looseness < INFINITY &&
+           float_of_bits(floor) + self->looseness <=
+               float_of_bits(greatest) * (float)(CODE_MARGIN * CODE_MARGIN);
 }
 
 /* A line is done with as soon as it has a distance below the greatest minimum so far. */
@@ -240,12 +254,18 @@ static uint32_t greatest_minimum(hausdorff_table *self, side last, uint32_t limi
     uint32_t greatest =
         measure_apply(&self->asked->distance, self->asked->measure, &self->bounds.minima);
     for (uint32_t round = 0; round < LINES_BEST_FIRST && greatest <= limit; round++) {
-        const uint32_t least = nearest(self, take_highest_line(self, last), greatest, limit);
+        uint32_t floor;
+        const line highest = take_highest_line(&floor, self, last);
+        if (stays_below(self, floor, greatest))
+            return greatest;
+        const uint32_t least = nearest(self, highest, greatest, limit);
         greatest = MAX(greatest, least);
     }
     for (side along = ROW; along <= last; along++) {
         for (uint32_t index = 0; index < self->measured.count[along] && greatest <= limit;
              index++) {
+            if (stays_below(self, self->bounds.minima.of[along][index], greatest))
+                continue;
             const uint32_t least = nearest(self, line_at(self, along, index), greatest, limit);
             greatest = MAX(greatest, least);
         }

@@ -15,6 +15,7 @@ typedef struct {
     const query *asked;
     const features *object;
     bound_table bounds;
+    float looseness; /* about how far above its first bound an entry can be; or infinity */
     line_minima measured;
     uint32_t *pivoted[2]; /* whether each line has had its pivots measured */
     uint64_t distances;   /* full view distances computed, over all objects */
