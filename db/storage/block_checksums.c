@@ -2,14 +2,12 @@
  * XXH3-64 of each of the BLOCK_PARTS parts. */
 #include "db/storage/block_checksums.h"
 
+#include "db/storage/checksum.h"
 #include "db/storage/table.h"
-
-#include <xxhash.h>
 
 static uint32_t part_checksum(span bytes, uint32_t part)
 {
-    const span piece = block_part(bytes, part);
-    return (uint32_t)XXH3_64bits(piece.data, piece.size);
+    return (uint32_t)checksum_kernels()->of(block_part(bytes, part), 0);
 }
 
 status block_checksums_put(pvdb_txn *txn, uint64_t key, span bytes)

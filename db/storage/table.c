@@ -4,6 +4,7 @@
  * changed it, LMDB reads it, but only after btree.c has checked the old pages on the way. */
 #include "db/storage/table.h"
 
+#include "db/storage/checksum.h"
 #include "index/read_ahead.h"
 
 #define XXH_INLINE_ALL
@@ -32,7 +33,7 @@ static span from_lmdb(MDB_val bytes)
 
 static uint64_t checksum(span key, span value)
 {
-    return XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(key.data, key.size));
+    return checksum_kernels()->of(value, XXH3_64bits(key.data, key.size));
 }
 
 static bool is_changed(const pvdb_txn *txn, table which)

@@ -71,12 +71,7 @@ static void load(float *values, const uint8_t *stored, const descriptor *instanc
 
 static void prepare(double *probe, const uint8_t *stored, const descriptor *instance)
 {
-    const double scale = load_f64(stored);
-    size_t at = 0;
-    for (; at < instance->dimensions; at++)
-        probe[at] = load_f32(stored + VALUES + at * sizeof(float)) * scale;
-    for (; at % VECTOR_STEP; at++)
-        probe[at] = 0;
+    vector_kernels()->widen(probe, stored + VALUES, load_f64(stored), instance->dimensions);
 }
 
 static void distances(uint32_t *out, const uint8_t *stored, const double *probes, size_t count,

@@ -23,6 +23,9 @@ struct vector_kernels {
      * probe, and `values` are unaligned floats. */
     double (*squared_distance)(const double *point, const uint8_t *values, double scale,
                                uint32_t dimensions);
+
+    /* Scales floats into doubles, and pads those with zeroes to a multiple of VECTOR_STEP. */
+    void (*widen)(double *out, const uint8_t *values, double scale, uint32_t dimensions);
 };
 SIMD_DECLARE(vector_kernels)
 

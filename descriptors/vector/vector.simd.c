@@ -39,4 +39,13 @@ static double squared_distance(const double *point, const uint8_t *values, doubl
     return lanes[0];
 }
 
-const struct vector_kernels SIMD_NAME(vector_kernels) = {squared_distance};
+static void widen(double *out, const uint8_t *values, double scale, uint32_t dimensions)
+{
+    size_t at = 0;
+    for (; at + LANES_64 <= dimensions; at += LANES_64)
+        vector_store(out + at, (vu8)(vector_load_floats(values + at * sizeof(float)) * scale));
+    for (; at < ROUND_UP(dimensions, VECTOR_STEP); at++)
+        out[at] = at < dimensions ? load_f32(values + at * sizeof(float)) * scale : 0;
+}
+
+const struct vector_kernels SIMD_NAME(vector_kernels) = {squared_distance, widen};

@@ -1,0 +1,14 @@
+/* XXH3-64, compiled for each instruction set: the widest is several times as fast on long values.
+ */
+#ifndef PIVOTDB_CHECKSUM_H
+#define PIVOTDB_CHECKSUM_H
+
+#include "base/bytes.h"
+#include "base/simd/simd.h"
+
+struct checksum_kernels {
+    uint64_t (*of)(span bytes, uint64_t seed);
+};
+SIMD_DECLARE(checksum_kernels)
+
+#endif
