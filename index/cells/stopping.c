@@ -17,17 +17,22 @@ typedef struct {
 } effort;
 
 /* A point says most about an object that is one vector, and least about the nearest of an object's
- * views to a few others. */
+ * views to a few others. A mean over many views follows it more closely than their greatest does.
+ */
 static effort effort_for(const query *asked, const cell_index *cells, bool single, bool unrelated)
 {
     const bool whole = 2 * asked->view_count >= cells->mean_views;
-    if (cells->space.family != SPACE_VECTOR)
-        return whole || cells->space.family == SPACE_SHAPE ? (effort){0.84, 7, 0.27}
-                                                           : (effort){0.84, 9.2, 0.42};
+    const bool averaged = asked->measure == MEASURE_MEAN && whole && asked->view_count > 2;
+    if (cells->space.family == SPACE_SHAPE)
+        return (effort){0.84, 7, 0.27};
+    if (cells->space.family == SPACE_VIEWS)
+        return !whole     ? (effort){0.84, 9.2, 0.42}
+               : averaged ? (effort){0.78, 6.4, 0.33}
+                          : (effort){0.84, 7, 0.27};
     if (single)
         return (effort){0.77, 5.05, 0.22};
     if (asked->measure != MEASURE_HAUSDORFF)
-        return (effort){cells->lists[1].count ? 0.74 : 0.84, 7.2, 0.42};
+        return (effort){!cells->lists[1].count ? 0.84 : averaged ? 0.67 : 0.74, 7.2, 0.42};
     return asked->view_count > 1 && whole && !unrelated ? (effort){0.86, 5.4, 0.22}
                                                         : (effort){1, 8, 0.42};
 }
