@@ -229,15 +229,19 @@ static uint32_t nearest(hausdorff_table *self, line in, uint32_t enough, uint32_
 static line take_highest_line(uint32_t *floor, hausdorff_table *self, side last)
 {
     const line_minima *const floors = &self->bounds.minima;
-    uint64_t highest = 0;
-    for (side along = ROW; along <= last; along++)
-        for (uint32_t index = 0; index < floors->count[along]; index++)
-            highest = MAX(highest, (uint64_t)floors->of[along][index] << 32 | index << 1 | along);
-    const side along = highest & 1;
-    const uint32_t index = (uint32_t)highest >> 1;
-    *floor = floors->of[along][index];
-    floors->of[along][index] = 0;
-    return line_at(self, along, index);
+    side highest_side = ROW;
+    uint32_t highest = 0;
+    for (side along = ROW; along <= last; along++) {
+        for (uint32_t index = 0; index < floors->count[along]; index++) {
+            if (floors->of[along][index] > floors->of[highest_side][highest]) {
+                highest_side = along;
+                highest = index;
+            }
+        }
+    }
+    *floor = floors->of[highest_side][highest];
+    floors->of[highest_side][highest] = 0;
+    return line_at(self, highest_side, highest);
 }
 
 /* Whether a line whose lowest bound is `floor` must have a distance of at most `greatest`. */
