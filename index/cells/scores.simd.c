@@ -5,7 +5,10 @@
 #include "base/simd/vector.h"
 #include "index/metric.h"
 
-enum { POOL_MULTIPLE = 2 };
+enum {
+    POOL_MULTIPLE = 2,
+    USUAL_ROOM = 4096 /* scores that a buffer has room for from the start */
+};
 #define WIDEST (DISTANCE_NONE - 1)
 
 ALWAYS_INLINE void pad(const scored_positions *list)
@@ -57,10 +60,29 @@ static uint32_t limit_for(const scored_positions *among, double wanted, double m
     return high;
 }
 
+/* The same for many scores. They are dealt in turn to a few hundred piles. The lowest mostly fall
+ * on different piles, so a limit for the piles' minima lets few more pass. */
+static uint32_t limit_among_many(const scored_positions *all, double wanted, double most)
+{
+    enum { MINIMA = 512 };
+    if (all->count < 2 * MINIMA || most > MINIMA / 2)
+        return limit_for(all, wanted, most);
+    uint32_t minima[MINIMA];
+    memcpy(minima, all->scores, sizeof minima);
+    for (size_t at = MINIMA; at < all->count; at += LANES_32) {
+        const vu32 least = (vu32)vector_load(minima + at % MINIMA);
+        vector_store(minima + at % MINIMA,
+                     (vu8)vector_min_u32(least, (vu32)vector_load(all->scores + at)));
+    }
+    const scored_positions few = {minima, NULL, MINIMA};
+    const uint32_t limit = limit_for(&few, wanted, most);
+    return count_at_most(&few, limit) < wanted ? WIDEST : limit;
+}
+
 /* The buffers' sizes stay 0. What they hold is kept all the same. */
 static status make_room(scored_positions *out, buffer memory[2], uint32_t count, size_t more)
 {
-    const size_t size = (count + more + SCORE_PADDING) * sizeof(uint32_t);
+    const size_t size = MAX(count + more + SCORE_PADDING, USUAL_ROOM) * sizeof(uint32_t);
     if (!buffer_reserve(&memory[0], size) || !buffer_reserve(&memory[1], size))
         return FAIL_MEMORY();
     *out = (scored_positions){(uint32_t *)memory[0].data, (uint32_t *)memory[1].data, count};
@@ -95,7 +117,7 @@ static status fill_pool(scored_positions *pool, score_list *self, double wanted)
         keep(pool, all, self->tested, self->ceiling);
     }
     if (self->tested == 0 || (pool->count < wanted && self->ceiling < WIDEST)) {
-        self->ceiling = limit_for(&all, room, 2 * room);
+        self->ceiling = limit_among_many(&all, room, 2 * room);
         TRY(make_room(pool, self->pool, 0, all.count));
         keep(pool, all, 0, self->ceiling);
     } else if (pool->count > 2 * room) {
