@@ -65,7 +65,7 @@ static uint32_t limit_for(const scored_positions *among, double wanted, double m
 static uint32_t limit_among_many(const scored_positions *all, double wanted, double most)
 {
     enum { MINIMA = 512 };
-    if (all->count < 2 * MINIMA || most > MINIMA / 2)
+    if (all->count < 2 * MINIMA || 2 * most > MINIMA)
         return limit_for(all, wanted, most);
     uint32_t minima[MINIMA];
     memcpy(minima, all->scores, sizeof minima);
