@@ -177,11 +177,11 @@ static inline status block_sketches(object_sketches *out, block_slot at)
     return block_views(&out->views, at.from, at.slot, FINE);
 }
 
-static inline span block_sketch_bytes(const block *from, const view_sketches *views,
-                                      sketch_tier tier)
+static inline span view_sketch_bytes(const view_sketches *views, const feature_layout *layout,
+                                     sketch_tier tier)
 {
     return (span){views->sketches.data,
-                  views->sketches.count * from->layout->view_words[tier] * WORD_BYTES};
+                  views->sketches.count * layout->view_words[tier] * WORD_BYTES};
 }
 
 /* The fine sketches and codes. */
@@ -189,7 +189,7 @@ static inline status block_verify_views(const block *from, const view_sketches *
 {
     TRY(block_verify(from,
                      (span){views->codes, views->sketches.count * from->layout->code_size[FINE]}));
-    return block_verify(from, block_sketch_bytes(from, views, FINE));
+    return block_verify(from, view_sketch_bytes(views, from->layout, FINE));
 }
 
 /* Appends an object's row. `earlier` is empty, or a row of its first places, whose sketches are

@@ -8,7 +8,7 @@
 
 enum {
     GROUP = 8,
-    TILES = 4 /* that are taken together for a query with too few views for a group */
+    TILES = 4 /* taken together for a mean, or for a query with too few views for a group */
 };
 
 typedef uint32_t narrow __attribute__((vector_size(VECTOR_BYTES / 2)));

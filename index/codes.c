@@ -193,7 +193,7 @@ status query_codes_prepare(query_codes *out, const double *points, uint32_t view
     return STATUS_OK;
 }
 
-static void widen(code_head *greatest, code_head one)
+static void keep_greatest(code_head *greatest, code_head one)
 {
     greatest->squared = MAX(greatest->squared, one.squared);
     greatest->error = MAX(greatest->error, one.error);
@@ -203,11 +203,14 @@ static void widen(code_head *greatest, code_head one)
 float query_codes_looseness(const query_codes *query, const uint8_t *codes, size_t size,
                             uint32_t count)
 {
-    code_head own = {0}, stored = {0}, one;
+    code_head own = {0}, stored = {0};
     for (size_t view = 0; view < query->view_count; view++)
-        widen(&own, query->heads[view].head);
-    for (size_t item = 0; item < count; item++)
-        widen(&stored, *(code_head *)memcpy(&one, codes + item * size, sizeof one));
+        keep_greatest(&own, query->heads[view].head);
+    for (size_t item = 0; item < count; item++) {
+        code_head one;
+        memcpy(&one, codes + item * size, sizeof one);
+        keep_greatest(&stored, one);
+    }
     const float shortened = sqrtf((float)(2 * rounding) * (own.squared + stored.squared));
     return (2 * (own.error + stored.error) + shortened) * query->weight + FLT_MIN;
 }

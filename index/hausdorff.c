@@ -1,6 +1,8 @@
 /* Measuring the entries of a table of view distances that its bounds leave open. */
 #include "index/hausdorff.h"
 
+#include "index/query_vectors.h"
+
 #include <math.h>
 
 /* Lines and entries are taken best first this many times, and after that in their own order:
@@ -45,13 +47,7 @@ status hausdorff_begin(hausdorff_table *self, const query *asked, const features
         return FAIL(STATUS_DAMAGED, "its views differ from those in the index");
     TRY(lay_out(self, asked, object, true));
     query_bound_table(&self->bounds, asked, sketches, object->layout);
-    self->looseness = INFINITY;
-    if (sketches->pivot_count && query_has_codes(asked) && asked->distance.view_terms == 1 &&
-        asked->measure <= MEASURE_DIRECTED)
-        self->looseness = query_codes_looseness(
-            asked->codes,
-            sketches->codes + object->layout->code_offset[FINE][asked->distance.terms->id],
-            object->layout->code_size[FINE], object->view_count);
+    self->looseness = query_table_looseness(asked, sketches, object->layout);
     return STATUS_OK;
 }
 

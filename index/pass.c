@@ -4,7 +4,11 @@
 
 #include "base/heap.h"
 
-enum { LOOKAHEAD = 8 }; /* objects between a prefetch and its use */
+enum {
+    LOOKAHEAD = 8,      /* objects between a prefetch and its use */
+    COARSE_AT_ONCE = 4, /* objects whose coarse sketches are bounded in one call */
+    COARSE_LOOKAHEAD = LOOKAHEAD + COARSE_AT_ONCE / 2 /* from the first of those */
+};
 
 /* Keeps the addresses that their leads do not rule out, where stage 1 has used a screen instead. */
 static uint32_t sift_leads(const pass *self, uint32_t *addresses, uint32_t count)
@@ -47,18 +51,18 @@ static status sift_coarse(pass *self, uint32_t *addresses, uint32_t *count)
             view_sketches views;
             TRY(block_views(&views, at.from, at.slot, COARSE));
             objects[index] = query_stored_views(asked, &views);
-            bytes[index] = block_sketch_bytes(at.from, &views, COARSE);
+            bytes[index] = view_sketch_bytes(&views, at.from->layout, COARSE);
             unverified |= block_parts(at.from, bytes[index]) & ~at.from->verified;
         }
         ask_for_pages(self, bytes, size);
         for (uint32_t index = 0; unverified && index < size; index++)
             TRY(block_verify(slot_at(self, burst[index]).from, bytes[index]));
-        for (uint32_t index = 0, fetched = 0; index < size; index += LOOKAHEAD / 2) {
-            for (; fetched < MIN(index + LOOKAHEAD + 2, size); fetched++)
+        for (uint32_t index = 0, fetched = 0; index < size; index += COARSE_AT_ONCE) {
+            for (; fetched < MIN(index + COARSE_LOOKAHEAD, size); fetched++)
                 prefetch(
                     (span){bytes[fetched].data, MIN(bytes[fetched].size, SKETCH_PREFETCH_MAX)});
             bound_kernels()->views(bounds + index, &asked->sketches[COARSE], objects + index,
-                                   MIN(size - index, LOOKAHEAD / 2), asked->measure, most);
+                                   MIN(size - index, COARSE_AT_ONCE), asked->measure, most);
         }
         for (uint32_t index = 0; index < size; index++) {
             addresses[kept] = burst[index];

@@ -8,13 +8,14 @@
 
 enum { BURST = 128 }; /* objects or blocks whose pages are asked for at once */
 
-/* Objects have *positions*: block i has those from starts[i]. */
+/* Objects have *positions*: block i has those from starts[i]. An object's *address* is
+ * block << SLOT_BITS | slot. */
 typedef struct {
     search *run;
     const collection *objects;
     const block *blocks;
     const uint32_t *starts;
-    const uint32_t *addresses; /* block << SLOT_BITS | slot, of every WORD_LANES-th position */
+    const uint32_t *addresses; /* of every WORD_LANES-th position */
     const uint32_t *bounds;    /* of each position; DISTANCE_NONE where there is nothing to find */
     uint32_t positions;
     bool on_disk;       /* the blocks seem not to be in memory */

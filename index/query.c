@@ -42,7 +42,7 @@ status query_prepare(query *self, const feature_layout *stored)
     self->stored = stored;
     self->views = self->shape = (probes){0};
     memset(self->sketches, 0, sizeof self->sketches);
-    self->screen.view_count = 0;
+    self->screen = (query_sketches){0};
     memset(self->codes, 0, sizeof self->codes);
     layout_translate(&self->own_layout, self->own.layout, &stored->list);
     self->own.layout = &self->own_layout;
@@ -64,9 +64,8 @@ status query_screen(query *self)
 
 void query_free(query *self)
 {
-    if (self->screen.view_count)
-        free(self->screen.words);
-    self->screen.view_count = 0;
+    free(self->screen.words);
+    self->screen.words = NULL;
     probes_free(&self->views);
     probes_free(&self->shape);
     for (sketch_tier tier = COARSE; tier < SKETCH_TIERS; tier++) {
@@ -255,7 +254,7 @@ span query_sketch_bytes(const query *self, const object_sketches *object)
     else if (query_has_shape(self))
         bytes = (span){object->shape, layout->shape_sketch_size};
     else if (query_has_view_sketches(self))
-        bytes = (span){object->views.sketches.data, count * layout->view_words[FINE] * WORD_BYTES};
+        bytes = view_sketch_bytes(&object->views, layout, FINE);
     return (span){bytes.data, MIN(bytes.size, SKETCH_PREFETCH_MAX)};
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/prefetch.h"
 
+#include <math.h>
+
 /* The query's views, and the codes of other places, that are bounded at a time. */
 enum { ROWS = 8, CHUNK = 512 };
 
@@ -113,4 +115,15 @@ void query_add_code_bounds(const bound_table *out, const query *self, const uint
                              &self->codes[index],
                              codes + layout->code_offset[FINE][vector_term(self, index)->id],
                              layout->code_size[FINE], out->minima.count[COLUMN]);
+}
+
+float query_table_looseness(const query *self, const view_sketches *fine,
+                            const feature_layout *layout)
+{
+    if (!fine->pivot_count || !query_has_codes(self) || self->distance.view_terms > 1 ||
+        self->measure > MEASURE_DIRECTED)
+        return INFINITY;
+    return query_codes_looseness(self->codes,
+                                 fine->codes + layout->code_offset[FINE][vector_term(self, 0)->id],
+                                 layout->code_size[FINE], (uint32_t)fine->sketches.count);
 }

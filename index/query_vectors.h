@@ -1,5 +1,5 @@
-/* The vector terms of a query: its own codes, and the bounds that stored codes give. All of these
- * do nothing, or give zeroes, for a query without codes. */
+/* The vector terms of a query: its own codes, and the bounds that stored codes give. The bounds
+ * are zeroes for a query without codes. */
 #ifndef PIVOTDB_QUERY_VECTORS_H
 #define PIVOTDB_QUERY_VECTORS_H
 
@@ -15,5 +15,10 @@ span query_code_bytes(const query *self, const block *from);
 /* Adds to each entry of the table the bounds from one object's fine codes. */
 void query_add_code_bounds(const bound_table *out, const query *self, const uint8_t *codes,
                            const feature_layout *layout);
+
+/* How far above its bound an entry of that table can be. It is infinite unless one vector is all of
+ * the distance between views, and the measure is a greatest minimum, which alone can use it. */
+float query_table_looseness(const query *self, const view_sketches *fine,
+                            const feature_layout *layout);
 
 #endif

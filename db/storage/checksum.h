@@ -1,5 +1,4 @@
-/* XXH3-64, compiled for each instruction set: the widest is several times as fast on long values.
- */
+/* XXH3-64 of stored values, compiled for each instruction set. */
 #ifndef PIVOTDB_CHECKSUM_H
 #define PIVOTDB_CHECKSUM_H
 

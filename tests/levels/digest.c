@@ -193,8 +193,7 @@ static status sketch_bounds(void)
     enum { WORDS = 9, MOST = 40, OBJECTS = 7, BYTES = (WORDS * MOST + WORD_LANES) * WORD_BYTES };
     for (uint32_t count = 1; count <= MOST; count++) {
         _Alignas(PROBE_ALIGNMENT) uint64_t words[WORDS * MOST + WORD_LANES];
-        query_sketches query = {
-            .word_count = WORDS, .view_count = 1 + count % 13 % 11, .words = words};
+        query_sketches query = {.word_count = WORDS, .view_count = 1 + count % 11, .words = words};
         query.reciprocal = UINT32_MAX / query.view_count;
         for (uint32_t word = 0; word < WORDS; word++) {
             query.positions[word] = word;
